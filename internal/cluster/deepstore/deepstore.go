@@ -1,0 +1,208 @@
+// Package deepstore keeps segment files in a local folder or an object store.
+//
+// An object appears whole or not at all, and is durable once Put returns. Callers never write one key twice.
+// Keys are relative paths with forward slashes. Only the driver for local folders is linked in here:
+// a program that wants s3://, gs:// or azblob:// imports that driver of gocloud.dev/blob.
+package deepstore
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/fileblob"
+	"gocloud.dev/gcerrors"
+
+	"github.com/ogham-db/ogham/internal/durable"
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// Store is deep storage. It is safe for concurrent use.
+type Store struct {
+	bucket *blob.Bucket
+	dir    string // absolute; empty unless the store is a local folder
+}
+
+// Open opens a folder, which it creates if need be, or a URL such as file:///data or s3://bucket?prefix=ogham/.
+func Open(ctx context.Context, location string) (*Store, error) {
+	if location == "" {
+		return nil, errs.Invalid("deep storage needs a folder or a URL")
+	}
+	if !strings.Contains(location, "://") {
+		return openFolder(location)
+	}
+	address, err := url.Parse(location)
+	if err != nil {
+		return nil, errs.Invalid("deep storage is not a valid URL: %w", errors.Unwrap(err))
+	}
+	if address.Scheme == fileblob.Scheme {
+		if address.Host != "" || address.Path == "" || address.RawQuery != "" || address.Fragment != "" {
+			return nil, errs.Invalid("deep storage %s must have the form file:///absolute/path, with no options", address.Redacted())
+		}
+		return openFolder(address.Path)
+	}
+	if mux := blob.DefaultURLMux(); !mux.ValidBucketScheme(address.Scheme) {
+		return nil, errs.New(errs.Unsupported, "deep storage cannot use %s://; it takes a folder, or a URL of the kinds %v", address.Scheme, mux.BucketSchemes())
+	}
+	bucket, err := blob.OpenBucket(ctx, location)
+	if err != nil {
+		return nil, errs.Invalid("open deep storage: %w", err)
+	}
+	return &Store{bucket: bucket}, nil
+}
+
+func openFolder(dir string) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = durable.MkdirAll(durable.OS, dir)
+	}
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // a listing would not follow a link at the root
+	}
+	if err != nil {
+		return nil, storeError("open", "the folder", err)
+	}
+	bucket, err := fileblob.OpenBucket(dir, &fileblob.Options{
+		DirFileMode: durable.DirMode,
+		NoTempDir:   true,                       // a rename from the system's folder can cross devices
+		Metadata:    fileblob.MetadataDontWrite, // a torn sidecar file would make its object unreadable
+	})
+	if err != nil {
+		return nil, storeError("open", dir, err)
+	}
+	return &Store{bucket: bucket, dir: dir}, nil
+}
+
+// Close releases the store.
+func (s *Store) Close() error { return s.bucket.Close() }
+
+// Put stores what write produces under key, and returns its size. If write fails, nothing is stored and its
+// error is returned. The writer is buffered.
+func (s *Store) Put(ctx context.Context, key string, write func(io.Writer) error) (sizeBytes int64, err error) {
+	if err := checkKey(key); err != nil {
+		return 0, err
+	}
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	var file *os.File // stays nil in an object store
+	writer, err := s.bucket.NewWriter(ctx, key, &blob.WriterOptions{
+		ContentType: "application/octet-stream", // or the first bytes are held back, to guess one from
+		BeforeWrite: func(as func(any) bool) error {
+			as(&file)
+			return nil
+		},
+	})
+	if err != nil {
+		return 0, storeError("write", key, err)
+	}
+	defer func() {
+		abandon() // closing publishes what was written, unless the context has ended
+		_ = writer.Close()
+	}()
+	if sizeBytes, err = durable.WriteBuffered(objectWriter{writer, key}, write); err != nil {
+		return 0, err
+	}
+	return sizeBytes, storeError("write", key, s.publish(writer, file, key))
+}
+
+// publish closes writer, adding the syncs that fileblob leaves out.
+func (s *Store) publish(writer *blob.Writer, file *os.File, key string) error {
+	path, local := s.LocalPath(key)
+	if !local {
+		return writer.Close()
+	}
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	if err := writer.Close(); err != nil {
+		return err
+	}
+	for path != s.dir {
+		path = filepath.Dir(path)
+		if err := durable.OS.SyncDir(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// objectWriter marks the store's failures, which reach the caller mixed with its own.
+type objectWriter struct {
+	to  io.Writer
+	key string
+}
+
+func (w objectWriter) Write(p []byte) (int, error) {
+	n, err := w.to.Write(p)
+	return n, storeError("write", w.key, err)
+}
+
+// LocalPath says where key's file is, or would be, when the store is a local folder. It must only be read.
+func (s *Store) LocalPath(key string) (path string, ok bool) {
+	if s.dir == "" || checkKey(key) != nil {
+		return "", false
+	}
+	return filepath.Join(s.dir, filepath.FromSlash(key)), true
+}
+
+// Download copies an object to a local file, whole or not at all, and returns its size.
+// A missing object gives errs.NotFound.
+func (s *Store) Download(ctx context.Context, key, path string) (sizeBytes int64, err error) {
+	if err := checkKey(key); err != nil {
+		return 0, err
+	}
+	if err := durable.MkdirAll(durable.OS, filepath.Dir(path)); err != nil {
+		return 0, err
+	}
+	return durable.WriteFile(durable.OS, path, func(w io.Writer) error {
+		return storeError("download", key, s.bucket.Download(ctx, key, w, nil))
+	})
+}
+
+// Delete removes an object. One that is already gone is no error.
+func (s *Store) Delete(ctx context.Context, key string) error {
+	if err := checkKey(key); err != nil {
+		return err
+	}
+	return s.remove(ctx, key)
+}
+
+func (s *Store) remove(ctx context.Context, key string) error {
+	if err := s.bucket.Delete(ctx, key); gcerrors.Code(err) != gcerrors.NotFound {
+		return storeError("delete", key, err)
+	}
+	return nil
+}
+
+// checkKey refuses keys that leave the store, or that a driver would escape or reserves,
+// so that an object has the same name in every kind of store.
+func checkKey(key string) error {
+	switch {
+	case !fs.ValidPath(key), key == ".", strings.ContainsFunc(key, unicode.IsControl),
+		strings.Contains(key, `\`), strings.Contains(key, "../"), strings.Contains(key, "__0x"),
+		strings.HasSuffix(key, durable.TempSuffix), strings.HasSuffix(key, ".attrs"):
+		return errs.Invalid("%q cannot be a key in deep storage", key)
+	}
+	return nil
+}
+
+// storeError gives a driver's error its kind. Nil stays nil.
+func storeError(action, object string, err error) error {
+	if err == nil {
+		return nil
+	}
+	kind := errs.KindOf(err)
+	if gcerrors.Code(err) == gcerrors.NotFound {
+		kind = errs.NotFound
+	} else if kind == errs.Internal {
+		kind = errs.Unavailable
+	}
+	return errs.New(kind, "deep storage: %s %s: %w", action, object, err)
+}

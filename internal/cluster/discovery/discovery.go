@@ -1,0 +1,51 @@
+// Package discovery says who is alive and who leads.
+//
+// Its answers can be late: a paused leader may act before it hears that it was replaced. So leadership only
+// decides who should work, and each write is fenced by an epoch in the catalog.
+package discovery
+
+import (
+	"context"
+	"iter"
+)
+
+// Role is a kind of server.
+type Role string
+
+// The roles of a cluster.
+const (
+	Broker        Role = "broker"
+	Coordinator   Role = "coordinator"
+	Historical    Role = "historical"
+	MiddleManager Role = "middleManager"
+	Overlord      Role = "overlord"
+)
+
+// Server is one running instance of a role.
+type Server struct {
+	ID      string `json:"id"` // unique within the role
+	Role    Role   `json:"role"`
+	Address string `json:"address"` // where other roles reach it
+	Tier    string `json:"tier,omitempty"`
+}
+
+// View is the state of one role at one moment. It belongs to its receiver.
+type View struct {
+	Members []Server // those announced, ordered by ID
+	Leader  *Server  // nil while nobody leads
+}
+
+// Discovery is a cluster's register of live servers. It is safe for concurrent use.
+type Discovery interface {
+	// Announce makes server a member of its role until ctx ends or its process dies.
+	// An ID that is already a member gives errs.Conflict.
+	Announce(ctx context.Context, server Server) error
+
+	// Watch yields the role's view at once and then after each change, until ctx ends.
+	// A slow receiver skips to the newest view.
+	Watch(ctx context.Context, role Role) iter.Seq[View]
+
+	// Campaign waits until server leads its role, and returns a context that ends when it no longer does.
+	// End ctx to stop waiting, or to resign.
+	Campaign(ctx context.Context, server Server) (leading context.Context, err error)
+}
