@@ -1,0 +1,69 @@
+package types
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Compare orders any two boxed values: null, then numbers, text, arrays, and all else by its printed form.
+// Text compares by its UTF-8 bytes.
+func Compare(a, b any) int {
+	if order := cmp.Compare(rank(a), rank(b)); order != 0 {
+		return order
+	}
+	switch a := a.(type) {
+	case nil:
+		return 0
+	case int64:
+		if b, isLong := b.(int64); isLong {
+			return cmp.Compare(a, b)
+		}
+		return CompareDoubles(float64(a), b.(float64))
+	case float64:
+		b, _ := ToDouble(b)
+		return CompareDoubles(a, b)
+	case string:
+		return strings.Compare(a, b.(string))
+	case []any:
+		return slices.CompareFunc(a, b.([]any), Compare)
+	}
+	return bytes.Compare(AppendJSON(nil, a), AppendJSON(nil, b))
+}
+
+func rank(value any) int {
+	switch value.(type) {
+	case nil:
+		return 0
+	case int64, float64:
+		return 1
+	case string:
+		return 2
+	case []any:
+		return 3
+	}
+	return 4
+}
+
+// CompareDoubles is a total order, in which the two zeros are equal and NaN is above everything else.
+func CompareDoubles(a, b float64) int {
+	if math.IsNaN(a) || math.IsNaN(b) {
+		return cmp.Compare(b, a)
+	}
+	return cmp.Compare(a, b)
+}
+
+// SortKey maps a double to a long that orders, and is equal, as CompareDoubles says.
+func SortKey(value float64) int64 {
+	if math.IsNaN(value) {
+		value = math.NaN()
+	}
+	return flipNegative(int64(math.Float64bits(value + 0))) // adding zero turns -0 into 0
+}
+
+// FromSortKey undoes SortKey.
+func FromSortKey(key int64) float64 { return math.Float64frombits(uint64(flipNegative(key))) }
+
+func flipNegative(bits int64) int64 { return bits ^ int64(uint64(bits>>63)>>1) }

@@ -1,0 +1,46 @@
+package types
+
+import "slices"
+
+// TimeColumn names the column that every table has.
+const TimeColumn = "__time"
+
+// Field is a named, typed column.
+type Field struct {
+	Name string `json:"name"`
+	Type Type   `json:"type"`
+}
+
+// Schema lists columns in the order that users see them.
+type Schema []Field
+
+// Index returns the position of the named column, or -1.
+func (s Schema) Index(name string) int {
+	return slices.IndexFunc(s, func(f Field) bool { return f.Name == name })
+}
+
+// Names returns the columns' names.
+func (s Schema) Names() []string {
+	names := make([]string, len(s))
+	for i, field := range s {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// Widen returns a schema that can show the rows of both s and other. New columns come last.
+func (s Schema) Widen(other Schema) Schema {
+	widened := slices.Clone(s)
+	positions := make(map[string]int, len(s))
+	for i, field := range s {
+		positions[field.Name] = i
+	}
+	for _, field := range other {
+		if i, known := positions[field.Name]; known {
+			widened[i].Type = Widen(widened[i].Type, field.Type)
+		} else {
+			widened = append(widened, field)
+		}
+	}
+	return widened
+}
