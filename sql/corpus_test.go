@@ -1,0 +1,102 @@
+package sql
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+const shared = "../../shared"
+
+// TestCorpus parses and prints every query that other people's suites expect to run.
+func TestCorpus(t *testing.T) {
+	if _, err := os.Stat(shared); err != nil {
+		t.Skip("needs ../shared")
+	}
+	for _, pattern := range []string{
+		"public/druid-qa/*.jsonl.gz", "public/drill-window/*.jsonl.gz", "public/druid-sql/*.jsonl.gz",
+		"public/druid-bi-queries/*.jsonl.gz", "public/druid-doc-examples/*.jsonl.gz",
+		"conformance/recorded/*.jsonl", "bench/sets/*.sql",
+	} {
+		t.Run(pattern, func(t *testing.T) {
+			files, _ := filepath.Glob(filepath.Join(shared, pattern))
+			count := 0
+			for _, file := range files {
+				for name, text := range readQueries(t, file) {
+					count++
+					statement, err := Parse(text)
+					if err == nil {
+						checkRoundTrip(t, statement)
+					} else if !isIngestion(err) && !malformed[name] {
+						t.Errorf("%s: %v\n%.400s", name, err, text)
+					}
+				}
+			}
+			if count == 0 {
+				t.Error("found no queries")
+			}
+		})
+	}
+}
+
+// malformed lists the cases that are not SQL as they stand.
+var malformed = map[string]bool{}
+
+func isIngestion(err error) bool {
+	return errs.KindOf(err) == errs.Unsupported && regexp.MustCompile("^the (INSERT|REPLACE) statement").MatchString(err.Error())
+}
+
+var benchmarkQuery = regexp.MustCompile(`(?ms)^-- query (\S+).*?\n(.*?);$`)
+
+func readQueries(t *testing.T, file string) map[string]string {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	queries := map[string]string{}
+	if strings.HasSuffix(file, ".sql") {
+		placeholder := regexp.MustCompile(`\{\w+\}`)
+		for _, match := range benchmarkQuery.FindAllStringSubmatch(string(data), -1) {
+			queries[match[1]] = placeholder.ReplaceAllString(match[2], "TRUE")
+		}
+		return queries
+	}
+	var reader io.Reader = bytes.NewReader(data)
+	if strings.HasSuffix(file, ".gz") {
+		if reader, err = gzip.NewReader(reader); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for decoder := json.NewDecoder(reader); decoder.More(); {
+		var c struct {
+			Name, SQL, Kind string
+			Expect          struct{ Status int }
+		}
+		if err := decoder.Decode(&c); err != nil {
+			t.Fatal(err)
+		}
+		if c.SQL != "" && c.Kind != "error" && c.Expect.Status < 400 {
+			queries[c.Name] = c.SQL
+		}
+	}
+	return queries
+}
+
+func checkRoundTrip(t *testing.T, statement *Statement) {
+	t.Helper()
+	printed := Format(statement)
+	again, err := Parse(printed)
+	if err != nil {
+		t.Errorf("cannot parse what was printed: %v\n%s", err, printed)
+	} else if reprinted := Format(again); reprinted != printed {
+		t.Errorf("printing is not stable:\n%s\n%s", printed, reprinted)
+	}
+}
