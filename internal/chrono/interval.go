@@ -22,10 +22,9 @@ func ParseInterval(text string, zone *Zone) (Interval, error) {
 	}
 	var interval Interval
 	var err error
-	switch {
-	case looksLikePeriod(first):
+	if looksLikePeriod(first) {
 		interval.End, interval.Start, err = parseEnds(second, first, -1, zone)
-	default:
+	} else {
 		interval.Start, interval.End, err = parseEnds(first, second, 1, zone)
 	}
 	if err != nil {

@@ -18,6 +18,14 @@ func ParseISO(text string, zone *Zone) (int64, error) {
 
 // TryParseISO is ParseISO for callers that turn failure into null, and so need not pay for a message.
 func TryParseISO(text string, zone *Zone) (int64, bool) {
+	if millis, ok := parseCommonISO(text, zone); ok {
+		return millis, true
+	}
+	return parseAnyISO(strings.TrimSpace(text), zone)
+}
+
+// parseCommonISO is the fast path, for whole seconds followed by .000Z, Z or nothing.
+func parseCommonISO(text string, zone *Zone) (int64, bool) {
 	if local, ok := parseFullSeconds(text); ok {
 		switch tail := text[19:]; {
 		case len(tail) == 5 && tail[0] == '.' && tail[4] == 'Z':
@@ -30,7 +38,7 @@ func TryParseISO(text string, zone *Zone) (int64, bool) {
 			return zone.FromLocal(local), true
 		}
 	}
-	return parseAnyISO(strings.TrimSpace(text), zone)
+	return 0, false
 }
 
 func eightBytes(s string) uint64 {
