@@ -144,6 +144,11 @@ func (f TimestampFormat) FromLong(n int64) (int64, error) {
 		if millis, ok := compactDate(n); ok {
 			return millis, nil
 		}
+		if n >= 1990_00_00_0000 && n < 2100_00_00_0000 {
+			if _, ok := compactDate(n * 100); ok {
+				return 0, errs.Invalid(`%d could be a date and time, or milliseconds in 1976; set the timestamp format to "yyyyMMddHHmm" or "millis"`, n)
+			}
+		}
 		kind = byMagnitude(float64(n))
 	}
 	switch kind {
