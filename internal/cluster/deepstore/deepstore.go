@@ -63,9 +63,6 @@ func openFolder(dir string) (*Store, error) {
 	if err == nil {
 		err = durable.MkdirAll(durable.OS, dir)
 	}
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir) // a listing would not follow a link at the root
-	}
 	if err != nil {
 		return nil, storeError("open", "the folder", err)
 	}
@@ -102,29 +99,25 @@ func (s *Store) Put(ctx context.Context, key string, write func(io.Writer) error
 	if err != nil {
 		return 0, storeError("write", key, err)
 	}
-	defer func() {
+	sizeBytes, err = durable.WriteBuffered(objectWriter{writer, key}, write)
+	if err == nil && s.dir != "" {
+		err = storeError("write", key, file.Sync()) // fileblob never syncs
+	}
+	if err != nil {
 		abandon() // closing publishes what was written, unless the context has ended
 		_ = writer.Close()
-	}()
-	if sizeBytes, err = durable.WriteBuffered(objectWriter{writer, key}, write); err != nil {
 		return 0, err
 	}
-	return sizeBytes, storeError("write", key, s.publish(writer, file, key))
+	if err = writer.Close(); err == nil {
+		err = s.syncFolders(key)
+	}
+	return sizeBytes, storeError("write", key, err)
 }
 
-// publish closes writer, adding the syncs that fileblob leaves out.
-func (s *Store) publish(writer *blob.Writer, file *os.File, key string) error {
+// syncFolders makes a local object's name durable, with any folders that were made for it.
+func (s *Store) syncFolders(key string) error {
 	path, local := s.LocalPath(key)
-	if !local {
-		return writer.Close()
-	}
-	if err := file.Sync(); err != nil {
-		return err
-	}
-	if err := writer.Close(); err != nil {
-		return err
-	}
-	for path != s.dir {
+	for local && path != s.dir {
 		path = filepath.Dir(path)
 		if err := durable.OS.SyncDir(path); err != nil {
 			return err

@@ -54,7 +54,8 @@ type Log interface {
 type Appender interface {
 	// Append adds one or more records at consecutive offsets, all or none, and returns the offset after the last.
 	// It returns once they are durable and Fetch can see them, and keeps none of their bytes.
-	// After an error they may be in the log all the same, so a retry can repeat them.
+	// A failed attempt may have reached the log all the same, so a retry can repeat them: the caller's,
+	// or one that a remote log makes by itself.
 	Append(ctx context.Context, partition Partition, records ...Record) (next Offset, err error)
 }
 

@@ -1,0 +1,144 @@
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+const (
+	// The transport learns of a new leader only by polling, at random intervals up to this long.
+	// It is also how long it waits for that answer.
+	metadataTTL = 3 * time.Second
+
+	requestTimeout = 30 * time.Second
+	retryFor       = 10 * time.Second // enough for an election and a poll
+	firstBackoff   = 10 * time.Millisecond
+	maxBackoff     = 500 * time.Millisecond
+
+	none = -1 // the protocol's value for no replica, epoch or offset
+)
+
+// client sends requests to a cluster, and rides out the failures that pass.
+type client struct {
+	brokers   net.Addr
+	transport *kafkago.Transport
+	retryFor  time.Duration
+
+	open       context.Context
+	markClosed context.CancelFunc
+	inUse      sync.RWMutex // read-locked by calls, since a call after Close would restart the transport
+}
+
+func newClient(config Config, topic string) *client {
+	c := &client{
+		brokers:  kafkago.TCP(config.brokers...),
+		retryFor: retryFor,
+		transport: &kafkago.Transport{
+			ClientID:       config.clientID,
+			TLS:            config.tls,
+			SASL:           config.sasl,
+			MetadataTTL:    metadataTTL,
+			MetadataTopics: []string{topic},
+		},
+	}
+	c.open, c.markClosed = context.WithCancel(context.Background())
+	return c
+}
+
+// Close implements stream.Log.
+func (c *client) Close() error {
+	c.markClosed()
+	c.inUse.Lock()
+	defer c.inUse.Unlock()
+	c.transport.CloseIdleConnections()
+	return nil
+}
+
+func roundTrip[Response protocol.Message](ctx context.Context, c *client, request protocol.Message) (Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	message, err := c.transport.RoundTrip(ctx, c.brokers, request)
+	response, ok := message.(Response)
+	if err == nil && !ok {
+		err = errNoAnswer
+	}
+	return response, err
+}
+
+// retry calls attempt until it succeeds, fails for good, or has failed for too long.
+// An error that already has a kind is final. Others are described by the action.
+func (c *client) retry(ctx context.Context, action string, attempt func(context.Context) error) error {
+	c.inUse.RLock()
+	defer c.inUse.RUnlock()
+	whileOpen, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.open, cancel)()
+
+	giveUp := time.Now().Add(c.retryFor)
+	var failure error
+	for backoff := firstBackoff; c.open.Err() == nil && ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
+		err := attempt(whileOpen)
+		if _, final := errors.AsType[*errs.Error](err); err == nil || final {
+			return err
+		}
+		if whileOpen.Err() != nil {
+			break
+		}
+		kind, mayPass := classify(err)
+		if failure = errs.New(kind, "%s at %s: %v", action, c.brokers, err); !mayPass || time.Now().After(giveUp) {
+			return failure
+		}
+		select {
+		case <-time.After(backoff):
+		case <-whileOpen.Done():
+		}
+	}
+	switch {
+	case ctx.Err() == nil:
+		return errs.New(errs.Unavailable, "%s: the log is closed", action)
+	case failure != nil:
+		return errs.New(errs.KindOf(ctx.Err()), "%w, after failing to %v", ctx.Err(), failure)
+	}
+	return ctx.Err()
+}
+
+func classify(err error) (kind errs.Kind, mayPass bool) {
+	if errors.Is(err, protocol.ErrNoTopic) || errors.Is(err, protocol.ErrNoPartition) {
+		return errs.NotFound, true // it may be newer than the last poll
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return errs.BadRequest, false
+	}
+	code, fromBroker := errors.AsType[kafkago.Error](err)
+	if !fromBroker {
+		return errs.Unavailable, true
+	}
+	switch code {
+	case kafkago.UnknownTopicOrPartition:
+		return errs.NotFound, true
+	case kafkago.BrokerNotAvailable, kafkago.ReplicaNotAvailable, kafkago.OffsetOutOfRange:
+		return errs.Unavailable, true
+	case kafkago.MessageSizeTooLarge, kafkago.RecordListTooLarge:
+		return errs.ResourceLimit, false
+	case kafkago.SASLAuthenticationFailed, kafkago.UnsupportedSASLMechanism, kafkago.IllegalSASLState,
+		kafkago.TopicAuthorizationFailed, kafkago.InvalidTopic, kafkago.InvalidRecord, kafkago.InvalidTimestamp:
+		return errs.BadRequest, false
+	}
+	return errs.Unavailable, code.Temporary()
+}
+
+func brokerError(code int16) error {
+	if code == 0 {
+		return nil
+	}
+	return kafkago.Error(code)
+}
