@@ -1,0 +1,110 @@
+// Package exec runs plans. Operators push batches of vectors upwards on as many workers as the input is worth,
+// keep their state for each worker, and merge it at the end, so that no lock is taken in a scan.
+//
+// Whatever an operator keeps is claimed from the memory budget; past that, it spills or fails.
+package exec
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/segment"
+)
+
+// Engine is what all queries of a process share.
+type Engine struct {
+	Budget *memory.Budget
+	// SpillDir is where work that outgrows the budget goes.
+	SpillDir string
+	// Workers caps the goroutines of one operator; zero means one for each core.
+	Workers int
+
+	// dictionaries keeps, for text columns that are grouped by, ids that hold across segments.
+	dictionaries memory.Shelf
+}
+
+// Storage is the snapshot of stored tables that one query reads.
+type Storage interface {
+	// Parts returns at least those parts of a table that have rows within the interval, oldest first.
+	// They stay readable until the query is over. It may be called concurrently.
+	Parts(ctx context.Context, table string, within chrono.Interval) ([]Part, error)
+}
+
+// Part is a segment, or some live rows, of a table.
+type Part struct {
+	Reader segment.Reader
+	// Visible lists the times at which its rows still belong to the table; nil means all.
+	Visible []chrono.Interval
+}
+
+// Query is one run of a plan that has been through package rewrite.
+type Query struct {
+	Plan    plan.Node
+	Storage Storage
+	// Profile, unless nil, is filled with what each node did.
+	Profile Profile
+}
+
+// Run passes the query's rows to emit, one batch at a time. A batch lasts only for the call, and so does what
+// emit takes from the arena.
+func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vector.Batch) error) (err error) {
+	r := &execution{ctx: ctx, engine: e, query: q, workers: e.Workers}
+	if r.workers == 0 {
+		r.workers = runtime.GOMAXPROCS(0)
+	}
+	defer r.cleanUp()
+	defer recoverInto(&err)
+	root, err := r.compile(q.Plan)
+	if err != nil {
+		return err
+	}
+	var oneAtATime sync.Mutex
+	err = root.run(func() sink {
+		return func(a *vector.Arena, batch vector.Batch, _ uint64) error {
+			oneAtATime.Lock()
+			defer oneAtATime.Unlock()
+			return emit(a, batch)
+		}
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+// execution is the state of one query.
+type execution struct {
+	ctx     context.Context
+	engine  *Engine
+	query   Query
+	workers int
+
+	mutex    sync.Mutex
+	cleanups []func()
+}
+
+// onEnd has cleanup run when the query is over, however it ends.
+func (r *execution) onEnd(cleanup func()) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.cleanups = append(r.cleanups, cleanup)
+}
+
+func (r *execution) cleanUp() {
+	for _, cleanup := range r.cleanups {
+		cleanup()
+	}
+}
+
+// hold returns a claim on the budget that ends with the query at the latest.
+func (r *execution) hold() *memory.Hold {
+	hold := r.engine.Budget.Hold()
+	r.onEnd(hold.Release)
+	return hold
+}

@@ -1,0 +1,46 @@
+package exec
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// operator is a compiled plan node. It runs once.
+type operator interface {
+	// run pushes all rows into sinks, and returns when the last push has. Before any push it calls open once for
+	// each worker that it will use, on the calling goroutine; an operator whose rows have an order uses one.
+	// When a sink returns errEnough, run stops early and returns that.
+	run(open func() sink) error
+}
+
+// sink takes one worker's batches, each of 1 to vector.BatchRows rows. A batch lasts only for the call, and so
+// does what the sink takes from the arena. Position orders batches as a single worker would have made them.
+type sink func(a *vector.Arena, batch vector.Batch, position uint64) error
+
+// errEnough tells the operators below that no more rows are wanted.
+var errEnough = errors.New("enough rows")
+
+// hint is what a consumer learns while running about the rows that it has a use for. A scan below it may skip
+// the others; it need not, so the consumer still checks.
+type hint struct {
+	column *expr.Column
+	// condition, once set, tests nothing but column, and is only ever replaced by a stricter one.
+	condition atomic.Pointer[expr.Expr]
+	// highFirst says that high values are wanted most, so that a scan by time should start from the end.
+	highFirst bool
+}
+
+// hintTaker is an operator that can use hints, or pass them to its input without changing the rows that are wanted.
+type hintTaker interface {
+	// takeHint offers a hint on the operator's output column at that position, before run.
+	takeHint(position int, h *hint)
+}
+
+func offerHint(op operator, position int, h *hint) {
+	if taker, ok := op.(hintTaker); ok {
+		taker.takeHint(position, h)
+	}
+}

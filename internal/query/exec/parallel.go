@@ -1,0 +1,93 @@
+package exec
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// pieceWork does one piece of a job. The arena is the worker's own; it must reset it between batches.
+type pieceWork func(a *vector.Arena, piece int) error
+
+// share hands out pieces 0 to pieces-1, in order, to at most the given number of workers, and returns the first
+// error. It calls start once for each worker, on the calling goroutine, before any work.
+//
+// A piece should take about a millisecond. Between pieces a worker gives way to those of other queries,
+// and notices that its own has failed or been cancelled.
+func (r *execution) share(workers, pieces int, start func() pieceWork) error {
+	works := make([]pieceWork, max(1, min(workers, pieces)))
+	for i := range works {
+		works[i] = start()
+	}
+	var next atomic.Int64
+	var failure atomic.Pointer[error]
+	loop := func(work pieceWork) (err error) {
+		defer recoverInto(&err)
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
+		a := vector.NewArena()
+		defer a.Release()
+		for failure.Load() == nil {
+			piece := int(next.Add(1) - 1)
+			if piece >= pieces {
+				break
+			}
+			if err := r.interrupted(); err != nil {
+				return err
+			}
+			a.Reset()
+			if err := work(a, piece); err != nil {
+				return err
+			}
+			if activeJobs.Load() > 1 {
+				runtime.Gosched()
+			}
+		}
+		return nil
+	}
+	run := func(work pieceWork) {
+		if err := loop(work); err != nil {
+			failure.CompareAndSwap(nil, &err)
+		}
+	}
+	activeJobs.Add(1)
+	defer activeJobs.Add(-1)
+	var helpers sync.WaitGroup
+	for _, work := range works[1:] {
+		helpers.Go(func() { run(work) })
+	}
+	run(works[0])
+	helpers.Wait()
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// activeJobs counts the calls of share under way in the process.
+var activeJobs atomic.Int32
+
+// interrupted returns why the query should stop, if it should. Any loop that may run long must ask.
+func (r *execution) interrupted() error {
+	if r.ctx.Err() == nil {
+		return nil
+	}
+	return context.Cause(r.ctx)
+}
+
+// recoverInto makes a bug or a damaged file fail one query rather than the process.
+func recoverInto(err *error) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	if known, ok := cause.(error); ok && errs.KindOf(known) != errs.Internal {
+		*err = known
+		return
+	}
+	*err = errs.New(errs.Internal, "query failed unexpectedly: %v\n%s", cause, debug.Stack())
+}
