@@ -178,7 +178,7 @@ type NamedWindow struct {
 	Window *Window
 }
 
-// Frame is a window's frame. Without BETWEEN, End is CurrentRow. Start's kind never comes after End's.
+// Frame is a window's frame. Without BETWEEN, the other bound is CurrentRow. Start's kind never comes after End's.
 type Frame struct {
 	At
 	Unit       FrameUnit

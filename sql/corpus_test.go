@@ -48,7 +48,16 @@ func TestCorpus(t *testing.T) {
 }
 
 // malformed lists the cases that are not SQL as they stand.
-var malformed = map[string]bool{}
+var malformed = map[string]bool{
+	"nestedAggs/nstdWinView01":       true, // two statements, the first a CREATE VIEW
+	"querying/sql-metadata-tables#6": true, // backticks
+	"querying/sql-functions#145":     true, // FROM mvd-example, without quotes
+	"querying/hll-old#1":             true, // this and the rest are outlines, with placeholders
+	"querying/hll-old#2":             true,
+	"querying/hll-old#3":             true,
+	"querying/sql#3":                 true,
+	"querying/sql#5":                 true,
+}
 
 func isIngestion(err error) bool {
 	return errs.KindOf(err) == errs.Unsupported && regexp.MustCompile("^the (INSERT|REPLACE) statement").MatchString(err.Error())
@@ -88,15 +97,4 @@ func readQueries(t *testing.T, file string) map[string]string {
 		}
 	}
 	return queries
-}
-
-func checkRoundTrip(t *testing.T, statement *Statement) {
-	t.Helper()
-	printed := Format(statement)
-	again, err := Parse(printed)
-	if err != nil {
-		t.Errorf("cannot parse what was printed: %v\n%s", err, printed)
-	} else if reprinted := Format(again); reprinted != printed {
-		t.Errorf("printing is not stable:\n%s\n%s", printed, reprinted)
-	}
 }

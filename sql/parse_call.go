@@ -234,6 +234,8 @@ func (p *parser) frame() *Frame {
 	if f.Start = p.bound(); between {
 		p.expect("AND")
 		f.End = p.bound()
+	} else if f.Start.Kind > CurrentRow {
+		f.Start, f.End = f.End, f.Start // not standard, but Druid reads ROWS 1 FOLLOWING this way
 	}
 	if f.Start.Kind > f.End.Kind || f.Start.Kind == UnboundedFollowing || f.End.Kind == UnboundedPreceding {
 		invalid(f.At, "a window frame cannot run from %s to %s", boundWords[f.Start.Kind], boundWords[f.End.Kind])

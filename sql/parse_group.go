@@ -89,7 +89,10 @@ func (g *GroupBy) checkSets(count int) {
 }
 
 func (g *GroupBy) product(left, right [][]int) (sets [][]int) {
-	if len(right) == 1 && len(right[0]) == 0 {
+	if len(right) == 1 { // in place, or many plain keys after a CUBE would copy every set each time
+		for i := range left {
+			left[i] = append(left[i], right[0]...)
+		}
 		return left
 	}
 	g.checkSets(len(left) * len(right))
