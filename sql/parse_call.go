@@ -179,12 +179,15 @@ func (p *parser) callClauses(c *Call) {
 		p.close(opened)
 		p.withinGroup(c)
 	}
-	if p.accept("OVER") {
-		if p.tok.key == "(" {
-			c.Over = p.window()
-		} else {
-			c.Over = &Window{At: p.tok.At, Base: p.name()}
-		}
+	if p.tok.key != "OVER" {
+		return
+	}
+	if next := p.peek(); next.key == "(" {
+		p.advance()
+		c.Over = p.window()
+	} else if next.isName() { // otherwise OVER is an alias
+		p.advance()
+		c.Over = &Window{At: next.At, Base: p.name()}
 	}
 }
 
