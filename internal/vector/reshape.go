@@ -204,3 +204,40 @@ func (b Batch) each(a *Arena, n int, reshape func(*Vector) *Vector) Batch {
 	}
 	return Batch{Len: n, Columns: columns}
 }
+
+// Clone returns a flat copy of v on the heap. Unlike a Builder, it shares text and boxed values.
+func (v *Vector) Clone() *Vector { return Concat(nil, v.Type, []*Vector{v}) }
+
+// Concat returns the rows of several vectors of any form as one flat vector that shares only text and boxed values.
+func Concat(a *Arena, t types.Type, pieces []*Vector) *Vector {
+	rows := 0
+	for _, piece := range pieces {
+		rows += piece.Len
+	}
+	joined, at := a.Flat(t, rows), 0
+	var elements []*Vector
+	for _, piece := range pieces {
+		piece = piece.Flatten(a)
+		for row := range piece.Nulls.All() {
+			joined.SetNull(a, at+row)
+		}
+		switch t.Layout() {
+		case types.Longs:
+			copy(joined.Longs[at:], piece.Longs)
+		case types.Doubles:
+			copy(joined.Doubles[at:], piece.Doubles)
+		case types.Strings:
+			copy(joined.Strings[at:], piece.Strings)
+		case types.Objects:
+			copy(joined.Objects[at:], piece.Objects)
+		case types.Lists:
+			kernel.MulAddConstant(joined.Offsets[at:at+piece.Len+1], piece.Offsets, 1, joined.Offsets[at])
+			elements = append(elements, piece.Elements)
+		}
+		at += piece.Len
+	}
+	if t.IsList() {
+		joined.Elements = Concat(a, t.Element(), elements)
+	}
+	return joined
+}

@@ -75,7 +75,7 @@ func (s *Sweep) takeStep(a *Arena, step func(a *Arena, from, to int) error) bool
 type Tabulator[T any] struct {
 	key     any
 	compute func(a *Arena, values *Vector, dst []T)
-	tables  sync.Map // of Domain to *tabulation[T]
+	tables  Recent[*tabulation[T]]
 }
 
 // NewTabulator returns a tabulator that calls compute, concurrently, with flat vectors.
@@ -122,15 +122,13 @@ func (t *Tabulator[T]) Table(v *Vector) []T {
 }
 
 func (t *Tabulator[T]) tabulationOf(domain Domain) *tabulation[T] {
-	found, ok := t.tables.Load(domain)
-	if !ok {
-		state := new(tabulation[T])
+	create := func() *tabulation[T] { return new(tabulation[T]) }
+	return t.tables.Get(domain, func() *tabulation[T] {
 		if lasting, ok := domain.(Lasting); ok && t.key != nil {
-			state = memory.Keep(lasting.Shelf(), t.key, func() *tabulation[T] { return state })
+			return memory.Keep(lasting.Shelf(), t.key, create)
 		}
-		found, _ = t.tables.LoadOrStore(domain, state)
-	}
-	return found.(*tabulation[T])
+		return create()
+	})
 }
 
 // extend makes the table cover the domain. It returns nil if another snapshot's longer pass is under way.

@@ -1,0 +1,155 @@
+package eval
+
+import "github.com/ogham-db/ogham/internal/vector"
+
+// Source is stored rows whose columns are read only if they are needed. Columns go by position.
+type Source interface {
+	// Read returns the selected rows, or all if selected is nil.
+	Read(a *vector.Arena, column int, selected *vector.Selection) (*vector.Vector, error)
+	Bounds(column int) Bounds
+	// Match adds to dst the rows whose code is in [low, high]. The column's Bounds have a Domain.
+	Match(a *vector.Arena, dst vector.Mask, column int, low, high uint32) error
+}
+
+// Bounds is what is known of a column without reading it.
+type Bounds struct {
+	// With a Domain, Low and High bound its codes, and Expected is as in a Vector.
+	Domain   vector.Domain
+	Expected int
+	// Ranged means that they bound the sort keys of numbers instead; Low is above High if all rows are null.
+	Ranged    bool
+	HasNulls  bool
+	Low, High int64
+}
+
+// Frame is the rows that expressions are being evaluated on. One goroutine uses it at a time.
+type Frame struct {
+	arena   *vector.Arena
+	rows    int
+	columns []*vector.Vector // nil where not yet read
+
+	// Columns come from the source, for a frame that has one, and else from the parent.
+	source   Source
+	parent   *Frame
+	selected vector.Selection // the parent's rows that this frame has
+	child    *Frame           // reused, since only one narrower frame is in use at a time
+}
+
+func frameOf(a *vector.Arena, batch vector.Batch) *Frame {
+	return &Frame{arena: a, rows: batch.Len, columns: batch.Columns}
+}
+
+// Reset points the frame at all rows of a source.
+func (f *Frame) Reset(a *vector.Arena, source Source, rows, columns int) {
+	f.arena, f.source, f.rows, f.columns = a, source, rows, a.Vectors(columns)
+	clear(f.columns)
+}
+
+// narrow returns a frame of some rows. It lasts until narrow is called on f again.
+func (f *Frame) narrow(rows vector.Mask) *Frame {
+	selected := vector.Select(rows)
+	if selected.Count == f.rows {
+		return f
+	}
+	if f.child == nil {
+		f.child = &Frame{parent: f}
+	}
+	f.child.Reset(f.arena, nil, selected.Count, len(f.columns))
+	f.child.selected = selected
+	return f.child
+}
+
+// widen turns a mask over a narrowed frame's rows into one over those of f.
+func (f *Frame) widen(narrowed *Frame, mask vector.Mask) vector.Mask {
+	if narrowed == f {
+		return mask
+	}
+	wide, rows := f.arena.Mask(f.rows), narrowed.selected.Rows(f.arena)
+	for row := range mask.All() {
+		wide.Set(int(rows[row]))
+	}
+	return wide
+}
+
+func (f *Frame) column(position int) (v *vector.Vector, err error) {
+	switch {
+	case f.columns[position] != nil:
+		return f.columns[position], nil
+	case f.source != nil:
+		v, err = f.source.Read(f.arena, position, nil)
+	case f.parent.stored(position):
+		v, err = f.parent.source.Read(f.arena, position, &f.selected)
+	default:
+		if v, err = f.parent.column(position); err == nil {
+			v = v.Filter(f.arena, &f.selected)
+		}
+	}
+	f.columns[position] = v
+	return v, err
+}
+
+// stored reports whether a column is still only in the frame's own source.
+func (f *Frame) stored(position int) bool { return f.source != nil && f.columns[position] == nil }
+
+func (f *Frame) bounds(position int) Bounds {
+	v := f.columns[position]
+	switch {
+	case v != nil && v.Domain != nil:
+		return Bounds{Domain: v.Domain, Expected: v.Expected, Low: int64(v.Low), High: int64(v.High)}
+	case f.source != nil:
+		return f.source.Bounds(position)
+	case f.parent != nil:
+		bounds := f.parent.bounds(position)
+		bounds.Expected = bounds.Expected * f.rows / f.parent.rows
+		return bounds
+	}
+	return Bounds{}
+}
+
+// restrict narrows a mask to within, unless that is nil.
+func restrict(mask, within vector.Mask) vector.Mask {
+	if within != nil {
+		mask.And(within)
+	}
+	return mask
+}
+
+// all returns a copy of within, or all rows if it is nil.
+func (f *Frame) all(within vector.Mask) vector.Mask {
+	return restrict(f.arena.FullMask(f.rows), within)
+}
+
+// evalWhere evaluates v for at least the wanted rows, and so that no other row can make it fail.
+// The result has a row for each row of the returned frame.
+func (f *Frame) evalWhere(v value, wanted vector.Mask) (*Frame, *vector.Vector, error) {
+	_, isColumn := v.(columnValue)
+	_, isLiteral := v.(literalValue)
+	if wanted == nil || isColumn || isLiteral || 2*wanted.Count() > f.rows {
+		// Picking rows out costs more than evaluating a few too many, and few expressions ever fail.
+		if result, err := v.eval(f); err == nil || wanted == nil {
+			return f, result, err
+		}
+	}
+	narrowed := f.narrow(wanted)
+	result, err := v.eval(narrowed)
+	return narrowed, result, err
+}
+
+// matchWhere is evalWhere for a function that tests every row of a frame.
+func (f *Frame) matchWhere(within vector.Mask, matchAll func(*Frame) (vector.Mask, error)) (vector.Mask, error) {
+	if within == nil || 4*within.Count() > f.rows {
+		mask, err := matchAll(f)
+		if err == nil {
+			return restrict(mask, within), nil
+		}
+		if within == nil {
+			return nil, err
+		}
+	}
+	narrowed := f.narrow(within)
+	mask, err := matchAll(narrowed)
+	if err != nil {
+		return nil, err
+	}
+	return f.widen(narrowed, mask), nil
+}
