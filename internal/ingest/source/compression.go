@@ -1,0 +1,104 @@
+package source
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"io"
+	"iter"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// Content is the plain bytes of an input, or of one file in an archive.
+type Content struct {
+	Name       string
+	Compressed bool
+	io.Reader
+}
+
+const maxZstdWindowBytes = 256 << 20
+
+// Unpack undoes an input's compression, which it tells by the first bytes. It yields one content, or one for
+// each file of a zip archive, which can be read until the next is asked for. Archives are copied to a file
+// in scratchDir, because their index comes last.
+func Unpack(name string, r io.Reader, scratchDir string) iter.Seq2[Content, error] {
+	return func(yield func(Content, error) bool) {
+		buffered := bufio.NewReaderSize(r, 64<<10)
+		magic, err := buffered.Peek(10)
+		if err != nil && err != io.EOF {
+			yield(Content{}, err)
+			return
+		}
+		has := func(prefix string) bool { return bytes.HasPrefix(magic, []byte(prefix)) }
+		content := Content{Name: name, Compressed: true}
+		err = nil
+		switch {
+		case has("\x1f\x8b"):
+			content.Reader, err = gzip.NewReader(buffered)
+		case has("\x28\xb5\x2f\xfd") || len(magic) > 3 && magic[0]&0xf0 == 0x50 && string(magic[1:4]) == "\x2a\x4d\x18":
+			var decoder *zstd.Decoder
+			if decoder, err = zstd.NewReader(buffered, zstd.WithDecoderMaxWindow(maxZstdWindowBytes)); err == nil {
+				defer decoder.Close()
+				content.Reader = decoder
+			}
+		case has("BZh") && bytes.HasSuffix(magic, []byte("1AY&SY")):
+			content.Reader = bzip2.NewReader(buffered)
+		case has("\xff\x06\x00\x00sNaPpY"):
+			content.Reader = snappy.NewReader(buffered)
+		case has("\xfd7zXZ\x00"):
+			content.Reader, err = xz.NewReader(buffered)
+		case has("PK\x03\x04"):
+			if err = unzip(name, buffered, scratchDir, yield); err == nil {
+				return
+			}
+		default:
+			content.Reader, content.Compressed = buffered, false
+		}
+		yield(content, err)
+	}
+}
+
+func unzip(name string, r io.Reader, scratchDir string, yield func(Content, error) bool) error {
+	file, err := os.CreateTemp(scratchDir, "ogham-archive-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	size, err := io.Copy(file, r)
+	if err != nil {
+		return err
+	}
+	archive, err := zip.NewReader(file, size)
+	if err != nil {
+		return err
+	}
+	if _, err := archive.Open("[Content_Types].xml"); err == nil {
+		return errs.New(errs.Unsupported, "it is an Office document: save the sheet as CSV")
+	}
+	for _, entry := range archive.File {
+		if entry.FileInfo().IsDir() || strings.HasPrefix(entry.Name, "__MACOSX/") || strings.HasPrefix(path.Base(entry.Name), ".") {
+			continue
+		}
+		member, err := entry.Open()
+		if err != nil {
+			return err
+		}
+		more := yield(Content{Name: name + ":" + entry.Name, Compressed: true, Reader: member}, nil)
+		member.Close()
+		if !more {
+			break
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+// Package source finds what a batch job reads: files, inline text, uploads and other tables.
+package source
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/segment"
+)
+
+// Input is one thing to read: bytes in some format, or a stored segment.
+type Input struct {
+	Name      string // for messages and rejects
+	SizeBytes int64  // as stored, so perhaps compressed; zero if it is not known
+
+	// Open gives the bytes, which may be compressed. It is called once, and is nil for a segment.
+	Open func() (io.ReadCloser, error)
+
+	Segment Segment
+	Filter  json.RawMessage // a native filter on the segment's rows, or nil
+}
+
+// Segment is a stored segment, and the times of it that its table shows.
+type Segment struct {
+	Reader  segment.Reader
+	Visible []chrono.Interval
+}
+
+// Tables gives the source "druid" its rows.
+type Tables interface {
+	// Segments returns those that hold a table's rows in an interval, from one snapshot, best in order of time.
+	// They must stay open until the job ends.
+	Segments(ctx context.Context, table string, interval chrono.Interval) ([]Segment, error)
+}
+
+// Stream returns the input of an upload. The size may be zero.
+func Stream(name string, r io.Reader, sizeBytes int64) Input {
+	return Input{Name: name, SizeBytes: sizeBytes, Open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }}
+}
+
+// List finds a source's inputs.
+func List(ctx context.Context, s spec.Source, tables Tables) ([]Input, error) {
+	switch s.Type {
+	case "inline":
+		return []Input{Stream("inline data", strings.NewReader(s.Data), int64(len(s.Data)))}, nil
+	case "local":
+		return listFiles(ctx, s)
+	case "druid":
+		return listSegments(ctx, s, tables)
+	}
+	var inputs []Input
+	for _, delegate := range s.Delegates {
+		more, err := List(ctx, delegate, tables)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, more...)
+	}
+	return inputs, nil
+}
+
+func listSegments(ctx context.Context, s spec.Source, tables Tables) ([]Input, error) {
+	if tables == nil {
+		return nil, errs.New(errs.Unsupported, "an inputSource of type druid cannot be read here")
+	}
+	segments, err := tables.Segments(ctx, s.Table, s.Interval)
+	if err != nil {
+		return nil, err
+	}
+	var inputs []Input
+	for _, stored := range segments {
+		input := Input{Name: "table " + s.Table, Segment: Segment{Reader: stored.Reader}, Filter: s.Filter}
+		for _, visible := range stored.Visible {
+			if visible.Overlaps(s.Interval) {
+				input.Segment.Visible = append(input.Segment.Visible, visible.Intersect(s.Interval))
+			}
+		}
+		if len(input.Segment.Visible) > 0 {
+			inputs = append(inputs, input)
+		}
+	}
+	return inputs, nil
+}
