@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"sync"
 	"time"
@@ -26,6 +27,8 @@ const (
 
 	none = -1 // the protocol's value for no replica, epoch or offset
 )
+
+var errHungUp = errors.New("the broker closed the connection; if it is running, check security.protocol and the SASL or TLS credentials")
 
 // client sends requests to a cluster, and rides out the failures that pass.
 type client struct {
@@ -94,6 +97,9 @@ func (c *client) retry(ctx context.Context, action string, attempt func(context.
 			break
 		}
 		kind, mayPass := classify(err)
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errHungUp
+		}
 		if failure = errs.New(kind, "%s at %s: %v", action, c.brokers, err); !mayPass || time.Now().After(giveUp) {
 			return failure
 		}

@@ -90,7 +90,7 @@ func (l *Log) requestBatches(ctx context.Context, partition stream.Partition, fr
 		ReplicaID:      none,
 		MaxWaitTime:    fetchWaitMillis,
 		MinBytes:       1,
-		MaxBytes:       l.config.fetchBytes,
+		MaxBytes:       2 * maxFetchBytes, // the partition's limit is the one that binds
 		IsolationLevel: int8(l.config.isolation),
 		SessionEpoch:   none,
 		Topics: []fetch.RequestTopic{{
