@@ -102,7 +102,7 @@ func (p *parser) likelyFix() string {
 	if fix := misspelled(t); fix != "" {
 		return fix
 	}
-	if prev.At == p.lastName && t.startsExpr() {
+	if prev.isName() && prev.At == p.lastName && t.startsExpr() {
 		return "; a comma or an operator may be missing"
 	}
 	return ""

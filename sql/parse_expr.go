@@ -190,6 +190,9 @@ func (p *parser) quantified(at At, left Expr, op string) Expr {
 	}
 	p.advance()
 	query, values := p.queryOrList()
+	if len(values) == 1 { // other systems read this as a search in an array
+		unsupported(quantifier.At, quantifier.key+" with one value (to search an array, use SCALAR_IN_ARRAY)")
+	}
 	if query == nil {
 		rows := &Values{At: quantifier.At}
 		for _, value := range values {

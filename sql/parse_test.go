@@ -219,6 +219,7 @@ SELECT 1 GROUP BY CUBE(a, b, c, d, e, f, g, h, i, j, k, l, m) ==> at most 4096`,
 	eachCase(`
 INSERT INTO t SELECT 1 ==> the INSERT statement
 SET a = 1; EXPLAIN PLAN FOR REPLACE INTO t ==> the REPLACE statement
+SELECT a = ANY (b) ==> SCALAR_IN_ARRAY
 delete from t ==> the DELETE statement
 WITH RECURSIVE a AS (SELECT 1) SELECT 1 ==> WITH RECURSIVE
 SELECT * FROM a ANTI JOIN b ON TRUE ==> ANTI JOIN`, check(errs.Unsupported))

@@ -40,8 +40,11 @@ func tokenize(text string) (tokens []token) {
 	for text != "" {
 		groups := tokenPattern.FindStringSubmatch(text)
 		raw := groups[0]
-		if strings.HasPrefix(raw, "/*!") {
+		switch {
+		case strings.HasPrefix(raw, "/*!"):
 			refuse(at, "a /*! comment")
+		case raw == "'" || raw == `"` || raw == "`" || raw == "/*":
+			invalid(at, "this %s is never closed, or encloses an empty name", raw)
 		}
 		if group := slices.Index(groups[1:], raw); group >= 0 {
 			t := token{At: at, kind: tokenKind(group + 1), raw: raw}
@@ -140,8 +143,6 @@ func (c *converter) ordinaryPiece(i int) string {
 	case t.kind == number:
 		c.number(t.At, t.raw)
 		return t.raw
-	case t.key == "'" || t.key == `"` || t.key == "`" || t.key == "/*":
-		invalid(t.At, "this %s is never closed, or encloses an empty name", t.raw)
 	case t.key == "||":
 		refuse(t.At, "||, whose meaning depends on MySQL's settings (write OR or CONCAT),")
 	case t.key == "@" || t.key == ":":
