@@ -114,20 +114,14 @@ func (b *Builder) appendObject(value any) {
 }
 
 func (b *Builder) markNull(row int) {
-	b.padNulls(row + 1)
+	b.built.Nulls = b.built.Nulls.Grown(row + 1)
 	b.built.Nulls.Set(row)
-}
-
-func (b *Builder) padNulls(rows int) {
-	for len(b.built.Nulls) < MaskWords(rows) {
-		b.built.Nulls = append(b.built.Nulls, 0)
-	}
 }
 
 // Vector returns the rows so far. It must not be read while more are appended.
 func (b *Builder) Vector() *Vector {
 	if b.built.Nulls != nil {
-		b.padNulls(b.built.Len)
+		b.built.Nulls = b.built.Nulls.Grown(b.built.Len)
 	}
 	v := b.built
 	if b.elements != nil {

@@ -125,3 +125,18 @@ func NullCodes(a *Arena, codes []uint32) Mask {
 	kernel.MatchRange(nulls, codes, 0, 0)
 	return nulls.orNil()
 }
+
+// SetAll adds the given rows, and is quickest when most are there already.
+func (m Mask) SetAll(a *Arena, rows []uint32) {
+	missing := a.Mask(len(rows))
+	kernel.MatchSet(missing, rows, m)
+	missing.Invert(len(rows))
+	for i := range missing.All() {
+		m.Set(int(rows[i]))
+	}
+}
+
+// Grown returns the mask lengthened, if need be, to cover n rows.
+func (m Mask) Grown(n int) Mask {
+	return append(m, make(Mask, max(0, MaskWords(n)-len(m)))...)
+}

@@ -110,6 +110,17 @@ func (s *Selection) Rows(a *Arena) []uint32 {
 // Sparse reports whether so few rows are selected that fetching them one by one beats sweeping all.
 func (s *Selection) Sparse() bool { return s.Count <= 2*len(s.Mask) }
 
+// Codes returns the selected ones among some codes.
+func (s *Selection) Codes(a *Arena, codes []uint32) []uint32 {
+	if s.Sparse() {
+		kept := a.Codes(s.Count)
+		kernel.Gather32(kept, codes, s.Rows(a))
+		return kept
+	}
+	kept := a.Codes(len(codes))
+	return kept[:kernel.Compress32(kept, codes, s.Mask)]
+}
+
 // Filter returns the selected rows, in the same form as v.
 func (v *Vector) Filter(a *Arena, s *Selection) *Vector {
 	switch {
@@ -117,10 +128,9 @@ func (v *Vector) Filter(a *Arena, s *Selection) *Vector {
 		return v
 	case v.Constant:
 		return v.Repeat(a, 0, s.Count)
-	case s.Sparse():
 	case v.Domain != nil:
-		codes := a.Codes(v.Len)
-		return v.withCodes(a, codes[:kernel.Compress32(codes, v.Codes, s.Mask)])
+		return v.withCodes(a, s.Codes(a, v.Codes))
+	case s.Sparse():
 	case v.Nulls == nil && v.Type.Layout() == types.Longs:
 		kept := a.Flat(v.Type, v.Len)
 		kept.Len, kept.Longs = s.Count, kept.Longs[:kernel.Compress64(kept.Longs, v.Longs, s.Mask)]

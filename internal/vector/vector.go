@@ -140,3 +140,15 @@ func (v *Vector) NullMask(a *Arena) Mask {
 	}
 	return NullCodes(a, v.Codes)
 }
+
+// SortKeys returns the rows of a flat vector of numbers as longs that order, and are equal, as they are.
+func (v *Vector) SortKeys(a *Arena) []int64 {
+	if v.Type.Layout() == types.Longs {
+		return v.Longs
+	}
+	keys := a.Longs(v.Len)
+	for i, double := range v.Doubles {
+		keys[i] = types.SortKey(double)
+	}
+	return keys
+}

@@ -93,7 +93,7 @@ func (c *columnFunction) fromBounds(f *Frame) *vector.Vector {
 		return nil
 	}
 	results = results.Flatten(a)
-	if keys := sortKeys(a, results); results.Nulls != nil || keys[0] != keys[1] {
+	if keys := results.SortKeys(a); results.Nulls != nil || keys[0] != keys[1] {
 		return nil
 	}
 	return results.Repeat(a, 0, f.rows)

@@ -33,6 +33,8 @@ type Frame struct {
 	parent   *Frame
 	selected vector.Selection // the parent's rows that this frame has
 	child    *Frame           // reused, since only one narrower frame is in use at a time
+	// careful is set once evaluating unwanted rows has failed, so that nested retries do not multiply.
+	careful bool
 }
 
 func frameOf(a *vector.Arena, batch vector.Batch) *Frame {
@@ -41,7 +43,7 @@ func frameOf(a *vector.Arena, batch vector.Batch) *Frame {
 
 // Reset points the frame at all rows of a source.
 func (f *Frame) Reset(a *vector.Arena, source Source, rows, columns int) {
-	f.arena, f.source, f.rows, f.columns = a, source, rows, a.Vectors(columns)
+	f.arena, f.source, f.rows, f.columns, f.careful = a, source, rows, a.Vectors(columns), false
 	clear(f.columns)
 }
 
@@ -55,7 +57,7 @@ func (f *Frame) narrow(rows vector.Mask) *Frame {
 		f.child = &Frame{parent: f}
 	}
 	f.child.Reset(f.arena, nil, selected.Count, len(f.columns))
-	f.child.selected = selected
+	f.child.selected, f.child.careful = selected, f.careful
 	return f.child
 }
 
@@ -124,11 +126,12 @@ func (f *Frame) all(within vector.Mask) vector.Mask {
 func (f *Frame) evalWhere(v value, wanted vector.Mask) (*Frame, *vector.Vector, error) {
 	_, isColumn := v.(columnValue)
 	_, isLiteral := v.(literalValue)
-	if wanted == nil || isColumn || isLiteral || 2*wanted.Count() > f.rows {
+	if wanted == nil || isColumn || isLiteral || !f.careful && 2*wanted.Count() > f.rows {
 		// Picking rows out costs more than evaluating a few too many, and few expressions ever fail.
 		if result, err := v.eval(f); err == nil || wanted == nil {
 			return f, result, err
 		}
+		f.careful = true
 	}
 	narrowed := f.narrow(wanted)
 	result, err := v.eval(narrowed)
@@ -137,7 +140,7 @@ func (f *Frame) evalWhere(v value, wanted vector.Mask) (*Frame, *vector.Vector, 
 
 // matchWhere is evalWhere for a function that tests every row of a frame.
 func (f *Frame) matchWhere(within vector.Mask, matchAll func(*Frame) (vector.Mask, error)) (vector.Mask, error) {
-	if within == nil || 4*within.Count() > f.rows {
+	if within == nil || !f.careful && 4*within.Count() > f.rows {
 		mask, err := matchAll(f)
 		if err == nil {
 			return restrict(mask, within), nil
@@ -145,6 +148,7 @@ func (f *Frame) matchWhere(within vector.Mask, matchAll func(*Frame) (vector.Mas
 		if within == nil {
 			return nil, err
 		}
+		f.careful = true
 	}
 	narrowed := f.narrow(within)
 	mask, err := matchAll(narrowed)

@@ -78,7 +78,7 @@ func inRanges(wanted ranges) func(*vector.Arena, []*vector.Vector) (_, _ vector.
 		v := args[0].Flatten(a)
 		holds, pass := a.Mask(v.Len), a.Mask(v.Len)
 		if len(wanted) > mostRangePasses {
-			for row, key := range sortKeys(a, v) {
+			for row, key := range v.SortKeys(a) {
 				if wanted.contains(key) {
 					holds.Set(row)
 				}
@@ -115,18 +115,6 @@ func matchDoubles(dst vector.Mask, values []float64, keys keyRange) {
 	dst.Invert(len(values))
 }
 
-// sortKeys returns a flat vector of numbers as longs with the same order.
-func sortKeys(a *vector.Arena, v *vector.Vector) []int64 {
-	if v.Type.Layout() == types.Longs {
-		return v.Longs
-	}
-	keys := a.Longs(v.Len)
-	for i, double := range v.Doubles {
-		keys[i] = types.SortKey(double)
-	}
-	return keys
-}
-
 func inList(t types.Type, list []any) func(*vector.Arena, []*vector.Vector) (_, _ vector.Mask) {
 	has := func(v *vector.Vector, row int) bool {
 		_, found := slices.BinarySearchFunc(list, v.Value(row), types.Compare)
@@ -158,7 +146,7 @@ func comparison(op expr.Op) func(*vector.Arena, []*vector.Vector) (_, _ vector.M
 		unknown.Or(right.Nulls)
 		switch left.Type.Layout() {
 		case types.Longs, types.Doubles:
-			compareRows(holds, op, sortKeys(a, left), sortKeys(a, right))
+			compareRows(holds, op, left.SortKeys(a), right.SortKeys(a))
 		case types.Strings:
 			compareRows(holds, op, left.Strings, right.Strings)
 		default:

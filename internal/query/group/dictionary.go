@@ -1,0 +1,189 @@
+package group
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/ogham-db/ogham/internal/kernel"
+	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// Dictionary gives each distinct value of a key a small id; null is zero. The workers of a query share it, so
+// their groups merge by id. It is safe for concurrent use.
+type Dictionary struct {
+	of types.Type
+	// identity, in a dictionary that outlives queries, names the maps to it that stored domains keep.
+	identity any
+
+	mutex sync.RWMutex
+	longs *LongSet // numbers, as sort keys
+	texts *textSet // strings, and all else as JSON
+	boxed []any    // by id, for all else
+
+	size, sizeBytes atomic.Int64
+	mostlyNew       atomic.Bool
+	shelf           memory.Shelf
+}
+
+type dictionaryID int64
+
+var lastDictionaryID atomic.Int64
+
+// NewDictionary returns an empty dictionary for one query.
+func NewDictionary(of types.Type) *Dictionary {
+	d := &Dictionary{of: of, boxed: []any{nil}}
+	if layout := of.Layout(); layout == types.Longs || layout == types.Doubles {
+		d.longs = NewLongSet()
+	} else {
+		d.texts = newTextSet()
+	}
+	d.size.Store(1)
+	return d
+}
+
+// NewLastingDictionary returns an empty dictionary for many queries: each stored domain is mapped to it only once.
+func NewLastingDictionary(of types.Type) *Dictionary {
+	d := NewDictionary(of)
+	d.identity = dictionaryID(lastDictionaryID.Add(1))
+	return d
+}
+
+// Size returns one more than the highest id.
+func (d *Dictionary) Size() int { return int(d.size.Load()) }
+
+// SizeBytes estimates the memory held.
+func (d *Dictionary) SizeBytes() int64 { return d.sizeBytes.Load() }
+
+// intern writes the id of each row of a flat vector, adding the values that are new.
+func (d *Dictionary) intern(a *vector.Arena, v *vector.Vector, ids []uint32) {
+	if v.Nulls != nil {
+		present := a.CopyMask(v.Nulls, v.Len)
+		present.Invert(v.Len)
+		selected := vector.Select(present)
+		found := a.Codes(selected.Count)
+		withoutNulls := a.Copy(v)
+		withoutNulls.Nulls = nil
+		d.intern(a, withoutNulls.Filter(a, &selected), found)
+		clear(ids)
+		for i, row := range selected.Rows(a) {
+			ids[row] = found[i]
+		}
+		return
+	}
+	if d.longs != nil {
+		keys := v.SortKeys(a)
+		d.findOrAdd(v.Len, func() bool { return d.longs.Find(ids, keys) }, func() { d.longs.Add(ids, keys) })
+		return
+	}
+	texts := textsOf(a, v)
+	hashes := hashTexts(a, texts)
+	d.findOrAdd(v.Len, func() bool { return d.texts.find(ids, texts, hashes) }, func() {
+		d.texts.add(ids, texts, hashes)
+		if d.of.Layout() == types.Strings {
+			return
+		}
+		for row, id := range ids {
+			if int(id) == len(d.boxed) {
+				d.boxed = append(d.boxed, v.Value(row))
+			}
+		}
+	})
+}
+
+// textsOf returns, for each row, a string that is the same only for equal values.
+func textsOf(a *vector.Arena, v *vector.Vector) []string {
+	if v.Type.Layout() == types.Strings {
+		return v.Strings
+	}
+	if v.Type.IsList() {
+		v = a.Copy(v)
+		v.Elements = v.Elements.Flatten(a)
+	}
+	texts := a.Strings(v.Len)
+	var printed []byte
+	for row := range texts {
+		printed = types.AppendJSON(printed[:0], v.Value(row))
+		texts[row] = a.Text(printed)
+	}
+	return texts
+}
+
+// findOrAdd tries find beside other readers, and only if that leaves values without an id runs add alone.
+func (d *Dictionary) findOrAdd(rows int, find func() bool, add func()) {
+	if !d.mostlyNew.Load() {
+		d.mutex.RLock()
+		all := find()
+		d.mutex.RUnlock()
+		if all {
+			return
+		}
+	}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	add()
+	var size, sizeBytes int
+	if d.longs != nil {
+		size, sizeBytes = d.longs.Size(), d.longs.SizeBytes()
+	} else {
+		const boxedFactor = 4 // a boxed value is about three times the size of its text
+		size, sizeBytes = len(d.texts.places), d.texts.sizeBytes()
+		if len(d.boxed) > 1 {
+			sizeBytes *= boxedFactor
+		}
+	}
+	d.mostlyNew.Store(size-d.Size() > rows/64)
+	d.size.Store(int64(size))
+	d.sizeBytes.Store(int64(sizeBytes))
+}
+
+// snapshot is a dictionary's values at one moment, as a vector.Lasting domain.
+type snapshot struct {
+	owner *Dictionary
+	size  int
+	longs []int64
+	texts textList
+	boxed []any
+}
+
+func (d *Dictionary) snapshot() *snapshot {
+	d.mutex.RLock()
+	defer d.mutex.RUnlock()
+	s := &snapshot{owner: d, size: d.Size(), boxed: d.boxed}
+	if d.longs != nil {
+		s.longs = d.longs.values
+	} else {
+		s.texts = d.texts.textList
+	}
+	return s
+}
+
+func (s *snapshot) Type() types.Type     { return s.owner.of }
+func (s *snapshot) Size() int            { return s.size }
+func (s *snapshot) Distinct() bool       { return true }
+func (s *snapshot) Shelf() *memory.Shelf { return &s.owner.shelf }
+
+func (s *snapshot) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
+	v := a.Flat(s.Type(), len(codes))
+	v.Nulls = vector.NullCodes(a, codes)
+	switch v.Type.Layout() {
+	case types.Longs:
+		kernel.Gather64(v.Longs, s.longs, codes)
+	case types.Doubles:
+		for i, code := range codes {
+			v.Doubles[i] = types.FromSortKey(s.longs[code])
+		}
+	case types.Strings:
+		for i, code := range codes {
+			v.Strings[i] = s.texts.at(code)
+		}
+	default:
+		values := a.Objects(len(codes))
+		for i, code := range codes {
+			values[i] = s.boxed[code]
+		}
+		return vector.Of(v.Type, values...)
+	}
+	return v
+}
