@@ -1,0 +1,113 @@
+package function
+
+import (
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+const jsonValueName = "JSON_VALUE"
+
+func init() {
+	JSON.define(jsonValueName, "json_value", "json json, path text, [type text]",
+		"The scalar at a path. It is text unless RETURNING, a cast, arithmetic or a comparison with a number says otherwise.",
+		func(c *call) (_ *expr.Expr, err error) {
+			t := types.String
+			if len(c.args) == 3 {
+				if t, err = c.typeArgument(2); err != nil {
+					return nil, err
+				}
+			} else if c.native {
+				t = types.JSON
+			}
+			return jsonValue(c.args[0], c.args[1], t)
+		})
+}
+
+// JSONValue returns the scalar, or array of scalars, at a path such as $.a[0], converted to a type.
+// With types.JSON, each value keeps its own type.
+func JSONValue(e *expr.Expr, path string, t types.Type) (*expr.Expr, error) {
+	return jsonValue(convert(nil, e, types.JSON), expr.Text(path), t)
+}
+
+func jsonValue(source, path *expr.Expr, t types.Type) (*expr.Expr, error) {
+	return specialise(jsonValueName, t, []*expr.Expr{source, path}, func(settings []any) (*expr.Kernel, error) {
+		path, err := parseJSONPath(settings[0].(string))
+		return leafKernel(path), err
+	})
+}
+
+// leafKernel takes its result's type from out, so that one call can be given another type.
+func leafKernel(path jsonPath) *expr.Kernel {
+	return anyForm(func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+		leaves := a.Flat(types.JSON, out.Len)
+		for row, document := range args[0].Flatten(a).Objects {
+			if leaves.Objects[row] = nil; !out.IsNull(row) {
+				leaves.Objects[row] = asLeaf(path.find(document))
+			}
+			if leaves.Objects[row] == nil {
+				leaves.SetNull(a, row)
+			}
+		}
+		*out = *convertVector(a, leaves, types.JSON, out.Type, nil)
+		return nil
+	})
+}
+
+// asLeaf returns a scalar or an array of them as Druid sees it, with booleans as longs, and nil for anything else.
+func asLeaf(value any) any {
+	switch value := value.(type) {
+	case bool:
+		return types.FromBool(value)
+	case map[string]any:
+		return nil
+	case []any:
+		leaves := slices.Clone(value)
+		for i, item := range value {
+			if leaves[i] = asLeaf(item); item != nil && leaves[i] == nil {
+				return nil
+			}
+		}
+		return leaves
+	}
+	return value
+}
+
+func isJSONValue(e *expr.Expr) bool { return e.Op == expr.OpCall && e.Name == jsonValueName }
+
+// isOpenJSONValue reports whether e is a JSON_VALUE that can still take its type from how it is used.
+func isOpenJSONValue(e *expr.Expr) bool {
+	return isJSONValue(e) && (e.Type == types.String || e.Type == types.JSON)
+}
+
+func jsonValueAs(e *expr.Expr, t types.Type) *expr.Expr {
+	return expr.Call(e.Name, t, e.Kernel, e.Args...)
+}
+
+// JSONValueOf recognises a JSON_VALUE of a column at a path of one or more plain keys, which LeafValue(leaf, e.Type)
+// can replace. A cast of a JSON_VALUE is either one itself, or has it as its argument.
+func JSONValueOf(e *expr.Expr) (source *expr.Expr, keys []string, ok bool) {
+	if !isJSONValue(e) || e.Args[0].Op != expr.OpColumn || !e.Args[1].IsLiteral() {
+		return nil, nil, false
+	}
+	text, _ := e.Args[1].Value.(string)
+	path, _ := parseJSONPath(text) // an invalid path has no steps
+	for _, step := range path {
+		key, isKey := step.(string)
+		if !isKey {
+			return nil, nil, false
+		}
+		keys = append(keys, key)
+	}
+	return e.Args[0], keys, len(keys) > 0
+}
+
+// LeafValue returns what JSON_VALUE of the given type gives at a path whose values, of any type, are stored.
+func LeafValue(stored *expr.Expr, t types.Type) *expr.Expr {
+	if leaf := leafOf(stored.Type); leaf == types.JSON || leaf == types.Boolean && stored.Type.IsList() {
+		return expr.Call("JSON_LEAF", t, leafKernel(nil), convert(nil, stored, types.JSON))
+	}
+	return convert(nil, AsNative(stored), t)
+}
