@@ -1,0 +1,205 @@
+package format
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+// cellKind is what the sample showed a column to hold.
+type cellKind uint8
+
+const (
+	textCells cellKind = iota
+	booleanCells
+	// numberCells print as they were written, so nothing is lost if text turns up among them later.
+	numberCells
+	// respelledCells are numbers that would not read back as they were written, such as 1.50.
+	respelledCells
+)
+
+var (
+	pointNumber = regexp.MustCompile(`^[-−]?(?:[1-9]\d{0,2}(?:[,'’\x{a0}\x{202f}]\d{3})+|\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$`)
+	commaNumber = regexp.MustCompile(`^[-−]?(?:[1-9]\d{0,2}(?:[.'’\x{a0}\x{202f}]\d{3})+|\d*)(?:,\d+)?(?:[eE][-+]?\d+)?$`)
+
+	fromPoint = strings.NewReplacer("−", "-", ",", "", "'", "", "’", "", "\u00a0", "", "\u202f", "")
+	fromComma = strings.NewReplacer("−", "-", ".", "", "'", "", "’", "", "\u00a0", "", "\u202f", "", ",", ".")
+)
+
+// plainNumber rewrites a number as JSON has it, and reports whether it is one that a long or a double can hold.
+// Digits with a leading zero or a plus sign are not: they are postcodes and telephone numbers.
+func plainNumber(cell string, decimalComma bool) (string, bool) {
+	isNumber := func(text string) bool {
+		kind, _, _ := ParseNumber(text)
+		return kind == Long || kind == Double
+	}
+	cell = strings.TrimSpace(cell)
+	if isNumber(cell) && (!decimalComma || !strings.Contains(cell, ".")) {
+		return cell, true
+	}
+	spelling, rewrite := pointNumber, fromPoint
+	if decimalComma {
+		spelling, rewrite = commaNumber, fromComma
+	}
+	if !spelling.MatchString(cell) {
+		return "", false
+	}
+	plain := rewrite.Replace(cell)
+	if digits := strings.TrimPrefix(plain, "-"); strings.HasPrefix(digits, ".") {
+		plain = plain[:len(plain)-len(digits)] + "0" + digits
+	}
+	return plain, isNumber(plain)
+}
+
+func parseBoolean(cell string) (value, ok bool) {
+	cell = strings.TrimSpace(cell)
+	value = strings.EqualFold(cell, "true")
+	return value, value || strings.EqualFold(cell, "false")
+}
+
+// standsForNull reports whether a cell is how databases export a missing number.
+func standsForNull(cell string) bool {
+	cell = strings.TrimSpace(cell)
+	return cell == "" || cell == `\N` || strings.EqualFold(cell, "null")
+}
+
+// putGuessed stores a cell of a column that held no text in the sample.
+func (r *delimitedReader) putGuessed(f *field, kind cellKind, cell string) error {
+	if kind == booleanCells {
+		if value, ok := parseBoolean(cell); ok {
+			f.booleans.put(r.row, types.FromBool(value))
+			return nil
+		}
+	} else if !r.decimalComma && r.putNumber(f, cell) {
+		return nil
+	} else if plain, ok := plainNumber(cell, r.decimalComma); ok && (kind == respelledCells || plain == strings.TrimSpace(cell)) {
+		r.putNumber(f, plain)
+		return nil
+	}
+	switch {
+	case standsForNull(cell):
+	case kind == respelledCells:
+		cause := fmt.Sprintf("column [%s] has held numbers so far, and now has the text %.40q", f.path[0], cell)
+		return needsOption(cause, "textColumns", "--text-columns", f.path[0]+" to keep the whole column as it is written")
+	default:
+		f.texts.put(r.row, cell)
+	}
+	return nil
+}
+
+// evidence is what a column's cells allow.
+type evidence struct {
+	seen                           bool
+	notBoolean, notPoint, notComma bool
+	respelled                      bool
+	// The first cells that hold a comma or a point, and where their records start.
+	withComma, withPoint string
+	commaAt, pointAt     int
+}
+
+func (e *evidence) add(cell string, at int) {
+	if e.notBoolean && e.notPoint && e.notComma || standsForNull(cell) {
+		return
+	}
+	e.seen = true
+	if !e.notBoolean {
+		_, isBoolean := parseBoolean(cell)
+		e.notBoolean = !isBoolean
+	}
+	if kind, _, _ := ParseNumber(cell); kind == Long {
+		return
+	}
+	if !e.notPoint {
+		plain, ok := plainNumber(cell, false)
+		e.notPoint = !ok
+		e.respelled = e.respelled || plain != strings.TrimSpace(cell) || !readsBack(plain)
+	}
+	if !e.notComma {
+		_, ok := plainNumber(cell, true)
+		e.notComma = !ok
+	}
+	if e.withComma == "" && strings.Contains(cell, ",") {
+		e.withComma, e.commaAt = cell, at
+	}
+	if e.withPoint == "" && strings.Contains(cell, ".") {
+		e.withPoint, e.pointAt = cell, at
+	}
+}
+
+func readsBack(plain string) bool {
+	kind, _, double := ParseNumber(plain)
+	var buffer [32]byte
+	return kind != Double || string(types.AppendDouble(buffer[:0], double, 64)) == plain
+}
+
+// guessKinds sets the kinds of a dialect's columns, and its decimal mark, from the rows at and after first.
+func (f *Format) guessKinds(d *dialect, sample string, first sampleRow, whole bool) error {
+	columns := make([]evidence, len(d.names))
+	var cells []string
+	for at := first.from; at < len(sample); {
+		var end int
+		var bad *trouble
+		cells, end, bad = d.split(cells[:0], sample, at)
+		if isHeader := d.hasHeader && slices.Equal(cells, first.cells); bad == nil && !isHeader {
+			for i, cell := range cells[:min(len(cells), len(columns))] {
+				columns[i].add(cell, at)
+			}
+		}
+		at = skipBreaks(sample, end)
+	}
+	for i, name := range d.names {
+		if slices.Contains(f.spec.TextColumns, cmp.Or(name, numberedName(i))) {
+			columns[i] = evidence{seen: true, notBoolean: true, notPoint: true, notComma: true}
+		}
+	}
+	var err error
+	if d.decimalComma, err = f.guessDecimalMark(d, sample, columns); err != nil {
+		return err
+	}
+	d.kinds = make([]cellKind, len(columns))
+	for i, e := range columns {
+		switch {
+		case !e.seen && whole, d.decimalComma && e.notComma && e.notBoolean, !d.decimalComma && e.notPoint && e.notBoolean:
+		case e.seen && !e.notBoolean:
+			d.kinds[i] = booleanCells
+		case e.respelled || d.decimalComma && e.withComma+e.withPoint != "":
+			d.kinds[i] = respelledCells
+		default:
+			d.kinds[i] = numberCells
+		}
+	}
+	return nil
+}
+
+// guessDecimalMark reports whether the file writes decimals with a comma.
+func (f *Format) guessDecimalMark(d *dialect, sample string, columns []evidence) (bool, error) {
+	if f.spec.DecimalMark != "" {
+		return f.spec.DecimalMark == ",", nil
+	}
+	onlyPoint := slices.IndexFunc(columns, func(e evidence) bool { return !e.notPoint && e.notComma })
+	onlyComma := slices.IndexFunc(columns, func(e evidence) bool { return e.notPoint && !e.notComma && e.withComma != "" })
+	either := slices.IndexFunc(columns, func(e evidence) bool {
+		return !e.notPoint && !e.notComma && (e.withComma != "" || e.withPoint != "" && d.delimiter == ";")
+	})
+	doubtful := onlyComma
+	switch {
+	case onlyComma >= 0 && onlyPoint < 0 && d.delimiter == ";": // semicolons are used because the comma is taken
+		return true, nil
+	case onlyComma >= 0:
+	case onlyPoint >= 0 || either < 0:
+		return false, nil
+	default:
+		doubtful = either
+	}
+	cell, at := columns[doubtful].withComma, columns[doubtful].commaAt
+	if cell == "" {
+		cell, at = columns[doubtful].withPoint, columns[doubtful].pointAt
+	}
+	cause := fmt.Sprintf("line %d has %q in column [%s], and it is not clear whether the file's decimal mark is a point or a comma",
+		1+CountLines([]byte(sample[:at])), cell, cmp.Or(d.names[doubtful], numberedName(doubtful)))
+	return false, needsOption(cause, "decimalMark", "--decimal-mark", `"." or ","`)
+}

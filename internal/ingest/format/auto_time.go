@@ -1,0 +1,233 @@
+package format
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+// TimeColumn is where the format auto found a file's times.
+type TimeColumn struct {
+	Name string // empty if there is none
+	// Order says how to read dates such as 01/02/2024: dmy, mdy, or empty if the sample had none.
+	Order string
+}
+
+var numericDate = regexp.MustCompile(`^\s*(\d\d?)([/.-])(\d\d?)[/.-](\d{4}|\d\d)(?:$|[ ,T]+)`)
+
+// YearFirst rewrites a date such as 01/02/2024, and whatever follows it, so that it can mean only one thing.
+func (c TimeColumn) YearFirst(text string) string {
+	parts := numericDate.FindStringSubmatch(text)
+	if parts == nil {
+		return text
+	}
+	day, month, year := parts[1], parts[3], parts[4]
+	if c.Order == "mdy" {
+		day, month = month, day
+	}
+	if len(year) == 2 && year < "69" { // as POSIX has it
+		year = "20" + year
+	} else if len(year) == 2 {
+		year = "19" + year
+	}
+	return year + "/" + month + "/" + day + " " + text[len(parts[0]):]
+}
+
+// looksLikeTime reports whether text, which is not just a number, spells a time.
+func looksLikeTime(text string) bool {
+	if _, isNumber := types.ParseDouble(strings.TrimSpace(text)); isNumber || len(text) < len("1/1/24") {
+		return false
+	}
+	for _, order := range []string{"dmy", "mdy"} {
+		if millis, err := (chrono.TimestampFormat{}).FromText(TimeColumn{Order: order}.YearFirst(text)); err == nil {
+			year := chrono.Extract(chrono.UnitYear, millis, nil)
+			return year >= 1500 && year < 2500
+		}
+	}
+	return false
+}
+
+// timeNames are the usual names of time columns, the likeliest first, in lower case and with only their letters.
+var timeNames = []string{"time", "timestamp", "datetime", "eventtime", "ts", "date", "createdat", "created", "day", "epoch", "unixtime"}
+
+func timeRank(name string) int {
+	switch letters := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name); {
+	case strings.EqualFold(name, types.TimeColumn):
+		return -2
+	case letters == "timestamp":
+		return -1
+	case slices.Contains(timeNames, letters):
+		return slices.Index(timeNames, letters)
+	case strings.Contains(letters, "timestamp"):
+		return len(timeNames)
+	}
+	return unranked
+}
+
+const unranked = 1000
+
+// candidate is a top-level column with its first values, as text.
+type candidate struct {
+	name   string
+	values []string
+}
+
+// candidates parses one batch of the sample, or all of it for the one column that is named.
+func (f *Format) candidates(sample, only string) (found []candidate, rows int) {
+	sampler, data := *f, []byte(sample)
+	sampler.options.Wants = func(name string) bool { return only == "" || name == only }
+	p := sampler.NewParser()
+	for at := p.Begin(0, data); at < len(data) && (only != "" || rows == 0); p.Reset() {
+		at = p.Parse(0, data, at)
+		rows += len(p.Spans())
+		for _, leaf := range p.Leaves(nil, nil) {
+			if t := leaf.Values.Type; len(leaf.Path) > 1 || t != types.String && !t.IsNumeric() {
+				continue
+			}
+			if len(found) == 0 || found[len(found)-1].name != leaf.Path[0] {
+				found = append(found, candidate{name: leaf.Path[0]})
+			}
+			last := &found[len(found)-1]
+			for row := range leaf.Values.Len {
+				text, _ := types.ToString(leaf.Values.Value(row))
+				last.values = append(last.values, strings.Clone(text))
+			}
+		}
+	}
+	return found, rows
+}
+
+// mostly reports whether more than half of the first values pass a test.
+func (c candidate) mostly(test func(string) bool) bool {
+	values, passed := c.values[:min(len(c.values), 100)], 0
+	for _, value := range values {
+		if test(value) {
+			passed++
+		}
+	}
+	return 2*passed > len(values)
+}
+
+func numberIn(low, high float64) func(string) bool {
+	return func(text string) bool {
+		number, ok := types.ParseDouble(text)
+		return ok && number >= low && number < high
+	}
+}
+
+func (f *Format) guessTime(sample string) (TimeColumn, error) {
+	given := f.options.Timestamp
+	time := TimeColumn{Order: f.spec.DateOrder}
+	columns, rows := f.candidates(sample, "")
+	guessFormat := given.Format == "" || strings.EqualFold(given.Format, "auto")
+	var err error
+	if len(given.Columns) > 0 {
+		time.Name, err = findColumn(columns, given.Columns[0], given.MissingMillis != nil || rows == 0)
+	} else {
+		time.Name, err = chooseTimeColumn(columns, rows, given.Format, guessFormat)
+	}
+	at := slices.IndexFunc(columns, func(c candidate) bool { return c.name == time.Name })
+	switch {
+	case err != nil || at < 0 || time.Name == "":
+		return time, err
+	case !guessFormat:
+		time.Order = ""
+	case time.Order == "" && slices.ContainsFunc(columns[at].values, numericDate.MatchString):
+		columns, _ = f.candidates(sample, time.Name)
+		time.Order, err = guessDateOrder(columns[0])
+	}
+	return time, err
+}
+
+// findColumn finds the column that the user named, in any letter case.
+func findColumn(columns []candidate, name string, optional bool) (string, error) {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.name
+	}
+	alike := slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+	switch {
+	case slices.Contains(names, name) || alike < 0 && optional:
+		return name, nil
+	case alike >= 0:
+		return names[alike], nil
+	}
+	return "", errs.Invalid("there is no column [%s] to take times from%s", name, errs.Suggest(name, names))
+}
+
+// chooseTimeColumn goes by name where the values agree, and otherwise takes the first column that is full of times.
+func chooseTimeColumn(columns []candidate, rows int, formatName string, guessFormat bool) (string, error) {
+	slices.SortStableFunc(columns, func(a, b candidate) int { return timeRank(a.name) - timeRank(b.name) })
+	isTime := looksLikeTime
+	if !guessFormat {
+		format, err := chrono.ParseTimestampFormat(formatName)
+		if err != nil {
+			return "", err
+		}
+		isTime = func(text string) bool { _, err := format.FromText(text); return err == nil }
+	}
+	const earliestCompactDate, firstSheetDay, lastSheetDay = 1900_00_00, 20_000, 80_000
+	for _, c := range columns {
+		named := timeRank(c.name) < unranked
+		if named && (c.mostly(isTime) || c.mostly(numberIn(earliestCompactDate, 1e19))) {
+			return c.name, nil
+		}
+		if named && c.mostly(numberIn(firstSheetDay, lastSheetDay)) {
+			return "", errs.Invalid("column [%s] holds numbers such as %s, which may be a spreadsheet's count of days: "+
+				"save the column as dates, or name the time column and its format (--time-column, --time-format)", c.name, c.values[0])
+		}
+	}
+	for _, c := range columns {
+		if len(c.values) == rows && c.mostly(isTime) {
+			return c.name, nil
+		}
+	}
+	// A column that is called a time but cannot be read is an error, and the rows will say which.
+	isText := func(text string) bool { return !numberIn(-1e19, 1e19)(text) && !clockOnly.MatchString(text) }
+	if len(columns) > 0 {
+		if rank := timeRank(columns[0].name); rank < 0 || rank <= slices.Index(timeNames, "date") && columns[0].mostly(isText) {
+			return columns[0].name, nil
+		}
+	}
+	return "", nil
+}
+
+var clockOnly = regexp.MustCompile(`(?i)^\s*\d+:\d\d[\d:.]*\s*([ap]m)?\s*$`)
+
+func guessDateOrder(column candidate) (string, error) {
+	var dayFirst, monthFirst bool
+	var example string
+	for _, value := range column.values {
+		parts := numericDate.FindStringSubmatch(value)
+		if parts == nil {
+			continue
+		}
+		first, _ := strconv.Atoi(parts[1])
+		second, _ := strconv.Atoi(parts[3])
+		dayFirst = dayFirst || first > 12 || parts[2] == "." // those who write points put the day first
+		monthFirst = monthFirst || second > 12
+		if example == "" || first != second && !dayFirst && !monthFirst {
+			example = value
+		}
+	}
+	switch {
+	case dayFirst && !monthFirst:
+		return "dmy", nil
+	case monthFirst && !dayFirst:
+		return "mdy", nil
+	}
+	cause := fmt.Sprintf("column [%s] has dates such as %q, and it is not clear whether the day or the month is first", column.name, example)
+	return "", needsOption(cause, "dateOrder", "--date-order", "dmy or mdy")
+}

@@ -1,0 +1,123 @@
+package format
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/segment"
+)
+
+// Span is where a record lies in the bytes that were passed to Parse with the same Tag.
+type Span struct {
+	Tag, From, To int
+}
+
+// Fault is a record that could not be read.
+type Fault struct {
+	Span
+	At     int // where in the bytes the trouble is
+	Reason string
+}
+
+// recordReader is one format's way to read a record.
+type recordReader interface {
+	// begin reads what stands before an input's first record, and returns where that ends.
+	begin(data string) (int, error)
+	// read puts the values of the next record into the table. It returns where the record lies, which is
+	// nowhere (from equals to) if it only stepped over filler, and why it is bad, if it is.
+	read(data string, at int) (from, to int, trouble *trouble)
+}
+
+type trouble struct {
+	at     int
+	reason string
+}
+
+// Parser collects records into a batch of columns. One goroutine uses it at a time.
+type Parser struct {
+	table   *table
+	records recordReader
+	spans   []Span
+	faults  []Fault
+}
+
+const byteOrderMark = "\ufeff"
+
+// Begin starts on a record of a stream, which may have a header of its own, and returns where to Parse from.
+func (p *Parser) Begin(tag int, data []byte) int {
+	text := view(data)
+	body := strings.TrimPrefix(text, byteOrderMark)
+	at, err := p.records.begin(body)
+	if err != nil {
+		p.faults = append(p.faults, Fault{Span: Span{tag, 0, len(data)}, Reason: err.Error()})
+		return len(data)
+	}
+	return len(text) - len(body) + at
+}
+
+// Parse reads whole records from data[at:] until they end or the batch is Full, and returns where it stopped.
+// The bytes must not change before Reset.
+func (p *Parser) Parse(tag int, data []byte, at int) int {
+	text := view(data)
+	for at < len(text) && !p.Full() {
+		p.table.attempt++
+		from, to, trouble := p.records.read(text, at)
+		switch {
+		case trouble != nil:
+			p.table.root.dropRow(p.table)
+			p.faults = append(p.faults, Fault{Span{tag, from, to}, min(max(trouble.at, from), to), trouble.reason})
+		case from < to:
+			p.spans = append(p.spans, Span{tag, from, to})
+			p.table.row++
+		}
+		at = to
+	}
+	return at
+}
+
+// End takes an input's last bytes, once they are parsed, and adds a fault if the input was cut short between
+// two records. Its first bytes are in head.
+func (p *Parser) End(tag int, head, data []byte) {
+	if _, isJSON := p.records.(*jsonReader); !isJSON || !opensArray(view(head)) {
+		return
+	}
+	text := strings.TrimRight(view(data), spaces)
+	if last := len(p.faults) - 1; strings.HasSuffix(text, "]") || last >= 0 && p.faults[last].Tag == tag && p.faults[last].To >= len(text) {
+		return
+	}
+	end := len(text)
+	p.faults = append(p.faults, Fault{Span{tag, end, end}, end, "the input ends before its JSON array is closed, so it may have been cut short"})
+}
+
+// Full reports whether the batch must be taken and Reset before more is parsed.
+func (p *Parser) Full() bool {
+	return len(p.spans) == vector.BatchRows || len(p.faults) >= vector.BatchRows || p.table.fieldCount > maxFields
+}
+
+// Spans returns the place of each row of the batch, and so their number.
+func (p *Parser) Spans() []Span { return p.spans }
+
+// Faults returns the records that could not be read since Reset.
+func (p *Parser) Faults() []Fault { return p.faults }
+
+// Leaves appends the batch's columns to dst, with those of a top-level field next to each other, and fields in
+// the order that they first appeared. They are flat, have no null rows unless Explicit, and last until Reset.
+func (p *Parser) Leaves(a *vector.Arena, dst []segment.Leaf) []segment.Leaf {
+	return p.table.root.appendLeaves(a, p.table, dst)
+}
+
+// Reset empties the batch.
+func (p *Parser) Reset() {
+	p.spans, p.faults = p.spans[:0], p.faults[:0]
+	p.table.reset()
+}
+
+// view lets values be cut from the input without copying them.
+func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// needsOption words an error that an option of the format auto, and the flag of the same name, can settle.
+func needsOption(cause, option, flag, values string) error {
+	return errs.Invalid("%s; set inputFormat's %s (%s) to %s", cause, option, flag, values)
+}

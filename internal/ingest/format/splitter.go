@@ -1,0 +1,158 @@
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"slices"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+const (
+	// blockBytes lets a block stay in the processor's cache from reading until its values are stored.
+	blockBytes = 512 << 10
+	// MaxRecordBytes is the size of the largest record in a file.
+	MaxRecordBytes = 64 << 20
+)
+
+// Block is whole records of a file. Its memory is reused by the next call that is given it.
+type Block struct {
+	Data []byte
+	From int  // where the records start, after any header
+	Line int  // the number of the line that Data starts in
+	Last bool // whether the file ends here
+}
+
+// Splitter cuts one file into blocks. One goroutine calls Next at a time; the other methods are always safe.
+type Splitter struct {
+	format *Format // never auto
+	input  io.Reader
+	head   []byte // the first bytes, up to and a little past any header
+	from   int    // where the first record starts, until its block is handed out
+	line   int
+	rest   []byte // read, but not handed out
+	ended  bool
+	time   TimeColumn
+}
+
+// Split starts on a file, and reads its header. The format auto works out here what the file holds.
+func (f *Format) Split(r io.Reader) (*Splitter, error) {
+	input, err := decode(r, f.spec.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	size := blockBytes
+	if f.spec.Type == "auto" {
+		size = sampleBytes
+	}
+	sample, err := io.ReadAll(io.LimitReader(input, int64(size)))
+	if err != nil {
+		return nil, err
+	}
+	s := &Splitter{format: f, input: io.MultiReader(bytes.NewReader(sample), input), line: 1}
+	whole := len(sample) < size
+	if f.spec.Type == "auto" {
+		if s.format, s.time, err = f.guess(view(sample), whole); err != nil {
+			return nil, err
+		}
+	}
+	if s.from, err = s.format.NewParser().records.begin(view(sample)); err != nil {
+		return nil, err
+	}
+	if s.from == len(sample) && !whole {
+		return nil, errs.Invalid("the header, and the lines to skip, take more than %d bytes", size)
+	}
+	const enoughToTellAnArray = 1 << 10
+	s.head = slices.Clone(sample[:min(s.from+enoughToTellAnArray, len(sample))])
+	return s, nil
+}
+
+// decode gives UTF-8 without a byte-order mark. Text that is that already passes through untouched.
+func decode(r io.Reader, name string) (io.Reader, error) {
+	buffered := bufio.NewReader(r)
+	first, err := buffered.Peek(1)
+	if err != nil && err != io.EOF {
+		return nil, err
+	}
+	declared := encoding.Nop
+	if name != "" {
+		if declared, err = htmlindex.Get(name); err != nil {
+			return nil, errs.Invalid("unknown encoding [%s]; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", name)
+		}
+	} else if len(first) == 0 || first[0] < byteOrderMark[0] {
+		return buffered, nil
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(declared.NewDecoder())), nil
+}
+
+// NewParser returns a parser for the file's blocks.
+func (s *Splitter) NewParser() *Parser {
+	p := s.format.NewParser()
+	p.Begin(0, s.head)
+	return p
+}
+
+// Head returns the file's first bytes, for Parser.End.
+func (s *Splitter) Head() []byte { return s.head }
+
+// TimeColumn returns what the format auto found out about the file's times.
+func (s *Splitter) TimeColumn() TimeColumn { return s.time }
+
+// Next fills a block, or returns io.EOF after the last.
+func (s *Splitter) Next(b *Block) error {
+	if s.ended {
+		return io.EOF
+	}
+	data, cut := append(b.Data[:0], s.rest...), 0
+	for size := len(data) + s.from + blockBytes; cut == 0 && !s.ended; size *= 2 {
+		var err error
+		if data, s.ended, err = fill(s.input, data, size); err != nil {
+			return err
+		}
+		switch records := view(data[s.from:]); {
+		case s.ended:
+			cut = len(records)
+		case len(records) < MaxRecordBytes:
+			cut = s.format.cut(records)
+		default: // the record is probably malformed, and the parser will say how
+			if cut = cutLines(records); cut == 0 {
+				return errs.New(errs.ResourceLimit, "the record on line %d is longer than %d MB", s.line, MaxRecordBytes>>20)
+			}
+		}
+	}
+	*b = Block{Data: data[:s.from+cut], From: s.from, Line: s.line, Last: s.ended}
+	s.rest = append(s.rest[:0], data[len(b.Data):]...)
+	s.from, s.line = 0, s.line+CountLines(b.Data)
+	return nil
+}
+
+// fill reads until data has a size or the input ends. Unlike io.ReadFull, it tells a plain end from a
+// decompressor's unexpected one.
+func fill(r io.Reader, data []byte, size int) (filled []byte, ended bool, err error) {
+	data = slices.Grow(data, size-len(data))
+	for len(data) < size && err == nil {
+		var n int
+		n, err = r.Read(data[len(data):size])
+		data = data[:len(data)+n]
+	}
+	if err == io.EOF {
+		return data, true, nil
+	}
+	return data, false, err
+}
+
+func (f *Format) cut(data string) int {
+	switch {
+	case f.text != nil:
+		return f.text.cut(data)
+	case f.spec.Type == "json":
+		return cutJSON(data)
+	}
+	return cutLines(data)
+}
