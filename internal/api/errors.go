@@ -1,0 +1,80 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// failure is how Druid words one kind of error.
+type failure struct {
+	status                        int
+	name, code, persona, category string
+}
+
+const druidException = "druidException"
+
+// Clients recognise the names other than druidException by their exact text.
+var (
+	failures = [...]failure{
+		errs.Internal:      {http.StatusInternalServerError, "Unknown exception", "general", "DEVELOPER", "UNCATEGORIZED"},
+		errs.BadRequest:    {http.StatusBadRequest, druidException, "invalidInput", "USER", "INVALID_INPUT"},
+		errs.NotFound:      {http.StatusNotFound, druidException, "notFound", "USER", "NOT_FOUND"},
+		errs.Conflict:      {http.StatusConflict, druidException, "conflict", "USER", "CONFLICT"},
+		errs.Unsupported:   {http.StatusNotImplemented, "Unsupported operation", "unsupported", "USER", "UNSUPPORTED"},
+		errs.ResourceLimit: {http.StatusBadRequest, "Resource limit exceeded", "resourceLimit", "USER", "INVALID_INPUT"},
+		errs.Overloaded:    {http.StatusTooManyRequests, "Query capacity exceeded", "overloaded", "OPERATOR", "CAPACITY_EXCEEDED"},
+		errs.Unavailable:   {http.StatusServiceUnavailable, druidException, "unavailable", "OPERATOR", "SERVICE_UNAVAILABLE"},
+		errs.Corrupt:       {http.StatusInternalServerError, druidException, "corrupt", "OPERATOR", "RUNTIME_FAILURE"},
+		errs.Timeout:       {http.StatusGatewayTimeout, "Query timeout", "timeout", "OPERATOR", "TIMEOUT"},
+		errs.Canceled:      {http.StatusInternalServerError, "Query cancelled", "canceled", "OPERATOR", "CANCELED"}, //nolint:misspell // Druid's text
+	}
+	unauthorized = failure{http.StatusUnauthorized, "Unauthorized request.", "unauthorized", "USER", "UNAUTHORIZED"}
+	forbidden    = failure{http.StatusForbidden, druidException, "forbidden", "USER", "FORBIDDEN"}
+	wrongMethod  = failure{http.StatusMethodNotAllowed, druidException, "invalidInput", "USER", "INVALID_INPUT"}
+	tooLarge     = failure{http.StatusRequestEntityTooLarge, "Resource limit exceeded", "resourceLimit", "USER", "INVALID_INPUT"}
+)
+
+// refusal is an error that only HTTP has a word for.
+type refusal struct {
+	failure failure
+	message string
+}
+
+func (r *refusal) Error() string { return r.message }
+
+func refuse(f failure, format string, args ...any) error {
+	return &refusal{failure: f, message: fmt.Sprintf(format, args...)}
+}
+
+func failureOf(err error) failure {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return refused.failure
+	}
+	return failures[errs.KindOf(err)]
+}
+
+// ErrorBody is the JSON of a failed request.
+type ErrorBody struct {
+	Error        string            `json:"error"`
+	ErrorCode    string            `json:"errorCode"`
+	Persona      string            `json:"persona"`
+	Category     string            `json:"category"`
+	ErrorMessage string            `json:"errorMessage"`
+	Context      map[string]string `json:"context"`
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	f := failureOf(err)
+	body := ErrorBody{f.name, f.code, f.persona, f.category, err.Error(), map[string]string{}}
+	if at := errs.PositionOf(err); at != (errs.Position{}) {
+		body.Context = map[string]string{"sourceType": "sql", "line": strconv.Itoa(at.Line), "column": strconv.Itoa(at.Column)}
+	}
+	if f == unauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Ogham"`)
+	}
+	_ = WriteJSON(w, f.status, body) // the client has gone, so there is nobody to tell
+}

@@ -1,0 +1,42 @@
+// Package ingestapi serves the two ways in that need no spec: pushed events and uploaded files.
+package ingestapi
+
+import (
+	"golang.org/x/sync/semaphore"
+
+	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// API holds what the handlers need.
+type API struct {
+	intakes *peers.Set[work.Intake]
+	buffer  *semaphore.Weighted // bytes of the pushes under way
+}
+
+// New returns the API. The bodies of pushes under way hold about bufferBytes at most; further pushes wait.
+func New(intakes *peers.Set[work.Intake], bufferBytes int64) *API {
+	return &API{intakes: intakes, buffer: semaphore.NewWeighted(max(bufferBytes, 2*work.MaxPushBytes))}
+}
+
+// Routes lists the endpoints.
+func (a *API) Routes() []api.Route {
+	return []api.Route{
+		{Pattern: "POST /api/v1/tables/{table}/events", Access: api.Write, Handle: a.push, MaxBodyBytes: work.MaxPushBytes},
+		{Pattern: "POST /api/v1/tables/{table}/load", Access: api.Write, Handle: api.JSON(a.load), MaxBodyBytes: api.Streamed},
+	}
+}
+
+// intake returns the middle manager that takes the request's table.
+func (a *API) intake(r *api.Request) (work.Intake, error) {
+	if err := metadata.CheckName("table name", r.PathValue("table")); err != nil {
+		return nil, err
+	}
+	intakes, err := a.intakes.All()
+	if err != nil {
+		return nil, err
+	}
+	return peers.Choose(intakes, string(r.Principal.Tenant)+"/"+r.PathValue("table")).Client, nil
+}

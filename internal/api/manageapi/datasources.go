@@ -1,0 +1,192 @@
+package manageapi
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+func (a *API) datasourceRoutes() []api.Route {
+	const all, one = coordinatorPath + "/datasources", coordinatorPath + "/datasources/{table}"
+	return []api.Route{
+		read("GET "+all, a.listDatasources),
+		read("GET "+one, a.onTable(func(r *api.Request, t *metadata.Table) (any, error) {
+			if r.Has("full") {
+				return fullDatasource(t), nil
+			}
+			return datasourceTotals(t), nil
+		})),
+		read("GET "+one+"/tiers", a.onTable(func(*api.Request, *metadata.Table) (any, error) { return []string{defaultTier}, nil })),
+		read("GET "+one+"/intervals", a.onTable(datasourceIntervals)),
+		read("GET "+one+"/intervals/{interval}", a.onTable(datasourceIntervals)),
+		{Pattern: "GET " + one + "/loadstatus", Access: api.Read, Handle: a.datasourceLoadStatus},
+		admin("DELETE "+one, a.dropDatasource),
+		admin("DELETE "+indexerPath+"/datasources/{table}", a.dropDatasource),
+		read("GET "+coordinatorPath+"/loadstatus", func(r *api.Request) (any, error) {
+			return a.loadStatus(r, a.tables(r), chrono.Eternity), nil
+		}),
+		read("GET "+coordinatorPath+"/intervals", a.allIntervals),
+		read("GET "+coordinatorPath+"/intervals/{interval}", a.allIntervals),
+	}
+}
+
+// tables lists the tables that have published segments, which are all that Druid's coordinator knows of.
+func (a *API) tables(r *api.Request) []*metadata.Table {
+	return slices.DeleteFunc(a.Catalog.Snapshot().Tables(r.Principal.Tenant), func(t *metadata.Table) bool { return len(t.Segments) == 0 })
+}
+
+func (a *API) onTable(answer func(*api.Request, *metadata.Table) (any, error)) func(*api.Request) (any, error) {
+	return func(r *api.Request) (any, error) {
+		table := a.Catalog.Snapshot().Table(r.Principal.Tenant, r.PathValue("table"))
+		if table == nil || len(table.Segments) == 0 {
+			return nil, errs.New(errs.NotFound, "no segment has been published for [%s]", r.PathValue("table"))
+		}
+		return answer(r, table)
+	}
+}
+
+func (a *API) listDatasources(r *api.Request) (any, error) {
+	if r.Has("includeUnused") || r.Has("includeDisabled") {
+		return nil, errs.New(errs.Unsupported, "includeUnused and includeDisabled are not supported")
+	}
+	return mapped(a.tables(r), func(t *metadata.Table) any {
+		switch {
+		case r.Has("full"):
+			return fullDatasource(t)
+		case r.Has("simple"):
+			return object{"name": t.Name, "properties": datasourceTotals(t)}
+		}
+		return t.Name
+	}), nil
+}
+
+func fullDatasource(t *metadata.Table) object {
+	return object{"name": t.Name, "properties": object{}, "segments": describeSegments(t, t.Segments, true)}
+}
+
+// totals is the size and number of some segments.
+type totals struct {
+	Size  int64 `json:"size"`
+	Count int   `json:"count"`
+}
+
+func (t totals) plus(s *metadata.Segment) totals { return totals{t.Size + s.SizeBytes, t.Count + 1} }
+
+func datasourceTotals(t *metadata.Table) object {
+	var sum totals
+	span := t.Segments[0].Chunk
+	for _, s := range t.Segments {
+		sum, span.End = sum.plus(s), max(span.End, s.Chunk.End)
+	}
+	return object{
+		"tiers": object{defaultTier: object{"size": sum.Size, "replicatedSize": sum.Size, "segmentCount": sum.Count}},
+		"segments": object{
+			"size": sum.Size, "replicatedSize": sum.Size, "count": sum.Count,
+			"minTime": chrono.FormatISO(span.Start), "maxTime": chrono.FormatISO(span.End),
+		},
+	}
+}
+
+// segmentsWithin returns the segments that lie wholly inside the request's interval, if it has one.
+func segmentsWithin(r *api.Request, t *metadata.Table) ([]*metadata.Segment, error) {
+	within, err := intervalOr(r.PathValue("interval"))
+	return slices.DeleteFunc(slices.Clone(t.Segments), func(s *metadata.Segment) bool { return !within.Covers(s.Chunk) }), err
+}
+
+func datasourceIntervals(r *api.Request, t *metadata.Table) (any, error) {
+	segments, err := segmentsWithin(r, t)
+	switch {
+	case r.Has("full"):
+		byChunk := map[chrono.Interval]object{}
+		for _, s := range segments {
+			if byChunk[s.Chunk] == nil {
+				byChunk[s.Chunk] = object{}
+			}
+			byChunk[s.Chunk][s.DruidID(t.Name)] = object{"metadata": describeSegment(t, s)}
+		}
+		return byChunk, err
+	case r.Has("simple"):
+		byChunk := map[chrono.Interval]totals{}
+		for _, s := range segments {
+			byChunk[s.Chunk] = byChunk[s.Chunk].plus(s)
+		}
+		return byChunk, err
+	case r.PathValue("interval") != "":
+		return describeSegments(t, segments, false), err
+	}
+	slices.Reverse(segments)
+	return slices.Compact(mapped(segments, func(s *metadata.Segment) chrono.Interval { return s.Chunk })), err
+}
+
+func (a *API) allIntervals(r *api.Request) (any, error) {
+	var sum totals
+	byChunk, byTable := map[chrono.Interval]totals{}, map[chrono.Interval]map[string]totals{}
+	for _, t := range a.tables(r) {
+		segments, err := segmentsWithin(r, t)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range segments {
+			if byTable[s.Chunk] == nil {
+				byTable[s.Chunk] = map[string]totals{}
+			}
+			sum, byChunk[s.Chunk], byTable[s.Chunk][t.Name] = sum.plus(s), byChunk[s.Chunk].plus(s), byTable[s.Chunk][t.Name].plus(s)
+		}
+	}
+	switch {
+	case r.Has("full") || r.PathValue("interval") == "":
+		return byTable, nil
+	case r.Has("simple"):
+		return byChunk, nil
+	}
+	return sum, nil
+}
+
+func (a *API) datasourceLoadStatus(w http.ResponseWriter, r *api.Request) error {
+	interval, err := intervalOr(r.URL.Query().Get("interval"))
+	if err != nil {
+		return err
+	}
+	// A table that a stream feeds counts as loaded: its rows can be queried before any is published.
+	table := a.Catalog.Snapshot().Table(r.Principal.Tenant, r.PathValue("table"))
+	if table == nil || len(table.Streams) == 0 && !slices.ContainsFunc(table.Segments, func(s *metadata.Segment) bool { return s.Shows(interval) }) {
+		w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	return api.WriteJSON(w, http.StatusOK, a.loadStatus(r, []*metadata.Table{table}, interval))
+}
+
+// loadStatus gives each table's percentage of segments that are assigned or, on request, the number that are not.
+func (a *API) loadStatus(r *api.Request, tables []*metadata.Table, interval chrono.Interval) object {
+	placement, status := a.Coordinator.Placement(), object{}
+	for _, t := range tables {
+		wanted, missing := 0, 0
+		for _, s := range t.Segments {
+			if s.Shows(interval) {
+				if wanted++; placement[s.ID] == "" {
+					missing++
+				}
+			}
+		}
+		status[t.Name] = 100 - 100*float64(missing)/float64(max(wanted, 1))
+		if r.Has("simple") || r.Has("full") {
+			status[t.Name] = missing
+		}
+	}
+	if r.Has("full") {
+		return object{defaultTier: status}
+	}
+	return status
+}
+
+func (a *API) dropDatasource(r *api.Request) (any, error) {
+	if r.Has("kill") || r.Has("interval") {
+		return nil, errs.New(errs.Unsupported, "kill and interval are not supported when dropping a table")
+	}
+	segments, err := a.Overlord.DropTable(r.Context(), r.Principal.Tenant, r.PathValue("table"))
+	return object{"numChangedSegments": segments, "segmentStateChanged": segments > 0}, err
+}

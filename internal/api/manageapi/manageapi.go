@@ -1,0 +1,64 @@
+// Package manageapi serves Druid's management endpoints: status, tasks, supervisors, datasources and lookups.
+package manageapi
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/role/coordinator"
+	"github.com/ogham-db/ogham/internal/role/overlord"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+const (
+	indexerPath     = "/druid/indexer/v1"
+	coordinatorPath = "/druid/coordinator/v1"
+	defaultTier     = "_default_tier"
+	maxSpecBytes    = 64 << 20 // specs may hold inline data or a lookup's entries
+)
+
+// API holds what the handlers need.
+type API struct {
+	Address     string // of this server
+	MemoryBytes int64
+	Catalog     *metadata.Catalog
+	Overlord    *overlord.Overlord
+	Coordinator *coordinator.Coordinator
+	Workers     *peers.Set[work.Worker]
+	Historicals *peers.Set[serving.Historical]
+}
+
+// Routes lists the endpoints.
+func (a *API) Routes() []api.Route {
+	return slices.Concat(a.statusRoutes(), a.taskRoutes(), a.supervisorRoutes(), a.datasourceRoutes(), a.segmentRoutes(), a.lookupRoutes())
+}
+
+// object is a JSON object whose keys need no particular order.
+type object = map[string]any
+
+func read(pattern string, answer func(*api.Request) (any, error)) api.Route {
+	return api.Route{Pattern: pattern, Access: api.Read, Handle: api.JSON(answer)}
+}
+
+func admin(pattern string, answer func(*api.Request) (any, error)) api.Route {
+	return api.Route{Pattern: pattern, Access: api.Admin, Handle: api.JSON(answer), MaxBodyBytes: maxSpecBytes}
+}
+
+func writeText(w http.ResponseWriter, text string) error {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, err := w.Write([]byte(text))
+	return err
+}
+
+// mapped converts each item, and gives an empty JSON array rather than null for none.
+func mapped[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}

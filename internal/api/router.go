@@ -1,0 +1,166 @@
+// Package api is the plumbing that every HTTP endpoint shares: routing, principals, body limits and Druid's
+// error shape. The handlers live in its subpackages.
+//
+// No handler runs without a principal, an access level and a limit on its body, because a Route declares them.
+package api
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// Limits on a request's body.
+const (
+	DefaultBodyBytes = 16 << 20
+	Streamed         = -1 // the handler reads the body piece by piece, and holds no more than a piece
+)
+
+// Access is what a principal must be allowed to do. Each level includes those before it.
+type Access uint8
+
+// The levels of access.
+const (
+	Read  Access = iota + 1 // query, and look at the state of things
+	Write                   // add rows
+	Admin                   // read the server's files, change settings and remove data
+)
+
+// Principal is who a request acts for.
+type Principal struct {
+	Tenant metadata.Tenant
+	Name   string
+	Access Access
+}
+
+// Request is an HTTP request and who made it.
+type Request struct {
+	*http.Request
+	Principal Principal
+}
+
+// Handler answers a request. An error that it returns is sent in Druid's shape or, if the reply has
+// already begun, breaks the connection so that no client takes a part for the whole.
+type Handler func(http.ResponseWriter, *Request) error
+
+// Route declares an endpoint.
+type Route struct {
+	// Pattern is a method and a path as http.ServeMux takes them. It also matches with a trailing slash.
+	Pattern      string
+	Access       Access
+	Handle       Handler
+	MaxBodyBytes int64 // zero means DefaultBodyBytes
+}
+
+// Router sends requests to their routes.
+type Router struct {
+	mux   *http.ServeMux
+	guard guard
+	log   *slog.Logger
+}
+
+// NewRouter returns a router with no routes. With an admin token, every request must carry it;
+// without one, only requests addressed to this machine are served.
+func NewRouter(adminToken string, log *slog.Logger) *Router {
+	router := &Router{mux: http.NewServeMux(), guard: newGuard(adminToken), log: log}
+	router.Add(Route{Pattern: "/", Access: Read, Handle: router.refuseUnknown})
+	return router
+}
+
+// Add registers routes.
+func (rt *Router) Add(routes ...Route) {
+	for _, route := range routes {
+		if route.Access == 0 {
+			panic("api: no access level for " + route.Pattern)
+		}
+		if route.MaxBodyBytes == 0 {
+			route.MaxBodyBytes = DefaultBodyBytes
+		}
+		rt.mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) { rt.serve(route, w, r) })
+	}
+}
+
+func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if path := r.URL.EscapedPath(); len(path) > 1 && strings.HasSuffix(path, "/") {
+		r.URL.Path, r.URL.RawPath = strings.TrimSuffix(r.URL.Path, "/"), strings.TrimSuffix(r.URL.RawPath, "/")
+	}
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	rt.mux.ServeHTTP(w, r)
+}
+
+func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
+	principal, err := rt.guard.admit(r, route.Access)
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	if route.MaxBodyBytes != Streamed {
+		r.Body = http.MaxBytesReader(w, r.Body, route.MaxBodyBytes)
+	}
+	reply := &watchedWriter{ResponseWriter: w}
+	if err = call(route.Handle, reply, &Request{Request: r, Principal: principal}); err == nil {
+		return
+	}
+	if failureOf(err).status == http.StatusInternalServerError && errs.KindOf(err) != errs.Canceled {
+		rt.log.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+	}
+	if reply.begun {
+		panic(http.ErrAbortHandler)
+	}
+	writeError(w, err)
+}
+
+// call turns a handler's panic into an error, so that a bug fails one request and says so.
+func call(handle Handler, w http.ResponseWriter, r *Request) (err error) {
+	defer func() {
+		if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // a panic value, never wrapped
+			panic(cause)
+		} else if cause != nil {
+			slog.Error("panic in a handler", "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return handle(w, r)
+}
+
+func (rt *Router) refuseUnknown(w http.ResponseWriter, r *Request) error {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		if _, pattern := rt.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	switch {
+	case len(allowed) > 0:
+		methods := strings.Join(allowed, ", ")
+		w.Header().Set("Allow", methods)
+		return refuse(wrongMethod, "[%s] is offered with %s, not %s", r.URL.Path, methods, r.Method)
+	case strings.HasPrefix(r.URL.Path, "/druid"):
+		return errs.New(errs.Unsupported, "the endpoint [%s %s] is not supported", r.Method, r.URL.Path)
+	}
+	return errs.New(errs.NotFound, "there is no endpoint [%s %s]", r.Method, r.URL.Path)
+}
+
+// watchedWriter notes whether a reply has begun.
+type watchedWriter struct {
+	http.ResponseWriter
+	begun bool
+}
+
+func (w *watchedWriter) WriteHeader(status int) {
+	w.begun = true
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	w.begun = true
+	return w.ResponseWriter.Write(p)
+}
+
+// Unwrap serves http.ResponseController.
+func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

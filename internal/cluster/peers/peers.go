@@ -1,0 +1,61 @@
+// Package peers turns discovery's view of a role into clients for its servers.
+// In one process a client is the role itself.
+package peers
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// Peer is a live server and the way to call it.
+type Peer[Client any] struct {
+	discovery.Server
+	Client Client
+}
+
+// Set is the live servers of one role. It is safe for concurrent use.
+type Set[Client any] struct {
+	role discovery.Role
+	view atomic.Pointer[view[Client]]
+}
+
+type view[Client any] struct {
+	peers    []Peer[Client]
+	replaced chan struct{}
+}
+
+// Follow keeps a set up to date until ctx ends. It returns once the set holds the role's present members.
+func Follow[Client any](ctx context.Context, register discovery.Discovery, role discovery.Role, dial func(discovery.Server) Client) *Set[Client] {
+	set := &Set[Client]{role: role}
+	first := &view[Client]{replaced: make(chan struct{})}
+	set.view.Store(first)
+	go func() {
+		for seen := range register.Watch(ctx, role) {
+			next := &view[Client]{replaced: make(chan struct{})}
+			for _, server := range seen.Members {
+				next.peers = append(next.peers, Peer[Client]{server, dial(server)})
+			}
+			close(set.view.Swap(next).replaced)
+		}
+	}()
+	select {
+	case <-first.replaced:
+	case <-ctx.Done():
+	}
+	return set
+}
+
+// All returns the servers in order of id, or errs.Unavailable if there is none. The result must not be changed.
+func (s *Set[Client]) All() ([]Peer[Client], error) {
+	peers := s.view.Load().peers
+	if len(peers) == 0 {
+		return nil, errs.New(errs.Unavailable, "no %s is running", s.role)
+	}
+	return peers, nil
+}
+
+// Changed returns a channel that closes at the next change. Take it before calling All.
+func (s *Set[Client]) Changed() <-chan struct{} { return s.view.Load().replaced }

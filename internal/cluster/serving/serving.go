@@ -1,0 +1,54 @@
+// Package serving is what brokers and coordinators ask of the servers that hold rows.
+//
+// A query's rows are the segments of one catalog snapshot, plus the live rows that follow that snapshot's
+// stream offsets. Both sides start from the same commit, so a hand-off leaves no gap and counts nothing twice.
+package serving
+
+import (
+	"context"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment"
+)
+
+// ErrStale says that a server no longer holds what a snapshot needs, because it has been published since.
+// The broker takes a new snapshot and asks again.
+var ErrStale = errs.New(errs.Unavailable, "the query's snapshot is out of date")
+
+// Historical serves published segments. Any historical can serve any segment.
+type Historical interface {
+	// Lend opens segments. Their readers stay valid until the loan is released, whatever is removed meanwhile.
+	Lend(ctx context.Context, segments []*metadata.Segment) (Loan, error)
+
+	// Assign changes which segments the server keeps ready. Repeating a call does no harm.
+	Assign(ctx context.Context, load []*metadata.Segment, drop []metadata.SegmentID) error
+
+	// Assigned lists the segments that the server keeps ready.
+	Assigned(ctx context.Context) ([]metadata.SegmentID, error)
+}
+
+// Loan is open segments.
+type Loan struct {
+	// Readers are in the order asked for. Each holds its whole file: apply Segment.Visible where Segment.Partial.
+	Readers []segment.Reader
+	// Release must be called exactly once, when nothing that was read from them is in use any more.
+	Release func()
+}
+
+// LiveSource serves the rows that streams have delivered and that are not yet published.
+type LiveSource interface {
+	// Live returns the rows that follow exactly the offsets of table, as the caller's snapshot has it, and that
+	// include every push acknowledged before the call. It waits for a log that is being replayed,
+	// and returns ErrStale if it cannot start at those offsets.
+	//
+	// A table without Streams has no live rows, so there is no need to ask.
+	Live(ctx context.Context, table *metadata.Table) (Live, error)
+}
+
+// Live is fixed sets of rows in memory, none of them empty. They need no release.
+// A table exists for users if it has segments or live rows, and its schema is widened by theirs.
+type Live struct {
+	Rows    []segment.Reader
+	Rejects []segment.Reader // as in metadata.Table.Rejects
+}

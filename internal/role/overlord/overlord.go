@@ -1,0 +1,132 @@
+// Package overlord is the role that hands out work: it queues batch tasks for middle managers, and tells them
+// which streams to read.
+//
+// All that it knows is in the catalog, so a new leader carries on from there. It fails the tasks that were
+// running, which also stops their workers from committing.
+package overlord
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/cluster/leader"
+	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+const pauseAfterFailure = time.Second
+
+// Config holds an overlord's dependencies.
+type Config struct {
+	leader.Seat
+	Workers *peers.Set[work.Worker]
+}
+
+// Overlord is the role. While it does not lead, its methods that change anything fail with errs.Unavailable.
+type Overlord struct {
+	config  Config
+	term    atomic.Pointer[term]
+	ready   chan struct{}
+	isReady func()
+}
+
+// term is the state of one spell of leadership.
+type term struct {
+	Config
+	epoch metadata.Epoch
+	queue *queue
+
+	supervising sync.Mutex // held while supervisors change or are assigned
+	reassign    chan struct{}
+}
+
+// New returns an overlord that does nothing until it is run.
+func New(config Config) *Overlord {
+	o := &Overlord{config: config, ready: make(chan struct{})}
+	o.isReady = sync.OnceFunc(func() { close(o.ready) })
+	return o
+}
+
+// Ready returns a channel that closes when the overlord first leads.
+func (o *Overlord) Ready() <-chan struct{} { return o.ready }
+
+// Leads reports whether this server is the leader.
+func (o *Overlord) Leads() bool { return o.term.Load() != nil }
+
+// Run hands out work whenever this server leads, until ctx ends.
+func (o *Overlord) Run(ctx context.Context) error {
+	o.config.Run(ctx, o.lead)
+	return nil
+}
+
+func (o *Overlord) lead(ctx context.Context, epoch metadata.Epoch) error {
+	t := &term{Config: o.config, epoch: epoch, queue: newQueue(), reassign: make(chan struct{}, 1)}
+	if err := t.recoverTasks(ctx); err != nil {
+		return err
+	}
+	t.supervising.Lock()
+	t.assignOrRetry(ctx)
+	t.supervising.Unlock()
+	o.term.Store(t)
+	defer o.term.Store(nil)
+	o.isReady()
+
+	var duties sync.WaitGroup
+	duties.Go(func() { t.keepDispatching(ctx) })
+	duties.Go(func() { t.keepAssigning(ctx) })
+	duties.Wait()
+	return nil
+}
+
+func (o *Overlord) leading() (*term, error) {
+	if t := o.term.Load(); t != nil {
+		return t, nil
+	}
+	return nil, errs.New(errs.Unavailable, "this overlord does not lead")
+}
+
+// DropTable removes all of a table's rows, live ones too, and returns how many segments held them.
+// A stream that feeds the table carries on, and so brings it back.
+func (o *Overlord) DropTable(ctx context.Context, tenant metadata.Tenant, name string) (segments int, err error) {
+	t, err := o.leading()
+	if err != nil {
+		return 0, err
+	}
+	table := t.Catalog.Snapshot().Table(tenant, name)
+	if table == nil {
+		return 0, nil
+	}
+	if err := t.flush(ctx, table); err != nil {
+		return 0, err
+	}
+	return t.Catalog.Drop(ctx, table.ID)
+}
+
+// flush publishes a table's live rows, so that a snapshot taken afterwards holds them.
+func (t *term) flush(ctx context.Context, table *metadata.Table) error {
+	if table == nil || len(table.Streams) == 0 {
+		return nil
+	}
+	workers, err := t.Workers.All()
+	if err != nil {
+		return err
+	}
+	for _, worker := range workers {
+		if err := worker.Client.Flush(ctx, table.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// signal wakes the receiver of a channel with room for one.
+func signal(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}

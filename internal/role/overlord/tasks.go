@@ -1,0 +1,128 @@
+package overlord
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+const maxUnfinishedTasks = 10_000
+
+const interrupted = "the server stopped while the task was running, so nothing was loaded; submit it again"
+
+// SubmitTask checks a batch task and queues it. It returns the task's id.
+func (o *Overlord) SubmitTask(ctx context.Context, tenant metadata.Tenant, text []byte) (string, error) {
+	t, err := o.leading()
+	if err != nil {
+		return "", err
+	}
+	parsed, err := spec.ParseTask(text)
+	if err != nil {
+		return "", err
+	}
+	if t.queue.length() >= maxUnfinishedTasks {
+		return "", errs.New(errs.Overloaded, "%d tasks are already waiting", maxUnfinishedTasks)
+	}
+	task := metadata.Task{Tenant: tenant, ID: parsed.ID, Type: parsed.Type, Table: parsed.Schema.Table}
+	if task.ID == "" {
+		// Fifty characters of the name keep the id within its limit.
+		task.ID = fmt.Sprintf("%s_%.50s_%.8s_%s", task.Type, task.Table, metadata.NewID(), chrono.FormatISO(t.Catalog.Now().UnixMilli()))
+	}
+	if err := t.Catalog.AddTask(ctx, t.epoch, task, text); err != nil {
+		return "", err
+	}
+	t.queue.add(task)
+	return task.ID, nil
+}
+
+// ShutDownTask fails a task unless it has already finished.
+func (o *Overlord) ShutDownTask(ctx context.Context, tenant metadata.Tenant, id string) error {
+	t, err := o.leading()
+	if err != nil {
+		return err
+	}
+	if _, err := t.Catalog.Task(ctx, tenant, id); err != nil {
+		return err
+	}
+	if err := t.Catalog.FailTask(ctx, t.epoch, tenant, id, "Shutdown request from user"); err != nil {
+		return err
+	}
+	t.queue.remove(tenant, id)
+	return nil
+}
+
+func (t *term) recoverTasks(ctx context.Context) error {
+	running, err := t.Catalog.Tasks(ctx, metadata.TaskFilter{State: metadata.TaskRunning})
+	if err != nil {
+		return err
+	}
+	for _, task := range running {
+		if err := t.Catalog.FailTask(ctx, t.epoch, task.Tenant, task.ID, interrupted); err != nil {
+			return err
+		}
+	}
+	pending, err := t.Catalog.Tasks(ctx, metadata.TaskFilter{State: metadata.TaskPending})
+	for _, task := range slices.Backward(pending) {
+		t.queue.add(task)
+	}
+	return err
+}
+
+func (t *term) keepDispatching(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	for ctx.Err() == nil {
+		workersChanged := t.Workers.Changed()
+		if workers, err := t.Workers.All(); err == nil {
+			t.queue.dispatch(ctx, workers, func(ctx context.Context, j *job) { running.Go(func() { t.run(ctx, j) }) })
+		}
+		select {
+		case <-t.queue.changed:
+		case <-workersChanged:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// run sees a job to its end. If ctx ends first, whoever ended it or the next leader records the outcome.
+func (t *term) run(ctx context.Context, j *job) {
+	defer t.queue.remove(j.task.Tenant, j.task.ID)
+	failure := t.attempt(ctx, j)
+	for failure != nil && ctx.Err() == nil {
+		t.Log.Warn("task failed", "task", j.task.ID, "error", failure)
+		if err := t.Catalog.FailTask(ctx, t.epoch, j.task.Tenant, j.task.ID, failure.Error()); errs.KindOf(err) != errs.Unavailable {
+			return
+		}
+		select {
+		case <-time.After(pauseAfterFailure):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (t *term) attempt(ctx context.Context, j *job) error {
+	if err := t.Catalog.StartTask(ctx, t.epoch, j.task.Tenant, j.task.ID, j.worker.Address); err != nil {
+		return err
+	}
+	text, err := t.Catalog.TaskSpec(ctx, j.task.Tenant, j.task.ID)
+	if err != nil {
+		return err
+	}
+	parsed, err := spec.ParseTask(text)
+	if err != nil {
+		return err
+	}
+	if !parsed.Append {
+		if err := t.flush(ctx, t.Catalog.Snapshot().Table(j.task.Tenant, j.task.Table)); err != nil {
+			return err
+		}
+	}
+	return j.worker.Client.RunTask(ctx, j.task, text)
+}

@@ -1,0 +1,176 @@
+// Package metadata is the catalog: tables and their segments, stream offsets, tasks, supervisors and lookups.
+//
+// Every write is one transaction that takes the next number of one sequence, so writes have a single order on
+// any database. Rows carry the number of the write that last changed them, and a server reads only those
+// past its last to make its next Snapshot. A write returns after the writer's own snapshot shows it.
+//
+// A write that fails with errs.Unavailable may have happened all the same; after any other error it has not.
+package metadata
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	_ "modernc.org/sqlite" // the embedded database
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+// Tenant owns tables, tasks and lookups. It is part of every key and storage path.
+type Tenant string
+
+// DefaultTenant is the tenant of an installation that has only one.
+const DefaultTenant Tenant = "default"
+
+// Sequence numbers the catalog's writes.
+type Sequence int64
+
+// Options adjust a catalog. The zero value is right for a server.
+type Options struct {
+	Now func() time.Time // default time.Now
+}
+
+// Catalog is a connection to the catalog. It is safe for concurrent use.
+type Catalog struct {
+	db       *sql.DB
+	now      func() time.Time
+	snapshot atomic.Pointer[Snapshot]
+
+	advancing sync.Mutex // held while writing, or making the next snapshot
+	schemas   map[schemaID]types.Schema
+}
+
+const sqliteConnections = 4
+
+// OpenSQLite opens the catalog in a file, creating it if need be.
+func OpenSQLite(ctx context.Context, path string, options Options) (*Catalog, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	settings := url.Values{
+		"_txlock": {"immediate"},
+		"_dqs":    {"0"},
+		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)"},
+	}
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: settings.Encode()}).String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(sqliteConnections)
+	db.SetMaxIdleConns(sqliteConnections)
+	catalog, err := open(ctx, db, sqliteDialect, options)
+	if err != nil {
+		db.Close()
+		return nil, fmt.Errorf("cannot open the catalog %s: %w", path, err)
+	}
+	return catalog, nil
+}
+
+func open(ctx context.Context, db *sql.DB, dialect dialect, options Options) (*Catalog, error) {
+	c := &Catalog{db: db, now: options.Now, schemas: map[schemaID]types.Schema{}}
+	if c.now == nil {
+		c.now = time.Now
+	}
+	c.snapshot.Store(emptySnapshot())
+	if err := migrate(ctx, db, dialect); err != nil {
+		return nil, err
+	}
+	return c, c.Refresh(ctx)
+}
+
+// Close releases the connection. Snapshots stay usable.
+func (c *Catalog) Close() error { return c.db.Close() }
+
+// Now returns the time on the catalog's clock.
+func (c *Catalog) Now() time.Time { return c.now() }
+
+// Snapshot returns the newest state that this process has seen. It touches no database and takes no lock.
+func (c *Catalog) Snapshot() *Snapshot { return c.snapshot.Load() }
+
+// Refresh brings the snapshot up to what other processes have written.
+func (c *Catalog) Refresh(ctx context.Context) error {
+	c.advancing.Lock()
+	defer c.advancing.Unlock()
+	sqlTx, err := c.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	if err != nil {
+		return unavailable(err)
+	}
+	defer sqlTx.Rollback()
+	s := &statements{ctx: ctx, on: sqlTx}
+	var latest Sequence
+	s.row(`SELECT sequence FROM catalog`, nil, &latest)
+	next := c.advance(s, c.Snapshot(), latest)
+	if s.err == nil {
+		c.publish(next)
+	}
+	return s.err
+}
+
+func (c *Catalog) publish(next *Snapshot) {
+	if previous := c.snapshot.Swap(next); previous != next {
+		close(previous.replaced)
+	}
+}
+
+// writing is a write under way.
+type writing struct {
+	*statements
+	sequence Sequence
+	atMillis int64     // later than that of every earlier write
+	before   *Snapshot // the state that the write changes
+}
+
+// write runs change in a transaction. Once begun it is seen through, so that ending ctx never leaves the
+// outcome in doubt.
+func (c *Catalog) write(ctx context.Context, change func(*writing) error) error {
+	c.advancing.Lock()
+	defer c.advancing.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	sqlTx, err := c.db.BeginTx(ctx, nil)
+	if err != nil {
+		return unavailable(err)
+	}
+	defer sqlTx.Rollback()
+
+	w := &writing{statements: &statements{ctx: ctx, on: sqlTx}}
+	w.row(`UPDATE catalog SET sequence = sequence + 1, at_millis = CASE WHEN at_millis < $1 THEN $1 ELSE at_millis + 1 END
+		RETURNING sequence, at_millis`, []any{c.now().UnixMilli()}, &w.sequence, &w.atMillis)
+	if w.before = c.advance(w.statements, c.Snapshot(), w.sequence-1); w.err != nil {
+		return w.err
+	}
+	c.publish(w.before)
+
+	if err := change(w); err != nil && w.err == nil {
+		return err
+	}
+	after := c.advance(w.statements, w.before, w.sequence)
+	if w.err != nil {
+		return w.err
+	}
+	if err := sqlTx.Commit(); err != nil {
+		return unavailable(err)
+	}
+	c.publish(after)
+	return nil
+}
+
+// read returns statements that run outside any transaction.
+func (c *Catalog) read(ctx context.Context) *statements { return &statements{ctx: ctx, on: c.db} }
+
+func unavailable(err error) error {
+	if err == nil || errs.KindOf(err) != errs.Internal {
+		return err
+	}
+	return errs.New(errs.Unavailable, "the catalog failed: %w", err)
+}

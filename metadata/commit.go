@@ -1,0 +1,85 @@
+package metadata
+
+import (
+	"context"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// Commit is a change to one table. All of it happens, or none.
+type Commit struct {
+	Table   TableID
+	Add     []File
+	Rejects []File
+	// Began is a time before any of the files was written. Older files may have been swept as orphans.
+	Began time.Time
+
+	Overwrite *Overwrite   // what the files replace, if anything
+	Advance   *Advance     // the stretch of a stream that the files hold, if any
+	Task      *TaskOutcome // the running task that the commit ends, if any
+}
+
+// Commit applies a change, and returns how many rows it removed. It fails with errs.Conflict if the stream
+// has moved, an overlapping overwrite came first, the task is no longer running, or the files are too old.
+func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64, err error) {
+	var hidden map[SegmentID]int64
+	if commit.Overwrite != nil {
+		if hidden, err = commit.Overwrite.countHidden(ctx, commit.Table); err != nil {
+			return 0, err
+		}
+	}
+	err = c.write(ctx, func(w *writing) error {
+		table, err := w.table(commit.Table)
+		if err != nil {
+			return err
+		}
+		if err := w.checkUnswept(commit); err != nil {
+			return err
+		}
+		if commit.Advance != nil {
+			if err := w.advanceStream(table, commit.Advance); err != nil {
+				return err
+			}
+		}
+		if commit.Overwrite != nil {
+			if rowsRemoved, err = w.overwrite(table, commit.Overwrite, hidden); err != nil {
+				return err
+			}
+		}
+		w.addFiles(table, commit.Add, false)
+		w.addFiles(table, commit.Rejects, true)
+		if commit.Task == nil {
+			return nil
+		}
+		outcome := *commit.Task
+		outcome.Report.RowsRemoved, outcome.Report.Segments = rowsRemoved, len(commit.Add)
+		return w.finishTask(table.Tenant, outcome)
+	})
+	return rowsRemoved, err
+}
+
+func (w *writing) checkUnswept(commit Commit) error {
+	var sweptMillis int64
+	w.row(`SELECT swept_millis FROM catalog`, nil, &sweptMillis)
+	if len(commit.Add)+len(commit.Rejects) > 0 && commit.Began.UnixMilli() < sweptMillis {
+		return errs.New(errs.Conflict, "the segments were written too long ago, and may have been swept away as orphans")
+	}
+	return nil
+}
+
+// Drop disables all of a table's segments and rejects, and returns how many segments it had. Their files stay
+// for GracePeriod. Stream offsets stay too, so that the rows are not read again.
+func (c *Catalog) Drop(ctx context.Context, id TableID) (segments int, err error) {
+	err = c.write(ctx, func(w *writing) error {
+		table, err := w.table(id)
+		if err != nil {
+			return err
+		}
+		segments = len(table.Segments)
+		w.exec(`UPDATE segments SET state = $1, changed = $2, removed_millis = $3 WHERE tenant = $4 AND table_id = $5 AND state = $6`,
+			disabled, w.sequence, w.atMillis, table.Tenant, id, used)
+		return nil
+	})
+	return segments, err
+}

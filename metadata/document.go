@@ -1,0 +1,107 @@
+package metadata
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// The kinds of document: small named settings that every snapshot holds whole.
+const (
+	lookupKind     = "lookup"
+	supervisorKind = "supervisor"
+)
+
+// Lookup is a named map from text to text.
+type Lookup struct {
+	Name      string            `json:"name"`
+	Tier      string            `json:"tier"` // where Druid's API lists it; every server sees it
+	Version   string            `json:"version"`
+	Entries   map[string]string `json:"entries"`
+	Injective bool              `json:"injective"`
+}
+
+// Supervisor is the standing order to read a stream into a table.
+type Supervisor struct {
+	Tenant    Tenant          `json:"tenant"`
+	ID        string          `json:"id"`
+	Type      string          `json:"type"`
+	Table     string          `json:"table"`
+	Source    string          `json:"source"` // the topic
+	Suspended bool            `json:"suspended"`
+	Spec      json.RawMessage `json:"spec"` // as submitted, passwords included: show PublicSpec instead
+}
+
+// Stream returns the name of the supervisor's offsets in Table.Streams. They outlive the supervisor.
+func (s *Supervisor) Stream() string { return s.Type + "/" + s.ID + "/" + s.Source }
+
+// PutLookups adds or replaces lookups, all or none. As in Druid, a changed lookup needs a version that sorts later.
+func (c *Catalog) PutLookups(ctx context.Context, tenant Tenant, lookups ...*Lookup) error {
+	return c.write(ctx, func(w *writing) error {
+		for _, lookup := range lookups {
+			if err := CheckName("lookup name", lookup.Name); err != nil {
+				return err
+			}
+			if old := w.before.Lookup(tenant, lookup.Name); old != nil {
+				if old.Tier != lookup.Tier {
+					return errs.New(errs.Conflict, "the lookup [%s] is already in the tier [%s], and all servers see it", old.Name, old.Tier)
+				}
+				if lookup.Version < old.Version || lookup.Version == old.Version && !maps.Equal(lookup.Entries, old.Entries) {
+					return errs.Invalid("the lookup [%s] needs a version that sorts after [%s]", old.Name, old.Version)
+				}
+			}
+			putDocument(w, lookupKind, name{tenant, lookup.Name}, lookup)
+		}
+		return nil
+	})
+}
+
+// DeleteLookup removes a lookup.
+func (c *Catalog) DeleteLookup(ctx context.Context, tenant Tenant, lookup string) error {
+	return c.write(ctx, func(w *writing) error {
+		putDocument[Lookup](w, lookupKind, name{tenant, lookup}, nil)
+		return nil
+	})
+}
+
+// PutSupervisor adds or replaces a supervisor.
+func (c *Catalog) PutSupervisor(ctx context.Context, epoch Epoch, supervisor *Supervisor) error {
+	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
+		putDocument(w, supervisorKind, name{supervisor.Tenant, supervisor.ID}, supervisor)
+		return nil
+	})
+}
+
+// DeleteSupervisor removes a supervisor, and keeps its offsets.
+func (c *Catalog) DeleteSupervisor(ctx context.Context, epoch Epoch, tenant Tenant, id string) error {
+	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
+		putDocument[Supervisor](w, supervisorKind, name{tenant, id}, nil)
+		return nil
+	})
+}
+
+func putDocument[T any](w *writing, kind string, n name, document *T) {
+	w.exec(`INSERT INTO documents VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (tenant, kind, name) DO UPDATE SET body = excluded.body, changed = excluded.changed`,
+		n.tenant, kind, n.text, asJSON(&document), w.sequence)
+}
+
+// readDocuments returns known, or a copy of it with the changes made after a write.
+func readDocuments[T any](s *statements, kind string, after Sequence, known map[name]*T) map[name]*T {
+	var (
+		n        name
+		document *T
+		copied   bool
+	)
+	s.each(`SELECT tenant, name, body FROM documents WHERE changed > $1 AND kind = $2`, []any{after, kind}, func() {
+		if !copied {
+			known, copied = maps.Clone(known), true
+		}
+		if known[n] = document; document == nil {
+			delete(known, n)
+		}
+	}, &n.tenant, &n.text, asJSON(&document))
+	return known
+}

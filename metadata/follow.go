@@ -1,0 +1,169 @@
+package metadata
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+// advance returns the snapshot as of the write latest, which must be the last that s can see.
+// It shares with from all that has not changed.
+func (c *Catalog) advance(s *statements, from *Snapshot, latest Sequence) *Snapshot {
+	if s.err != nil || from.Sequence >= latest {
+		return from
+	}
+	var purged Sequence
+	s.row(`SELECT purged_sequence FROM catalog`, nil, &purged)
+	if from.Sequence < purged { // rows that told of removals are gone
+		from = emptySnapshot()
+	}
+	next := *from
+	next.Sequence, next.replaced = latest, make(chan struct{})
+	f := follower{statements: s, after: from.Sequence, next: &next, edited: map[TableID]bool{}, schemas: c.schemas}
+	f.readTables()
+	f.readSegments()
+	f.readStreams()
+	next.lookups = readDocuments(s, lookupKind, from.Sequence, from.lookups)
+	next.supervisors = readDocuments(s, supervisorKind, from.Sequence, from.supervisors)
+	return &next
+}
+
+// follower applies the rows changed after a write to a copy of that write's snapshot.
+type follower struct {
+	*statements
+	after   Sequence
+	next    *Snapshot
+	edited  map[TableID]bool
+	schemas map[schemaID]types.Schema
+}
+
+// edit returns the next snapshot's own copy of a table.
+func (f *follower) edit(id TableID, changed Sequence) *Table {
+	if len(f.edited) == 0 {
+		f.next.tables = maps.Clone(f.next.tables)
+	}
+	if !f.edited[id] {
+		f.edited[id] = true
+		table := Table{ID: id}
+		if old := f.next.tables[id]; old != nil {
+			table = *old
+		}
+		f.next.tables[id] = &table
+	}
+	table := f.next.tables[id]
+	table.Changed = max(table.Changed, changed)
+	return table
+}
+
+func (f *follower) readTables() {
+	var row Table
+	f.each(`SELECT tenant, id, name, changed FROM tables WHERE changed > $1`, []any{f.after}, func() {
+		if len(f.edited) == 0 {
+			f.next.tableIDs = maps.Clone(f.next.tableIDs)
+		}
+		table := f.edit(row.ID, row.Changed)
+		table.Tenant, table.Name = row.Tenant, row.Name
+		f.next.tableIDs[name{row.Tenant, row.Name}] = row.ID
+	}, &row.Tenant, &row.ID, &row.Name, &row.Changed)
+}
+
+func (f *follower) readStreams() {
+	var (
+		id      TableID
+		stream  string
+		offsets Offsets
+		changed Sequence
+	)
+	f.each(`SELECT table_id, name, offsets, changed FROM streams WHERE changed > $1`, []any{f.after}, func() {
+		table := f.edit(id, changed)
+		streams := map[string]Offsets{}
+		maps.Copy(streams, table.Streams)
+		streams[stream] = offsets
+		table.Streams = streams
+	}, &id, &stream, asJSON(&offsets), &changed)
+}
+
+// segmentChanges is what happened to one table's segments.
+type segmentChanges struct {
+	added   []*Segment
+	removed map[SegmentID]bool
+}
+
+func (f *follower) readSegments() {
+	var (
+		id      TableID
+		state   string
+		changed Sequence
+		row     Segment
+	)
+	changes := map[TableID]*segmentChanges{}
+	f.each(`SELECT table_id, state, changed, id, since, rejects, added, added_millis, number, start_millis, end_millis,
+			visible, visible_rows, file_key, size_bytes, schema_id, CASE WHEN state = $2 THEN summary ELSE '{}' END
+		FROM segments WHERE changed > $1`, []any{f.after, used}, func() {
+		f.edit(id, changed)
+		if changes[id] == nil {
+			changes[id] = &segmentChanges{removed: map[SegmentID]bool{}}
+		}
+		if state == used {
+			changes[id].added = append(changes[id].added, new(row))
+		} else {
+			changes[id].removed[row.ID] = true
+		}
+	}, &id, &state, &changed, &row.ID, &row.since, &row.rejects, &row.Added, &row.AddedMillis, &row.Number,
+		&row.Chunk.Start, &row.Chunk.End, asJSON(&row.Visible), &row.Rows, &row.Key, &row.SizeBytes, &row.schema, asJSON(&row.Summary))
+
+	for id, change := range changes {
+		table := f.next.tables[id]
+		for _, added := range change.added {
+			added.Summary.Schema = f.schema(table.Tenant, added.schema)
+		}
+		table.Segments = change.apply(table.Segments, false)
+		table.Rejects = change.apply(table.Rejects, true)
+		table.Schema = widestSchema(table.Segments)
+	}
+}
+
+func (f *follower) schema(tenant Tenant, id schemaID) types.Schema {
+	schema, known := f.schemas[id]
+	if !known {
+		if !f.row(`SELECT fields FROM schemas WHERE tenant = $1 AND id = $2`, []any{tenant, id}, asJSON(&schema)) {
+			f.fail(errs.New(errs.Corrupt, "the catalog lacks the schema [%s]", id))
+			return nil
+		}
+		f.schemas[id] = schema
+	}
+	return schema
+}
+
+func (c *segmentChanges) apply(segments []*Segment, rejects bool) []*Segment {
+	segments = slices.DeleteFunc(slices.Clone(segments), func(s *Segment) bool { return c.removed[s.ID] })
+	for _, added := range c.added {
+		if added.rejects == rejects {
+			segments = append(segments, added)
+		}
+	}
+	slices.SortFunc(segments, func(a, b *Segment) int { return cmp.Or(a.Chunk.Compare(b.Chunk), compareAge(a, b)) })
+	return slices.Clip(segments)
+}
+
+func compareAge(a, b *Segment) int {
+	return cmp.Or(cmp.Compare(a.Added, b.Added), a.Chunk.Compare(b.Chunk), cmp.Compare(a.Number, b.Number))
+}
+
+// widestSchema puts columns in the order in which they first arrived.
+func widestSchema(segments []*Segment) types.Schema {
+	oldest := map[schemaID]*Segment{}
+	for _, s := range segments {
+		if first := oldest[s.schema]; first == nil || compareAge(s, first) < 0 {
+			oldest[s.schema] = s
+		}
+	}
+	var schema types.Schema
+	for _, s := range slices.SortedFunc(maps.Values(oldest), compareAge) {
+		schema = schema.Widen(s.Summary.Schema)
+	}
+	return schema
+}

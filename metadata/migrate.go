@@ -1,0 +1,97 @@
+package metadata
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// dialect is all that differs between databases: the names of two column types.
+type dialect struct {
+	key   string // text that compares byte by byte
+	bytes string
+}
+
+var sqliteDialect = dialect{key: "TEXT", bytes: "BLOB"}
+
+// migrations[n] takes the catalog from format version n to n+1. A released entry never changes.
+var migrations = [][]string{{
+	`CREATE TABLE catalog (
+		sequence BIGINT NOT NULL, at_millis BIGINT NOT NULL,
+		purged_sequence BIGINT NOT NULL, swept_millis BIGINT NOT NULL)`,
+	`INSERT INTO catalog VALUES (0, 0, 0, 0)`,
+	`CREATE TABLE leaders (role {key} PRIMARY KEY, epoch BIGINT NOT NULL)`,
+
+	`CREATE TABLE tables (
+		tenant {key} NOT NULL, id {key} NOT NULL, name {key} NOT NULL, changed BIGINT NOT NULL,
+		PRIMARY KEY (tenant, id), UNIQUE (tenant, name))`,
+	`CREATE INDEX tables_changed ON tables (changed)`,
+	`CREATE TABLE schemas (tenant {key} NOT NULL, id {key} NOT NULL, fields TEXT NOT NULL, PRIMARY KEY (tenant, id))`,
+
+	// A row is one span of commits during which a table showed certain time ranges of a file.
+	`CREATE TABLE segments (
+		tenant {key} NOT NULL, table_id {key} NOT NULL, id {key} NOT NULL, since BIGINT NOT NULL,
+		state {key} NOT NULL, changed BIGINT NOT NULL, removed_millis BIGINT,
+		rejects BIGINT NOT NULL, added BIGINT NOT NULL, added_millis BIGINT NOT NULL, number BIGINT NOT NULL,
+		start_millis BIGINT NOT NULL, end_millis BIGINT NOT NULL, visible TEXT NOT NULL, visible_rows BIGINT NOT NULL,
+		file_key {key} NOT NULL, size_bytes BIGINT NOT NULL, schema_id {key} NOT NULL, summary TEXT NOT NULL,
+		PRIMARY KEY (tenant, table_id, id, since))`,
+	`CREATE INDEX segments_changed ON segments (changed)`,
+	`CREATE INDEX segments_removed ON segments (removed_millis)`,
+	`CREATE INDEX segments_file ON segments (file_key)`,
+	`CREATE TABLE overwrites (
+		tenant {key} NOT NULL, table_id {key} NOT NULL, sequence BIGINT NOT NULL, at_millis BIGINT NOT NULL,
+		intervals TEXT NOT NULL, PRIMARY KEY (tenant, table_id, sequence))`,
+
+	`CREATE TABLE streams (
+		tenant {key} NOT NULL, table_id {key} NOT NULL, name {key} NOT NULL, offsets TEXT NOT NULL, changed BIGINT NOT NULL,
+		PRIMARY KEY (tenant, table_id, name))`,
+	`CREATE INDEX streams_changed ON streams (changed)`,
+	`CREATE TABLE receipts (
+		tenant {key} NOT NULL, table_id {key} NOT NULL, id {key} NOT NULL, arrival_millis BIGINT NOT NULL,
+		digest BIGINT NOT NULL, accepted BIGINT NOT NULL, rejected BIGINT NOT NULL,
+		PRIMARY KEY (tenant, table_id, id))`,
+	`CREATE INDEX receipts_arrival ON receipts (arrival_millis)`,
+
+	`CREATE TABLE tasks (
+		tenant {key} NOT NULL, id {key} NOT NULL, type {key} NOT NULL, table_name {key} NOT NULL, state {key} NOT NULL,
+		created_millis BIGINT NOT NULL, started_millis BIGINT NOT NULL, finished_millis BIGINT NOT NULL,
+		worker TEXT NOT NULL, failure TEXT NOT NULL, report TEXT NOT NULL, PRIMARY KEY (tenant, id))`,
+	`CREATE INDEX tasks_state ON tasks (state, created_millis)`,
+	`CREATE TABLE task_specs (tenant {key} NOT NULL, id {key} NOT NULL, spec {bytes} NOT NULL, PRIMARY KEY (tenant, id))`,
+
+	// Supervisors and lookups. A deleted one keeps its row, with a null body, so that followers see it go.
+	`CREATE TABLE documents (
+		tenant {key} NOT NULL, kind {key} NOT NULL, name {key} NOT NULL, body TEXT NOT NULL, changed BIGINT NOT NULL,
+		PRIMARY KEY (tenant, kind, name))`,
+	`CREATE INDEX documents_changed ON documents (changed)`,
+}}
+
+func migrate(ctx context.Context, db *sql.DB, d dialect) error {
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return unavailable(err)
+	}
+	defer tx.Rollback()
+	s := &statements{ctx: ctx, on: tx}
+	s.exec(`CREATE TABLE IF NOT EXISTS format (version BIGINT PRIMARY KEY)`)
+	var version int
+	s.row(`SELECT COALESCE(MAX(version), 0) FROM format`, nil, &version)
+	if version > len(migrations) {
+		return errs.New(errs.Unsupported, "its format is version %d, and this release reads up to version %d; use a newer release",
+			version, len(migrations))
+	}
+	columnTypes := strings.NewReplacer("{key}", d.key, "{bytes}", d.bytes)
+	for ; version < len(migrations); version++ {
+		s.exec(`INSERT INTO format VALUES ($1)`, version+1)
+		for _, statement := range migrations[version] {
+			s.exec(columnTypes.Replace(statement))
+		}
+	}
+	if s.err != nil {
+		return s.err
+	}
+	return unavailable(tx.Commit())
+}

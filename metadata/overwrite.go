@@ -1,0 +1,89 @@
+package metadata
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// Overwrite hides the rows that a starting snapshot held in some intervals. Rows appended since then stay.
+type Overwrite struct {
+	// Base is the starting snapshot. Publish the table's live rows before taking it.
+	Base      *Snapshot
+	Intervals []chrono.Interval
+	// CountRows counts a file's rows in some intervals. It is asked only about files that are partly overwritten.
+	CountRows func(context.Context, *Segment, []chrono.Interval) (int64, error)
+}
+
+// countHidden reads files, so it runs before the transaction. Its counts hold there too: any overwrite that
+// could change them overlaps this one, which then fails.
+func (o *Overwrite) countHidden(ctx context.Context, id TableID) (map[SegmentID]int64, error) {
+	hidden := map[SegmentID]int64{}
+	table := o.Base.TableByID(id)
+	if table == nil {
+		return hidden, nil
+	}
+	for _, s := range table.Segments {
+		if !s.Shows(o.Intervals...) {
+			continue
+		}
+		kept := subtract(s.Visible, o.Intervals)
+		if !slices.ContainsFunc(kept, s.Summary.Times.Overlaps) {
+			hidden[s.ID] = s.Rows
+			continue
+		}
+		rows, err := o.CountRows(ctx, s, subtract(s.Visible, kept))
+		if err != nil {
+			return nil, err
+		}
+		hidden[s.ID] = rows
+	}
+	return hidden, nil
+}
+
+func (w *writing) overwrite(table *Table, o *Overwrite, hidden map[SegmentID]int64) (rowsRemoved int64, err error) {
+	var other []chrono.Interval
+	w.each(`SELECT intervals FROM overwrites WHERE tenant = $1 AND table_id = $2 AND sequence > $3`,
+		[]any{table.Tenant, table.ID, o.Base.Sequence}, func() {
+			if overlap(other, o.Intervals) {
+				err = errs.New(errs.Conflict, "another job overwrote some of the same time in [%s] while this one ran", table.Name)
+			}
+		}, asJSON(&other))
+	if err != nil {
+		return 0, err
+	}
+	w.exec(`INSERT INTO overwrites VALUES ($1, $2, $3, $4, $5)`,
+		table.Tenant, table.ID, w.sequence, w.atMillis, asJSON(new(chrono.Condense(o.Intervals))))
+
+	for _, s := range table.Segments {
+		rows, affected := hidden[s.ID]
+		if !affected {
+			continue
+		}
+		w.removeSegment(table, s, replaced)
+		rowsRemoved += rows
+		if rows < s.Rows {
+			rest := *s
+			rest.Visible, rest.Rows = subtract(s.Visible, o.Intervals), s.Rows-rows
+			w.addSegment(table, rest)
+		}
+	}
+	return rowsRemoved, nil
+}
+
+// subtract returns, in order, the parts of from that are outside all the holes.
+func subtract(from, holes []chrono.Interval) []chrono.Interval {
+	for _, hole := range holes {
+		if !slices.ContainsFunc(from, hole.Overlaps) {
+			continue
+		}
+		var rest []chrono.Interval
+		for _, interval := range from {
+			rest = append(rest, interval.Subtract(hole)...)
+		}
+		from = rest
+	}
+	return from
+}

@@ -1,0 +1,126 @@
+package metadata
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+// SegmentID identifies a segment's file among those of all tables.
+type SegmentID string
+
+// Summary describes a file's rows.
+type Summary struct {
+	Rows   int
+	Times  chrono.Interval
+	Schema types.Schema
+}
+
+// File is a sealed segment in deep storage.
+type File struct {
+	ID        SegmentID
+	Key       string // in deep storage
+	SizeBytes int64
+	Chunk     chrono.Interval // the time chunk that it was cut for
+	Summary   Summary         // of the whole file; segments with equal schemas share one
+}
+
+// NewFile names a file that is about to be written for a table. Each attempt needs a new one.
+func NewFile(table *Table) File {
+	id := NewID()
+	return File{ID: SegmentID(id), Key: table.Folder() + id + ".segment"}
+}
+
+// Segment is a file, and the part of it that a table shows.
+type Segment struct {
+	File
+	// Visible is the time ranges whose rows count, in order. It is the whole chunk until an overwrite hides some.
+	Visible []chrono.Interval
+	// Rows counts the visible rows.
+	Rows int64
+
+	Added       Sequence // the commit that brought the rows in
+	AddedMillis int64
+	Number      int // tells apart the segments that one commit added to one chunk
+
+	since   Sequence // the commit that set Visible
+	rejects bool
+	schema  schemaID
+}
+
+// The states of a segment's row. Only disabled rows may ever be marked used again: the rows of a replaced one
+// have a successor, and would count twice.
+const (
+	used     = "used"
+	replaced = "replaced"
+	disabled = "disabled"
+)
+
+// Partial reports whether some of the file's rows are hidden, so that a scan must apply Visible.
+func (s *Segment) Partial() bool { return s.Rows != int64(s.Summary.Rows) }
+
+// Shows reports whether any visible range overlaps one of the intervals.
+func (s *Segment) Shows(intervals ...chrono.Interval) bool {
+	return overlap(s.Visible, intervals)
+}
+
+// Version returns what Druid calls the segment's version.
+func (s *Segment) Version() string { return chrono.FormatISO(s.AddedMillis) }
+
+// DruidID returns the id that Druid would give the segment in the named table.
+func (s *Segment) DruidID(table string) string {
+	id := table + "_" + chrono.FormatISO(s.Chunk.Start) + "_" + chrono.FormatISO(s.Chunk.End) + "_" + s.Version()
+	if s.Number > 0 {
+		id += "_" + strconv.Itoa(s.Number)
+	}
+	return id
+}
+
+func overlap(these, those []chrono.Interval) bool {
+	return slices.ContainsFunc(these, func(one chrono.Interval) bool { return slices.ContainsFunc(those, one.Overlaps) })
+}
+
+// schemaID is a hash of a schema.
+type schemaID string
+
+func (w *writing) internSchema(tenant Tenant, schema types.Schema) schemaID {
+	fields, err := json.Marshal(schema)
+	w.fail(err)
+	hash := sha256.Sum256(fields)
+	id := schemaID(hex.EncodeToString(hash[:16]))
+	w.exec(`INSERT INTO schemas VALUES ($1, $2, $3) ON CONFLICT (tenant, id) DO NOTHING`, tenant, id, string(fields))
+	return id
+}
+
+func (w *writing) addFiles(table *Table, files []File, rejects bool) {
+	numbers := map[chrono.Interval]int{}
+	for _, file := range files {
+		w.addSegment(table, Segment{
+			File: file, Visible: []chrono.Interval{file.Chunk}, Rows: int64(file.Summary.Rows),
+			Added: w.sequence, AddedMillis: w.atMillis, Number: numbers[file.Chunk],
+			rejects: rejects, schema: w.internSchema(table.Tenant, file.Summary.Schema),
+		})
+		numbers[file.Chunk]++
+	}
+}
+
+func (w *writing) addSegment(table *Table, s Segment) {
+	s.Summary.Schema = nil
+	rejects := 0
+	if s.rejects {
+		rejects = 1
+	}
+	w.exec(`INSERT INTO segments VALUES ($1, $2, $3, $4, $5, $4, NULL, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
+		table.Tenant, table.ID, s.ID, w.sequence, used, rejects, s.Added, s.AddedMillis, s.Number,
+		s.Chunk.Start, s.Chunk.End, asJSON(&s.Visible), s.Rows, s.Key, s.SizeBytes, s.schema, asJSON(&s.Summary))
+}
+
+func (w *writing) removeSegment(table *Table, s *Segment, state string) {
+	w.exec(`UPDATE segments SET state = $1, changed = $2, removed_millis = $3 WHERE tenant = $4 AND table_id = $5 AND id = $6 AND since = $7`,
+		state, w.sequence, w.atMillis, table.Tenant, table.ID, s.ID, s.since)
+}

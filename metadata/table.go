@@ -1,0 +1,91 @@
+package metadata
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+// TableID identifies a table for good. Paths are made from it, never from the name.
+type TableID string
+
+// Table is a table as of one snapshot.
+type Table struct {
+	Tenant Tenant
+	ID     TableID
+	Name   string
+	// Changed is the last write that touched the table.
+	Changed Sequence
+	// Schema can show the rows of all the segments. It is empty if there are none.
+	Schema types.Schema
+	// Segments are in order of time chunk, and within a chunk in the order added.
+	Segments []*Segment
+	// Rejects hold the input that could not be stored as it came, in the columns of RejectsSchema.
+	Rejects []*Segment
+	// Streams says, by name, how far the segments reach into each stream that has fed the table.
+	Streams map[string]Offsets
+}
+
+// RejectsSchema is the columns of a table's rejects: when the input was read, the table and task or stream
+// that it was meant for, the file and line or the offset that it came from, what was wrong, whether the row
+// was stored without the faulty field, and the input itself.
+var RejectsSchema = types.Schema{
+	{Name: types.TimeColumn, Type: types.Timestamp},
+	{Name: "datasource", Type: types.String},
+	{Name: "source", Type: types.String},
+	{Name: "origin", Type: types.String},
+	{Name: "reason", Type: types.String},
+	{Name: "stored", Type: types.Boolean},
+	{Name: "bytes", Type: types.String},
+}
+
+// Folder returns the relative path under which the table's files are kept, ending in a slash.
+func (t *Table) Folder() string { return string(t.Tenant) + "/" + string(t.ID) + "/" }
+
+const maxNameBytes = 255
+
+// CheckName applies Druid's rule for the names of tables, tasks and supervisors; what says which it is.
+func CheckName(what, text string) error {
+	unfit := func(r rune) bool { return r == '/' || unicode.IsControl(r) || unicode.IsSpace(r) && r != ' ' }
+	switch {
+	case text == "":
+		return errs.Invalid("the %s is empty", what)
+	case len(text) > maxNameBytes:
+		return errs.Invalid("the %s is longer than %d bytes", what, maxNameBytes)
+	case text[0] == '.':
+		return errs.Invalid("the %s [%s] cannot start with a dot", what, text)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, unfit):
+		return errs.Invalid("the %s %q cannot hold a slash, a control character or white space other than spaces", what, text)
+	}
+	return nil
+}
+
+// NewID returns random text that is unique, and safe in a path on any file system.
+func NewID() string { return strings.ToLower(rand.Text()) }
+
+// EnsureTable returns the named table, which it creates without rows if need be.
+func (c *Catalog) EnsureTable(ctx context.Context, tenant Tenant, table string) (*Table, error) {
+	if found := c.Snapshot().Table(tenant, table); found != nil {
+		return found, nil
+	}
+	if err := CheckName("table name", table); err != nil {
+		return nil, err
+	}
+	err := c.write(ctx, func(w *writing) error {
+		w.exec(`INSERT INTO tables VALUES ($1, $2, $3, $4) ON CONFLICT (tenant, name) DO NOTHING`, tenant, NewID(), table, w.sequence)
+		return nil
+	})
+	return c.Snapshot().Table(tenant, table), err
+}
+
+func (w *writing) table(id TableID) (*Table, error) {
+	if table := w.before.TableByID(id); table != nil {
+		return table, nil
+	}
+	return nil, errs.New(errs.NotFound, "there is no table with the id [%s]", id)
+}

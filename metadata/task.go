@@ -1,0 +1,200 @@
+package metadata
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// TaskState is how far a task has come.
+type TaskState string
+
+// The states of a task.
+const (
+	TaskPending TaskState = "PENDING"
+	TaskRunning TaskState = "RUNNING"
+	TaskSuccess TaskState = "SUCCESS"
+	TaskFailed  TaskState = "FAILED"
+)
+
+// Task is a batch job.
+type Task struct {
+	Tenant Tenant
+	ID     string
+	Type   string
+	Table  string
+	State  TaskState
+	// Each time is zero until reached.
+	CreatedMillis, StartedMillis, FinishedMillis int64
+
+	Worker  string // the address of the middle manager that took it
+	Failure string
+	Report  TaskReport
+}
+
+// Finished reports whether the task has succeeded or failed.
+func (t *Task) Finished() bool { return t.State == TaskSuccess || t.State == TaskFailed }
+
+// Status returns Druid's status code, in which a task that waits counts as running.
+func (t *Task) Status() TaskState {
+	if t.Finished() {
+		return t.State
+	}
+	return TaskRunning
+}
+
+// RunnerStatus returns Druid's runner status: PENDING, RUNNING, or NONE once finished.
+func (t *Task) RunnerStatus() string {
+	if t.Finished() {
+		return "NONE"
+	}
+	return string(t.State)
+}
+
+// DurationMillis returns how long the task ran or, like Druid, -1 if it has not finished.
+func (t *Task) DurationMillis() int64 {
+	switch {
+	case !t.Finished():
+		return -1
+	case t.StartedMillis == 0:
+		return 0
+	}
+	return t.FinishedMillis - t.StartedMillis
+}
+
+// RowStats counts what became of input rows, under Druid's names.
+type RowStats struct {
+	Processed          int64 `json:"processed"`
+	ProcessedBytes     int64 `json:"processedBytes"`
+	ProcessedWithError int64 `json:"processedWithError"` // stored without a field, and kept as a reject
+	ThrownAway         int64 `json:"thrownAway"`         // by the spec's own filter or intervals
+	Unparseable        int64 `json:"unparseable"`        // only kept as a reject
+}
+
+// TaskReport is what a task did.
+type TaskReport struct {
+	Rows        RowStats `json:"rows"`
+	RowsRemoved int64    `json:"rowsRemoved"`
+	Segments    int      `json:"segments"`
+	// Rejects shows as many of the first rejects as the spec asks for.
+	Rejects []RejectSample `json:"rejects,omitempty"`
+}
+
+// RejectSample is one reject, with the start of its input.
+type RejectSample struct {
+	Origin string `json:"origin"`
+	Reason string `json:"reason"`
+	Input  string `json:"input"`
+	Stored bool   `json:"stored,omitempty"`
+}
+
+// TaskOutcome ends a task.
+type TaskOutcome struct {
+	ID      string
+	Failure string // empty for success
+	Report  TaskReport
+}
+
+// AddTask records a pending task from its tenant, id, type and table.
+func (c *Catalog) AddTask(ctx context.Context, epoch Epoch, task Task, spec []byte) error {
+	if err := CheckName("task id", task.ID); err != nil {
+		return err
+	}
+	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
+		if w.exec(`INSERT INTO tasks VALUES ($1, $2, $3, $4, $5, $6, 0, 0, '', '', '{}') ON CONFLICT (tenant, id) DO NOTHING`,
+			task.Tenant, task.ID, task.Type, task.Table, TaskPending, w.atMillis) == 0 {
+			return errs.Invalid("the task [%s] already exists", task.ID)
+		}
+		w.exec(`INSERT INTO task_specs VALUES ($1, $2, $3)`, task.Tenant, task.ID, spec)
+		return nil
+	})
+}
+
+// StartTask gives a pending task to a worker.
+func (c *Catalog) StartTask(ctx context.Context, epoch Epoch, tenant Tenant, id, worker string) error {
+	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
+		if w.exec(`UPDATE tasks SET state = $1, started_millis = $2, worker = $3 WHERE tenant = $4 AND id = $5 AND state = $6`,
+			TaskRunning, w.atMillis, worker, tenant, id, TaskPending) == 0 {
+			return errs.New(errs.Conflict, "the task [%s] is no longer waiting", id)
+		}
+		return nil
+	})
+}
+
+// FailTask ends a task unless it has already finished. From then on its worker can commit nothing.
+func (c *Catalog) FailTask(ctx context.Context, epoch Epoch, tenant Tenant, id, failure string) error {
+	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
+		w.exec(`UPDATE tasks SET state = $1, finished_millis = $2, failure = $3 WHERE tenant = $4 AND id = $5 AND finished_millis = 0`,
+			TaskFailed, w.atMillis, failure, tenant, id)
+		return nil
+	})
+}
+
+func (w *writing) finishTask(tenant Tenant, outcome TaskOutcome) error {
+	state := TaskSuccess
+	if outcome.Failure != "" {
+		state = TaskFailed
+	}
+	if w.exec(`UPDATE tasks SET state = $1, finished_millis = $2, failure = $3, report = $4 WHERE tenant = $5 AND id = $6 AND state = $7`,
+		state, w.atMillis, outcome.Failure, asJSON(&outcome.Report), tenant, outcome.ID, TaskRunning) == 0 {
+		return errs.New(errs.Conflict, "the task [%s] is no longer running", outcome.ID)
+	}
+	return nil
+}
+
+// TaskFilter chooses tasks. An empty field matches all.
+type TaskFilter struct {
+	Tenant Tenant
+	ID     string
+	Type   string
+	Table  string
+	State  TaskState
+}
+
+// Tasks lists tasks, newest first. Finished ones are kept for GracePeriod.
+func (c *Catalog) Tasks(ctx context.Context, filter TaskFilter) ([]Task, error) {
+	conditions, args := []string{"1 = 1"}, []any{}
+	for _, wanted := range [][2]string{
+		{"tenant", string(filter.Tenant)}, {"id", filter.ID}, {"type", filter.Type},
+		{"table_name", filter.Table}, {"state", string(filter.State)},
+	} {
+		if wanted[1] != "" {
+			args = append(args, wanted[1])
+			conditions = append(conditions, wanted[0]+" = $"+strconv.Itoa(len(args)))
+		}
+	}
+	var (
+		tasks []Task
+		t     Task
+	)
+	s := c.read(ctx)
+	s.each(`SELECT tenant, id, type, table_name, state, created_millis, started_millis, finished_millis, worker, failure, report
+		FROM tasks WHERE `+strings.Join(conditions, " AND ")+` ORDER BY created_millis DESC`, args, func() { tasks = append(tasks, t) },
+		&t.Tenant, &t.ID, &t.Type, &t.Table, &t.State, &t.CreatedMillis, &t.StartedMillis, &t.FinishedMillis, &t.Worker, &t.Failure, asJSON(&t.Report))
+	return tasks, s.err
+}
+
+// Task returns one task, or errs.NotFound.
+func (c *Catalog) Task(ctx context.Context, tenant Tenant, id string) (Task, error) {
+	tasks, err := c.Tasks(ctx, TaskFilter{Tenant: tenant, ID: id})
+	if err != nil {
+		return Task{}, err
+	}
+	if len(tasks) == 0 || id == "" {
+		return Task{}, noSuchTask(id)
+	}
+	return tasks[0], nil
+}
+
+// TaskSpec returns a task as it was submitted.
+func (c *Catalog) TaskSpec(ctx context.Context, tenant Tenant, id string) (spec []byte, err error) {
+	s := c.read(ctx)
+	if !s.row(`SELECT spec FROM task_specs WHERE tenant = $1 AND id = $2`, []any{tenant, id}, &spec) {
+		s.fail(noSuchTask(id))
+	}
+	return spec, s.err
+}
+
+func noSuchTask(id string) error { return errs.New(errs.NotFound, "there is no task [%s]", id) }
