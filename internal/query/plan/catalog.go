@@ -30,6 +30,8 @@ type Table struct {
 	// Times is the least interval that holds the time of every stored row.
 	Times    chrono.Interval
 	RowCount int64
+	// PartCount is the number of its segments and of its sets of live rows.
+	PartCount int
 	// Rows is nil for a stored table.
 	Rows *vector.Batch
 }
@@ -43,7 +45,7 @@ func (t *Table) Read() Node {
 	if t.Rows != nil {
 		return &Values{Output: columns, Rows: *t.Rows}
 	}
-	scan := &Scan{Table: t.Name, Fields: make([]Field, len(columns)), TableRows: t.RowCount}
+	scan := &Scan{Table: t.Name, Fields: make([]Field, len(columns)), TableRows: t.RowCount, TableParts: t.PartCount}
 	for i, column := range columns {
 		scan.Fields[i] = Field{Column: column, Path: []string{column.Name}}
 	}

@@ -24,8 +24,9 @@ type Scan struct {
 	Table  string
 	Fields []Field
 	Filter *expr.Expr // nil keeps every row
-	// TableRows is the size of the whole table, for estimates.
-	TableRows int64
+	// TableRows and TableParts are the size of the whole table, for estimates and profiles.
+	TableRows  int64
+	TableParts int
 }
 
 // Field is a column that a Scan can give. Only those that something uses are read.
