@@ -18,9 +18,11 @@ import (
 	"github.com/ogham-db/ogham/internal/sketch/hll"
 	"github.com/ogham-db/ogham/internal/sketch/hyperunique"
 	"github.com/ogham-db/ogham/internal/sketch/kll"
+	"github.com/ogham-db/ogham/internal/sketch/pair"
 	"github.com/ogham-db/ogham/internal/sketch/quantiles"
 	"github.com/ogham-db/ogham/internal/sketch/theta"
 	"github.com/ogham-db/ogham/internal/sketch/tuple"
+	"github.com/ogham-db/ogham/internal/sketch/variance"
 	"github.com/ogham-db/ogham/internal/types"
 )
 
@@ -32,6 +34,11 @@ var decoders = map[string]func([]byte) (types.Sketch, error){
 	quantiles.Name:   decoder(quantiles.Decode),
 	kll.DoublesName:  decoder(kll.DecodeDoubles),
 	kll.FloatsName:   decoder(kll.DecodeFloats),
+	variance.Name:    decoder(variance.Decode),
+	pair.LongName:    pair.Decoder(types.Long),
+	pair.FloatName:   pair.Decoder(types.Float),
+	pair.DoubleName:  pair.Decoder(types.Double),
+	pair.StringName:  pair.Decoder(types.String),
 }
 
 func decoder[S types.Sketch](decode func([]byte) (S, error)) func([]byte) (types.Sketch, error) {

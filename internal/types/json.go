@@ -105,6 +105,8 @@ func AppendJSON(dst []byte, value any) []byte {
 			dst = AppendJSON(append(AppendJSONString(dst, key), ':'), value[key])
 		}
 		return append(dst, '}')
+	case interface{ AppendJSON(dst []byte) []byte }: // a Sketch that Druid prints as an object
+		return value.AppendJSON(dst)
 	case Sketch:
 		if binary, err := value.AppendBinary(nil); err == nil {
 			return append(base64.StdEncoding.AppendEncode(append(dst, '"'), binary), '"')
