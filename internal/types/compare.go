@@ -57,8 +57,9 @@ func CompareDoubles(a, b float64) int {
 
 // SortKey maps a double to a long that orders, and is equal, as CompareDoubles says.
 func SortKey(value float64) int64 {
+	const keyOfNaN = 0x7ff8000000000001
 	if math.IsNaN(value) {
-		value = math.NaN()
+		return keyOfNaN
 	}
 	return flipNegative(int64(math.Float64bits(value + 0))) // adding zero turns -0 into 0
 }

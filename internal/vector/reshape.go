@@ -216,7 +216,12 @@ func (b Batch) each(a *Arena, n int, reshape func(*Vector) *Vector) Batch {
 }
 
 // Clone returns a flat copy of v on the heap. Unlike a Builder, it shares text and boxed values.
-func (v *Vector) Clone() *Vector { return Concat(nil, v.Type, []*Vector{v}) }
+func (v *Vector) Clone() *Vector {
+	if !v.IsFlat() && !v.Type.IsList() {
+		return v.Flatten(nil)
+	}
+	return Concat(nil, v.Type, []*Vector{v})
+}
 
 // Concat returns the rows of several vectors of any form as one flat vector that shares only text and boxed values.
 func Concat(a *Arena, t types.Type, pieces []*Vector) *Vector {

@@ -8,7 +8,11 @@
 // next batch. To keep rows, append them to a Builder. Strings, boxed values and domains may always be kept.
 package vector
 
-import "github.com/ogham-db/ogham/internal/types"
+import (
+	"unsafe"
+
+	"github.com/ogham-db/ogham/internal/types"
+)
 
 // BatchRows is the most rows that a batch holds while a query runs, and the size of a segment's blocks.
 // The elements of lists, and vectors made by a Builder, may be longer.
@@ -141,9 +145,9 @@ func (v *Vector) NullMask(a *Arena) Mask {
 	return NullCodes(a, v.Codes)
 }
 
-// SortKeys returns the rows of a flat vector of numbers as longs that order, and are equal, as they are.
+// SortKeys returns the rows of a vector of numbers as longs that order, and are equal, as they are.
 func (v *Vector) SortKeys(a *Arena) []int64 {
-	if v.Type.Layout() == types.Longs {
+	if v = v.Flatten(a); v.Type.Layout() == types.Longs {
 		return v.Longs
 	}
 	keys := a.Longs(v.Len)
@@ -151,4 +155,19 @@ func (v *Vector) SortKeys(a *Arena) []int64 {
 		keys[i] = types.SortKey(double)
 	}
 	return keys
+}
+
+// SizeBytes estimates the memory behind the vector, its domain aside.
+func (v *Vector) SizeBytes() int {
+	size := int(unsafe.Sizeof(*v)) + 4*(len(v.Codes)+len(v.Offsets)) + 8*(len(v.Longs)+len(v.Doubles)+len(v.Nulls))
+	for _, text := range v.Strings {
+		size += 16 + len(text)
+	}
+	for _, value := range v.Objects {
+		size += 16 + types.SizeBytes(value)
+	}
+	if v.Elements != nil {
+		size += v.Elements.SizeBytes()
+	}
+	return size
 }

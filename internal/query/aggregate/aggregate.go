@@ -59,6 +59,15 @@ func (g Groups) Each(a *vector.Arena) []uint32 {
 	return ids
 }
 
+// Filter returns the groups of the selected rows.
+func (g Groups) Filter(a *vector.Arena, selected *vector.Selection) Groups {
+	if g.IDs != nil && selected.Count < g.Len {
+		g.IDs = selected.Codes(a, g.IDs)
+	}
+	g.Len = selected.Count
+	return g
+}
+
 // Accumulator holds the state of one call for many groups, numbered from zero. One goroutine changes it at a
 // time, but several may Finish different groups. It keeps no vector that it is given.
 type Accumulator interface {

@@ -60,7 +60,7 @@ func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vect
 	}
 	defer r.cleanUp()
 	defer recoverInto(&err)
-	root, err := r.compile(q.Plan)
+	root, err := r.compile(q.Plan, q.Plan.Columns())
 	if err != nil {
 		return err
 	}

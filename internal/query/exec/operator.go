@@ -10,8 +10,8 @@ import (
 
 // operator is a compiled plan node. It runs once.
 type operator interface {
-	// run pushes all rows into sinks, and returns when the last push has. Before any push it calls open once for
-	// each worker that it will use, on the calling goroutine; an operator whose rows have an order uses one.
+	// run pushes all rows into sinks, and returns when the last push has. It calls open for each worker that it
+	// uses, never while a push is under way; an operator whose rows have an order uses one worker at a time.
 	// When a sink returns errEnough, run stops early and returns that.
 	run(open func() sink) error
 }
@@ -43,4 +43,17 @@ func offerHint(op operator, position int, h *hint) {
 	if taker, ok := op.(hintTaker); ok {
 		taker.takeHint(position, h)
 	}
+}
+
+// estimator is an operator that can guess, better and better as it runs, how many rows it will give in all.
+type estimator interface {
+	expectedRows() int
+}
+
+// expectedRows returns zero if the operator has no idea.
+func expectedRows(op operator) int {
+	if e, ok := op.(estimator); ok {
+		return e.expectedRows()
+	}
+	return 0
 }

@@ -18,7 +18,7 @@ type Dictionary struct {
 	identity any
 
 	mutex sync.RWMutex
-	longs *LongSet // numbers, as sort keys
+	longs *longSet // numbers, as sort keys
 	texts *textSet // strings, and all else as JSON
 	boxed []any    // by id, for all else
 
@@ -35,7 +35,7 @@ var lastDictionaryID atomic.Int64
 func NewDictionary(of types.Type) *Dictionary {
 	d := &Dictionary{of: of, boxed: []any{nil}}
 	if layout := of.Layout(); layout == types.Longs || layout == types.Doubles {
-		d.longs = NewLongSet()
+		d.longs = newLongSet()
 	} else {
 		d.texts = newTextSet()
 	}
@@ -50,6 +50,9 @@ func NewLastingDictionary(of types.Type) *Dictionary {
 	return d
 }
 
+// Lasting reports whether the dictionary is for many queries.
+func (d *Dictionary) Lasting() bool { return d.identity != nil }
+
 // Size returns one more than the highest id.
 func (d *Dictionary) Size() int { return int(d.size.Load()) }
 
@@ -58,6 +61,11 @@ func (d *Dictionary) SizeBytes() int64 { return d.sizeBytes.Load() }
 
 // intern writes the id of each row of a flat vector, adding the values that are new.
 func (d *Dictionary) intern(a *vector.Arena, v *vector.Vector, ids []uint32) {
+	d.lookUp(a, v, ids, true)
+}
+
+// lookUp is intern, except that unless told to add it gives new values zero, and must not run beside one that adds.
+func (d *Dictionary) lookUp(a *vector.Arena, v *vector.Vector, ids []uint32, add bool) {
 	if v.Nulls != nil {
 		present := a.CopyMask(v.Nulls, v.Len)
 		present.Invert(v.Len)
@@ -65,7 +73,7 @@ func (d *Dictionary) intern(a *vector.Arena, v *vector.Vector, ids []uint32) {
 		found := a.Codes(selected.Count)
 		withoutNulls := a.Copy(v)
 		withoutNulls.Nulls = nil
-		d.intern(a, withoutNulls.Filter(a, &selected), found)
+		d.lookUp(a, withoutNulls.Filter(a, &selected), found, add)
 		clear(ids)
 		for i, row := range selected.Rows(a) {
 			ids[row] = found[i]
@@ -74,12 +82,12 @@ func (d *Dictionary) intern(a *vector.Arena, v *vector.Vector, ids []uint32) {
 	}
 	if d.longs != nil {
 		keys := v.SortKeys(a)
-		d.findOrAdd(v.Len, func() bool { return d.longs.Find(ids, keys) }, func() { d.longs.Add(ids, keys) })
+		d.findOrAdd(add, v.Len, func() bool { return d.longs.find(ids, keys) }, func() { d.longs.add(ids, keys) })
 		return
 	}
 	texts := textsOf(a, v)
 	hashes := hashTexts(a, texts)
-	d.findOrAdd(v.Len, func() bool { return d.texts.find(ids, texts, hashes) }, func() {
+	d.findOrAdd(add, v.Len, func() bool { return d.texts.find(ids, texts, hashes) }, func() {
 		d.texts.add(ids, texts, hashes)
 		if d.of.Layout() == types.Strings {
 			return
@@ -111,7 +119,11 @@ func textsOf(a *vector.Arena, v *vector.Vector) []string {
 }
 
 // findOrAdd tries find beside other readers, and only if that leaves values without an id runs add alone.
-func (d *Dictionary) findOrAdd(rows int, find func() bool, add func()) {
+func (d *Dictionary) findOrAdd(mayAdd bool, rows int, find func() bool, add func()) {
+	if !mayAdd {
+		find()
+		return
+	}
 	if !d.mostlyNew.Load() {
 		d.mutex.RLock()
 		all := find()
@@ -125,7 +137,7 @@ func (d *Dictionary) findOrAdd(rows int, find func() bool, add func()) {
 	add()
 	var size, sizeBytes int
 	if d.longs != nil {
-		size, sizeBytes = d.longs.Size(), d.longs.SizeBytes()
+		size, sizeBytes = d.longs.size(), d.longs.sizeBytes()
 	} else {
 		const boxedFactor = 4 // a boxed value is about three times the size of its text
 		size, sizeBytes = len(d.texts.places), d.texts.sizeBytes()

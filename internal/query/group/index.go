@@ -157,7 +157,7 @@ type hashedIndex struct {
 
 type hashStage struct {
 	from, to int // its keys
-	words    *LongSet
+	words    *longSet
 }
 
 func newHashedIndex(sizes []int) *hashedIndex {
@@ -178,7 +178,7 @@ func newHashedIndex(sizes []int) *hashedIndex {
 		for key := from; key < to; key++ { // bits left over let the keys grow
 			x.widths[key] = min(x.widths[key]+free/(to-from), idBits)
 		}
-		x.stages, from = append(x.stages, hashStage{from, to, NewLongSet()}), to
+		x.stages, from = append(x.stages, hashStage{from, to, newLongSet()}), to
 	}
 	return x
 }
@@ -203,12 +203,12 @@ func (x *hashedIndex) place(a *vector.Arena, rows int, keys []aggregate.Groups, 
 				words[row] = words[row]<<width | int64(id)
 			}
 		}
-		stage.words.Add(groups, words)
+		stage.words.add(groups, words)
 	}
 	return aggregate.Groups{Len: rows, IDs: groups}
 }
 
-func (x *hashedIndex) slots() int { return x.stages[len(x.stages)-1].words.Size() }
+func (x *hashedIndex) slots() int { return x.stages[len(x.stages)-1].words.size() }
 
 func (x *hashedIndex) used(a *vector.Arena, from, to int) []uint32 {
 	from = max(from, 1)
@@ -239,7 +239,7 @@ func (x *hashedIndex) keysOf(a *vector.Arena, groups []uint32) [][]uint32 {
 func (x *hashedIndex) sizeBytes() int {
 	size := 0
 	for _, stage := range x.stages {
-		size += stage.words.SizeBytes()
+		size += stage.words.sizeBytes()
 	}
 	return size
 }

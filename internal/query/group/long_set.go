@@ -2,8 +2,8 @@ package group
 
 import "github.com/ogham-db/ogham/internal/vector"
 
-// LongSet numbers distinct longs from 1, in the order in which they are added. The zero value is not usable.
-type LongSet struct {
+// longSet numbers distinct longs from 1, in the order in which they are added.
+type longSet struct {
 	slots  []longSlot
 	values []int64 // by id; the first is unused
 }
@@ -16,19 +16,17 @@ type longSlot struct {
 // cachedSlots is the size up to which a hash table stays in the processor's cache.
 const cachedSlots = 1 << 14
 
-// NewLongSet returns an empty set.
-func NewLongSet() *LongSet {
-	return &LongSet{slots: make([]longSlot, 64), values: make([]int64, 1, 32)}
+func newLongSet() *longSet {
+	return &longSet{slots: make([]longSlot, 64), values: make([]int64, 1, 32)}
 }
 
-// Size returns one more than the highest id.
-func (s *LongSet) Size() int { return len(s.values) }
+// size returns one more than the highest id.
+func (s *longSet) size() int { return len(s.values) }
 
-// SizeBytes returns the memory held.
-func (s *LongSet) SizeBytes() int { return 16*len(s.slots) + 8*cap(s.values) }
+func (s *longSet) sizeBytes() int { return 16*len(s.slots) + 8*cap(s.values) }
 
-// Find writes each value's id, or zero if it has none, and reports whether all had one. It changes nothing.
-func (s *LongSet) Find(ids []uint32, values []int64) bool {
+// find writes each value's id, or zero if it has none, and reports whether all had one. It changes nothing.
+func (s *longSet) find(ids []uint32, values []int64) bool {
 	s.prefetch(ids, values)
 	all := true
 	for i, value := range values {
@@ -38,8 +36,8 @@ func (s *LongSet) Find(ids []uint32, values []int64) bool {
 	return all
 }
 
-// Add writes each value's id, giving it one if it has none.
-func (s *LongSet) Add(ids []uint32, values []int64) {
+// add writes each value's id, giving it one if it has none.
+func (s *longSet) add(ids []uint32, values []int64) {
 	s.prefetch(ids, values)
 	for i, value := range values {
 		slot := s.slotOf(value)
@@ -56,7 +54,7 @@ func (s *LongSet) Add(ids []uint32, values []int64) {
 }
 
 // prefetch touches each value's slot in a loop without branches, so that the cache misses overlap.
-func (s *LongSet) prefetch(scratch []uint32, values []int64) {
+func (s *longSet) prefetch(scratch []uint32, values []int64) {
 	if len(s.slots) <= cachedSlots {
 		return
 	}
@@ -66,7 +64,7 @@ func (s *LongSet) prefetch(scratch []uint32, values []int64) {
 	}
 }
 
-func (s *LongSet) slotOf(value int64) *longSlot {
+func (s *longSet) slotOf(value int64) *longSlot {
 	mask := uint64(len(s.slots) - 1)
 	for at := vector.HashLong(value); ; at++ {
 		if slot := &s.slots[at&mask]; slot.value == value || slot.id == 0 {
@@ -75,7 +73,7 @@ func (s *LongSet) slotOf(value int64) *longSlot {
 	}
 }
 
-func (s *LongSet) grow() {
+func (s *longSet) grow() {
 	old := s.slots
 	s.slots = make([]longSlot, grownSlots(len(old)))
 	for _, slot := range old {

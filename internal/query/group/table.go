@@ -119,11 +119,7 @@ func takenRows(a *vector.Arena, groups aggregate.Groups, m Measure, keepsNulls b
 			args[0].Low = max(args[0].Low, 1)
 		}
 	}
-	if groups.IDs != nil {
-		groups.IDs = selected.Codes(a, groups.IDs)
-	}
-	groups.Len = selected.Count
-	return groups, args
+	return groups.Filter(a, &selected), args
 }
 
 // Merge takes in at most vector.BatchRows groups, as Export gives them.
@@ -205,7 +201,7 @@ func (t *Table) betterIndex() index {
 func (t *Table) directLimit() float64 {
 	const fewSlots, mostSlots, bytesWorthARow = 4096, 1 << 29, 32
 	switch {
-	case len(t.keys) == 1 && t.keys[0].dictionary.identity == nil:
+	case len(t.keys) == 1 && !t.keys[0].dictionary.Lasting():
 		return 1 << 32 // nearly every id is a group, so hashing them again could save nothing
 	case !t.scalar:
 		return fewSlots

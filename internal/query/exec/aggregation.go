@@ -1,0 +1,73 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/query/aggregate"
+	"github.com/ogham-db/ogham/internal/query/group"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// aggregation groups each worker's rows in a table of its own, and merges the tables at the end.
+type aggregation struct {
+	*execution
+	node     *plan.Aggregate
+	input    operator // gives the keys, then the inputs of the measures
+	keyTypes []types.Type
+	calls    []*aggregate.Call
+	inputs   []measureInput
+	spilled  []types.Type // the columns of a spilled group
+}
+
+// measureInput is where a measure finds its inputs in a batch.
+type measureInput struct {
+	args   []int
+	filter int // of a column that is null in the rows to skip; -1 if there is none
+}
+
+func (r *execution) newAggregation(node *plan.Aggregate) (_ operator, err error) {
+	outputs := outputList(valuesOf(node.Keys))
+	g := &aggregation{execution: r, node: node, keyTypes: typesOf(outputs)}
+	g.spilled = slices.Clone(g.keyTypes)
+	for _, measure := range node.Measures {
+		input := measureInput{args: outputs.positions(measure.Call.Args...), filter: outputs.flagPosition(measure.Filter)}
+		g.calls, g.inputs = append(g.calls, measure.Call), append(g.inputs, input)
+		g.spilled = append(g.spilled, measure.Call.State...)
+	}
+	g.input, err = r.compile(node.Input, outputs)
+	return g, err
+}
+
+func (g *aggregation) run(open func() sink) error {
+	keys, done := g.keysFor(g.node)
+	defer done()
+	pass := g.newPass(keys, 0, g.workers)
+	err := g.input.run(func() sink {
+		w := pass.newWorker()
+		measures := make([]group.Measure, len(g.inputs))
+		return func(a *vector.Arena, batch vector.Batch, _ uint64) error {
+			for i, input := range g.inputs {
+				measures[i] = input.from(a, batch)
+			}
+			w.table.ExpectedRows = expectedRows(g.input) / len(pass.workers)
+			if err := w.table.Add(a, batch, measures); err != nil {
+				return err
+			}
+			return w.account()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return pass.finish(open)
+}
+
+func (input measureInput) from(a *vector.Arena, batch vector.Batch) group.Measure {
+	m := group.Measure{Args: columnsAt(a, batch, input.args).Columns}
+	if input.filter >= 0 {
+		m.Skipped = batch.Columns[input.filter].NullMask(a)
+	}
+	return m
+}

@@ -1,0 +1,88 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// rowBuffer keeps batches beyond the call that gave them. Stored text stays coded, so that it is only ever decoded
+// for the rows that are still wanted in the end.
+type rowBuffer struct {
+	chunks    []chunk
+	rows      int
+	sizeBytes int64
+}
+
+type chunk struct {
+	vector.Batch
+	position uint64
+}
+
+func (b *rowBuffer) add(batch vector.Batch, position uint64) {
+	kept := vector.Batch{Len: batch.Len, Columns: make([]*vector.Vector, len(batch.Columns))}
+	for i, v := range batch.Columns {
+		if _, lasting := v.Domain.(vector.Lasting); lasting {
+			coded := *v
+			coded.Codes = slices.Clone(v.Codes)
+			kept.Columns[i] = &coded
+			b.sizeBytes += 16 * int64(v.Len) // what it will take once decoded
+		} else {
+			kept.Columns[i] = v.Clone()
+		}
+		b.sizeBytes += int64(kept.Columns[i].SizeBytes())
+	}
+	b.chunks, b.rows = append(b.chunks, chunk{kept, position}), b.rows+batch.Len
+}
+
+// absorb moves another buffer's rows to this one.
+func (b *rowBuffer) absorb(other *rowBuffer) {
+	b.chunks, b.rows, b.sizeBytes = append(b.chunks, other.chunks...), b.rows+other.rows, b.sizeBytes+other.sizeBytes
+	*other = rowBuffer{}
+}
+
+// arrange puts the rows in the order in which one worker would have made them.
+func (b *rowBuffer) arrange() {
+	slices.SortStableFunc(b.chunks, func(x, y chunk) int { return cmp.Compare(x.position, y.position) })
+}
+
+// column returns all rows of one column as a flat vector.
+func (b *rowBuffer) column(position int, t types.Type) *vector.Vector {
+	pieces := make([]*vector.Vector, len(b.chunks))
+	for i, c := range b.chunks {
+		pieces[i] = c.Columns[position]
+	}
+	return vector.Concat(nil, t, pieces)
+}
+
+// drain empties the buffer into one flat batch.
+func (b *rowBuffer) drain(columns []types.Type) vector.Batch {
+	all := vector.Batch{Len: b.rows, Columns: make([]*vector.Vector, len(columns))}
+	for i, t := range columns {
+		all.Columns[i] = b.column(i, t)
+		for _, c := range b.chunks {
+			c.Columns[i] = nil // so that the rows are not all there twice
+		}
+	}
+	*b = rowBuffer{}
+	return all
+}
+
+// keep drops all but the given rows.
+func (b *rowBuffer) keep(a *vector.Arena, rows []uint32) {
+	slices.Sort(rows)
+	chunks, start := b.chunks, uint32(0)
+	*b = rowBuffer{}
+	for _, c := range chunks {
+		count, _ := slices.BinarySearch(rows, start+uint32(c.Len))
+		for i := range count {
+			rows[i] -= start
+		}
+		if count > 0 {
+			b.add(c.Take(a, rows[:count]), c.position)
+		}
+		rows, start = rows[count:], start+uint32(c.Len)
+	}
+}

@@ -1,0 +1,71 @@
+package exec
+
+import (
+	"math"
+
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// limit passes on a run of the rows of an input that has one worker.
+type limit struct {
+	input    operator
+	from, to int64
+}
+
+func (r *execution) newLimit(node *plan.Limit, wanted []*expr.Column) (_ operator, err error) {
+	l := &limit{from: node.Offset, to: math.MaxInt64}
+	kept := int64(plan.NoLimit)
+	if node.Count != plan.NoLimit && node.Count < math.MaxInt64/2-node.Offset {
+		l.to, kept = node.Offset+node.Count, node.Offset+node.Count
+	}
+	switch sort, isSort := node.Input.(*plan.Sort); {
+	case node.Count == 0:
+		return &values{execution: r}, nil
+	case isSort:
+		l.input, err = r.newSort(sort.Input, sort.Keys, wanted, kept)
+	case hasOneWorker(node.Input):
+		l.input, err = r.compile(node.Input, wanted)
+	default: // which rows make the cut must not depend on which worker is quicker
+		l.input, err = r.newSort(node.Input, nil, wanted, kept)
+	}
+	return l, err
+}
+
+func hasOneWorker(node plan.Node) bool {
+	switch node := node.(type) {
+	case *plan.Sort, *plan.Limit, *plan.Values, *plan.Window:
+		return true
+	case *plan.Project:
+		return hasOneWorker(node.Input)
+	case *plan.Filter:
+		return hasOneWorker(node.Input)
+	case *plan.Unnest:
+		return hasOneWorker(node.Input)
+	}
+	return false
+}
+
+func (l *limit) run(open func() sink) error {
+	push, seen := open(), int64(0)
+	var stopped error // by the sink, rather than by the limit
+	err := l.input.run(func() sink {
+		return func(a *vector.Arena, batch vector.Batch, position uint64) error {
+			from, to := max(l.from-seen, 0), min(l.to-seen, int64(batch.Len))
+			if seen += int64(batch.Len); from < to {
+				if stopped = push(a, batch.Slice(a, int(from), int(to)), position); stopped != nil {
+					return stopped
+				}
+			}
+			if seen >= l.to {
+				return errEnough
+			}
+			return nil
+		}
+	})
+	if err == errEnough { //nolint:errorlint // it is never wrapped
+		return stopped
+	}
+	return err
+}

@@ -1,0 +1,234 @@
+package exec
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/query/eval"
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+const (
+	// pieceBlocks is how many blocks a worker takes at a time.
+	pieceBlocks = 32
+	// blocksWorthAWorker is the least work for which waking another core pays.
+	blocksWorthAWorker = 16
+	// positionBits is the room for a block's number in a batch's position.
+	positionBits = 24
+)
+
+// scan reads a table's parts, filters them, and computes the outputs for the rows that pass.
+type scan struct {
+	*execution
+	node    *plan.Scan
+	fields  []plan.Field // the node's, and the time if it lacks that
+	columns []*expr.Column
+	time    int // position among the fields
+	filter  *eval.Condition
+	outputs []*expr.Expr
+	program *eval.Program
+	hints   []*scanHint
+
+	conversions            conversions
+	totalRows              int
+	rowsTested, rowsPassed atomic.Int64
+}
+
+// scanHint is a hint compiled for the scan's columns.
+type scanHint struct {
+	*hint
+	field    *expr.Column
+	compiled atomic.Pointer[compiledHint]
+}
+
+type compiledHint struct {
+	from      *expr.Expr
+	condition *eval.Condition
+}
+
+func (r *execution) newScan(node *plan.Scan, outputs []*expr.Expr) *scan {
+	s := &scan{execution: r, node: node, fields: node.Fields, columns: node.Columns(), outputs: outputs}
+	s.time = slices.IndexFunc(s.fields, func(f plan.Field) bool {
+		return len(f.Path) == 1 && f.Path[0] == types.TimeColumn && f.Column.Type.Layout() == types.Longs
+	})
+	if s.time < 0 {
+		time := expr.NewColumn(types.TimeColumn, types.Timestamp)
+		s.time, s.columns = len(s.fields), append(s.columns, time)
+		s.fields = append(slices.Clip(s.fields), plan.Field{Column: time, Path: []string{types.TimeColumn}})
+	}
+	if node.Filter != nil {
+		s.filter = eval.CompileCondition(s.columns, node.Filter)
+	}
+	s.program = eval.Compile(s.columns, outputs...)
+	return s
+}
+
+func (s *scan) takeHint(position int, h *hint) {
+	if field := s.outputs[position].Untyped(); field.Op == expr.OpColumn {
+		s.hints = append(s.hints, &scanHint{hint: h, field: field})
+	}
+}
+
+func (s *scan) expectedRows() int {
+	return int(float64(s.totalRows) * float64(s.rowsPassed.Load()) / float64(max(s.rowsTested.Load(), 1)))
+}
+
+// scanPiece is a run of one part's blocks.
+type scanPiece struct {
+	part     *scannedPart
+	from, to int
+}
+
+func (s *scan) run(open func() sink) error {
+	within := eval.TimeBounds(s.node.Filter, s.columns[s.time])
+	parts, err := s.query.Storage.Parts(s.ctx, s.node.Table, within)
+	if err != nil {
+		return err
+	}
+	var pieces []scanPiece
+	var scanned []*scannedPart
+	blocks := 0
+	for i, part := range parts {
+		times := part.Reader.Times()
+		if part.Reader.Rows() == 0 || !times.Overlaps(within) {
+			continue
+		}
+		p := s.newPart(part, i)
+		for from := 0; from < p.blocks; from += pieceBlocks {
+			pieces = append(pieces, scanPiece{p, from, min(from+pieceBlocks, p.blocks)})
+		}
+		p.rowsInRange = rowsWithin(part.Reader.Rows(), times, within)
+		scanned, blocks, s.totalRows = append(scanned, p), blocks+p.blocks, s.totalRows+p.rowsInRange
+	}
+	backwards := slices.ContainsFunc(s.hints, func(h *scanHint) bool { return h.highFirst && h.field == s.columns[s.time] })
+	if backwards {
+		slices.Reverse(pieces)
+	}
+	defer s.report(len(parts), scanned)
+	return s.share(min(s.workers, blocks/blocksWorthAWorker), len(pieces), func() pieceWork {
+		w := &scanWorker{scan: s, push: open(), backwards: backwards}
+		return func(a *vector.Arena, piece int) error { return w.read(a, pieces[piece]) }
+	})
+}
+
+// rowsWithin guesses how many of the rows spread over some times fall within an interval.
+func rowsWithin(rows int, times, within chrono.Interval) int {
+	shared := times.Intersect(within)
+	return int(float64(rows) * float64(shared.End-shared.Start) / float64(times.End-times.Start))
+}
+
+func (s *scan) report(offered int, parts []*scannedPart) {
+	if s.query.Profile == nil {
+		return
+	}
+	read := 0
+	var indexed []string
+	for _, p := range parts {
+		if p.wasRead.Load() {
+			read++
+		}
+		indexed = append(indexed, p.indexesUsed()...)
+	}
+	slices.Sort(indexed)
+	s.note(s.node, "segmentsRead=%d segmentsPruned=%d rowsTested=%d indexes=%v",
+		read, max(offered, s.node.TableParts)-read, s.rowsTested.Load(), slices.Compact(indexed))
+}
+
+// scanWorker is one worker's view of one block at a time.
+type scanWorker struct {
+	*scan
+	push      sink
+	backwards bool
+	frame     eval.Frame
+	source    blockSource
+}
+
+func (w *scanWorker) read(a *vector.Arena, piece scanPiece) error {
+	p := piece.part
+	if err := p.open(); err != nil {
+		return err
+	}
+	if w.ruledOut(a, p) {
+		return nil
+	}
+	p.wasRead.Store(true)
+	for i := range piece.to - piece.from {
+		block := piece.from + i
+		if w.backwards {
+			block = piece.to - 1 - i
+		}
+		a.Reset()
+		if err := w.readBlock(a, p, block); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// conditions yields all that a part's rows must meet.
+func (w *scanWorker) conditions(p *scannedPart) func(func(*eval.Condition) bool) {
+	return func(yield func(*eval.Condition) bool) {
+		for _, h := range w.hints {
+			if condition := h.current(w.columns); condition != nil && !yield(condition) {
+				return
+			}
+		}
+		_ = (p.visible == nil || yield(p.visible)) && (w.filter == nil || yield(w.filter))
+	}
+}
+
+func (w *scanWorker) ruledOut(a *vector.Arena, p *scannedPart) bool {
+	w.source = blockSource{part: p, block: wholePart}
+	w.frame.Reset(a, &w.source, p.Reader.Rows(), len(w.columns))
+	return w.impossible(p)
+}
+
+func (w *scanWorker) impossible(p *scannedPart) bool {
+	for condition := range w.conditions(p) {
+		if condition.Impossible(&w.frame) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block int) (err error) {
+	rows := min(vector.BatchRows, p.Reader.Rows()-block*vector.BatchRows)
+	w.source = blockSource{part: p, block: block}
+	w.frame.Reset(a, &w.source, rows, len(w.columns))
+	if w.impossible(p) {
+		return nil
+	}
+	w.rowsTested.Add(int64(rows))
+	frame := &w.frame
+	for condition := range w.conditions(p) {
+		if frame, err = condition.Apply(frame); frame == nil {
+			return err
+		}
+	}
+	batch, err := w.program.RunOn(frame)
+	if err != nil {
+		return err
+	}
+	w.rowsPassed.Add(int64(batch.Len))
+	return w.push(a, batch, uint64(p.number)<<positionBits|uint64(block))
+}
+
+// current returns the hint's condition as it stands, or nil if it has none yet.
+func (h *scanHint) current(columns []*expr.Column) *eval.Condition {
+	condition := h.condition.Load()
+	if condition == nil {
+		return nil
+	}
+	compiled := h.compiled.Load()
+	if compiled == nil || compiled.from != condition {
+		onField := expr.Substitute(condition, map[*expr.Column]*expr.Expr{h.column: expr.Retype(h.field, h.column.Type)})
+		compiled = &compiledHint{from: condition, condition: eval.CompileCondition(columns, onField)}
+		h.compiled.Store(compiled)
+	}
+	return compiled.condition
+}

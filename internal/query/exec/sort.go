@@ -1,0 +1,167 @@
+package exec
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/order"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/query/spill"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// sorting orders rows, and may keep only the first few. Rows with equal keys stay in the order in which one worker
+// would have made them, so the same data gives the same rows.
+type sorting struct {
+	*execution
+	input   operator
+	columns []types.Type // of what is kept: the outputs, then further keys
+	outputs int
+	keys    []int // positions among the columns
+	order   order.Order
+	limit   int64 // or plan.NoLimit
+	// unsorted means that there are no keys, so that a batch's position is added as the only one.
+	unsorted bool
+	cutoff   *cutoff
+
+	mutex sync.Mutex
+	runs  []*spill.File
+}
+
+func (r *execution) newSort(input plan.Node, keys []plan.SortKey, outputs []*expr.Expr, limit int64) (_ *sorting, err error) {
+	s := &sorting{execution: r, outputs: len(outputs), limit: limit, unsorted: len(keys) == 0}
+	asked := outputList(outputs)
+	for _, key := range keys {
+		s.keys = append(s.keys, asked.positions(key.Value)...)
+		s.order = append(s.order, order.Direction{Descending: key.Descending, NullsLast: key.NullsLast})
+	}
+	s.columns = typesOf(asked)
+	if s.input, err = r.compile(input, asked); err != nil {
+		return nil, err
+	}
+	if s.unsorted {
+		s.keys, s.order, s.columns = []int{len(asked)}, order.Order{{}}, append(s.columns, types.Long)
+	} else if limit != plan.NoLimit {
+		s.cutoff = newCutoff(s)
+	}
+	return s, nil
+}
+
+type sortWorker struct {
+	*sorting
+	buffer   rowBuffer
+	hold     *memory.Hold
+	taken    int64
+	boundary *boundary
+}
+
+func (s *sorting) run(open func() sink) error {
+	var workers []*sortWorker
+	err := s.input.run(func() sink {
+		w := &sortWorker{sorting: s, hold: s.hold()}
+		workers = append(workers, w)
+		return w.push
+	})
+	if err != nil && (err != errEnough || !s.unsorted) { //nolint:errorlint // it is never wrapped
+		return err
+	}
+	all := &sortWorker{sorting: s}
+	for _, w := range workers {
+		defer w.hold.Release()
+		all.buffer.absorb(&w.buffer)
+	}
+	push := open()
+	give := func(a *vector.Arena, batch vector.Batch, position uint64) error {
+		batch.Columns = batch.Columns[:s.outputs]
+		return push(a, batch, position)
+	}
+	if len(s.runs) == 0 {
+		return all.flush(give)
+	}
+	if err := all.spill(); err != nil {
+		return err
+	}
+	for _, w := range workers {
+		w.hold.Release()
+	}
+	return s.mergeRuns(give)
+}
+
+func (w *sortWorker) push(a *vector.Arena, batch vector.Batch, position uint64) (err error) {
+	if w.unsorted {
+		batch.Columns = append(slices.Clip(batch.Columns), vector.Constant(types.Long, int64(position), batch.Len))
+	}
+	if w.boundary != nil {
+		if batch, err = w.boundary.filter(a, batch, position); err != nil || batch.Len == 0 {
+			return err
+		}
+	}
+	w.buffer.add(batch, position)
+	if w.taken += int64(batch.Len); w.unsorted && w.limit != plan.NoLimit && w.taken >= w.limit {
+		return errEnough // pieces are taken in order, so all earlier rows still arrive
+	}
+	// Trimming costs a sort, so after the first time wait until it can halve the rows.
+	const leastSurplus = 64
+	if surplus := int64(w.buffer.rows) - w.limit; w.cutoff != nil && surplus >= 0 && (w.boundary == nil || surplus >= max(w.limit, leastSurplus)) {
+		w.trim(a)
+	}
+	const leastRunBytes = 256 << 10
+	size := w.buffer.sizeBytes*3/2 + order.BytesPerRow*int64(w.buffer.rows)
+	if w.hold.TryResize(size) || size < leastRunBytes {
+		return nil
+	}
+	defer w.hold.Release()
+	return w.spill()
+}
+
+func (w *sortWorker) sorted(keys []*vector.Vector, rows int) []uint32 {
+	sorted := w.order.Sort(rows, keys, func() bool { return w.interrupted() != nil })
+	if w.limit != plan.NoLimit {
+		return sorted[:min(int64(len(sorted)), w.limit)]
+	}
+	return sorted
+}
+
+// trim drops the rows beyond the limit, and with them all that come later and are no better.
+func (w *sortWorker) trim(a *vector.Arena) {
+	w.buffer.arrange()
+	keys := make([]*vector.Vector, len(w.keys))
+	for i, position := range w.keys {
+		keys[i] = w.buffer.column(position, w.columns[position])
+	}
+	best := w.sorted(keys, w.buffer.rows)
+	w.boundary = w.cutoff.at(keys, int(best[len(best)-1]), w.buffer.chunks[len(w.buffer.chunks)-1].position)
+	w.buffer.keep(a, best)
+}
+
+// flush empties the buffer into a sink, in order.
+func (w *sortWorker) flush(push sink) error {
+	if w.cutoff != nil && int64(w.buffer.rows) > w.limit {
+		w.trim(nil)
+	}
+	w.buffer.arrange()
+	all := w.buffer.drain(w.columns)
+	sorted := w.sorted(columnsAt(nil, all, w.keys).Columns, all.Len)
+	return w.inBatches(len(sorted), push, func(a *vector.Arena, from, to int) vector.Batch { return all.Take(a, sorted[from:to]) })
+}
+
+func (w *sortWorker) spill() error {
+	run := w.newRun()
+	w.mutex.Lock()
+	w.runs = append(w.runs, run)
+	w.mutex.Unlock()
+	return w.flush(appendTo(run))
+}
+
+func (s *sorting) newRun() *spill.File {
+	run := spill.NewFile(s.engine.SpillDir, s.columns)
+	s.onEnd(run.Close)
+	return run
+}
+
+func appendTo(file *spill.File) sink {
+	return func(a *vector.Arena, batch vector.Batch, _ uint64) error { return file.Append(a, batch) }
+}

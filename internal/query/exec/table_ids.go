@@ -1,0 +1,81 @@
+package exec
+
+import (
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/group"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+// A stored text column keeps one dictionary for the whole table, to which each segment's own is mapped once.
+// Grouping by such a column then never touches its text.
+
+// storedPath names a table's column, or a path in one.
+type storedPath struct{ table, path string }
+
+// keysFor returns the keys of an aggregate, and a function to call when they have been used.
+func (r *execution) keysFor(node *plan.Aggregate) (keys []*group.Key, done func()) {
+	shelf, lasting := &r.engine.dictionaries, map[storedPath]*group.Dictionary{}
+	for _, key := range node.Keys {
+		origin, stored := originOf(node.Input, key.Value)
+		if !stored || key.Value.Type != types.String {
+			keys = append(keys, group.NewKey(group.NewDictionary(key.Value.Type)))
+			continue
+		}
+		lasting[origin] = memory.Keep(shelf, origin, func() *group.Dictionary { return group.NewLastingDictionary(types.String) })
+		keys = append(keys, group.NewKey(lasting[origin]))
+	}
+	return keys, func() {
+		for origin, dictionary := range lasting {
+			if uncachedBytes(dictionary) > 0 {
+				shelf.Drop(origin)
+			}
+			shelf.Weigh(origin, dictionary.SizeBytes())
+		}
+	}
+}
+
+// uncachedBytes returns the memory that a query must answer for on a dictionary's behalf.
+func uncachedBytes(d *group.Dictionary) int64 {
+	if d.Lasting() && d.SizeBytes() <= memory.CacheLimit()/2 {
+		return 0
+	}
+	return d.SizeBytes()
+}
+
+// originOf returns the stored column whose values an expression over a node passes on unchanged.
+func originOf(node plan.Node, e *expr.Expr) (storedPath, bool) {
+	var assignments []plan.Assignment
+	var input plan.Node
+	switch node := node.(type) {
+	case *plan.Scan:
+		for _, field := range node.Fields {
+			if field.Column == e {
+				return storedPath{node.Table, strings.Join(field.Path, "\x00")}, true
+			}
+		}
+		return storedPath{}, false
+	case *plan.Filter:
+		return originOf(node.Input, e)
+	case *plan.Join:
+		return originOf(node.Left, e)
+	case *plan.Unnest:
+		if e == node.Element {
+			e = node.List.Untyped()
+		}
+		return originOf(node.Input, e)
+	case *plan.Project:
+		assignments, input = node.Output, node.Input
+	case *plan.Aggregate:
+		assignments, input = node.Keys, node.Input
+	}
+	for _, assignment := range assignments {
+		if assignment.Column == e {
+			return originOf(input, assignment.Value)
+		}
+	}
+	return storedPath{}, false
+}
