@@ -43,6 +43,8 @@ func (a *Aggregator) Combine(env *expr.Env, stored *expr.Expr) (plan.Measure, er
 // aggregation is what the reader of one type of aggregator gives.
 type aggregation struct {
 	call *aggregate.Call
+	// filter, unless nil, picks the rows that the call takes.
+	filter *expr.Expr
 	// finalize turns the call's result into what a query shows. Nil leaves it as it is.
 	finalize func(result *expr.Expr) *expr.Expr
 	// combining is the aggregator that merges results, less its name and fieldName. Nil means that none can.
@@ -93,6 +95,9 @@ func (s spec) aggregator(scope Scope) *Aggregator {
 	how := aggregation{call: aggregate.Count()}
 	if read, found := aggregators.of(s); found {
 		how = read(s, scope)
+	}
+	if filter = expr.And(filter, how.filter); filter.Is(true) {
+		filter = nil
 	}
 	a := &Aggregator{Name: name.text(), Fields: asked()}
 	a.Measure = plan.Measure{Column: expr.NewColumn(a.Name, how.call.Type), Call: how.call, Filter: filter}

@@ -19,16 +19,6 @@ type Moments struct {
 	Spread float64
 }
 
-// Merge takes in the numbers behind other, by the formula of Chan, Golub and LeVeque.
-func (m *Moments) Merge(other Moments) {
-	if m.Count > 0 && other.Count > 0 {
-		mine, theirs := float64(m.Count), float64(other.Count)
-		apart := other.Sum/theirs - m.Sum/mine
-		m.Spread += apart * apart * mine * theirs / (mine + theirs)
-	}
-	m.Count, m.Sum, m.Spread = m.Count+other.Count, m.Sum+other.Sum, m.Spread+other.Spread
-}
-
 // Variance returns the variance of a population or of a sample. As in Druid, that of a single number is zero.
 func (m *Moments) Variance(population bool) float64 {
 	if population || m.Count == 1 {
