@@ -1,0 +1,103 @@
+package dictionary
+
+import (
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+const (
+	growingShift = 10
+	growingMask  = 1<<growingShift - 1
+)
+
+// Growing numbers strings in order of first appearance. It is not safe for concurrent use, but its snapshots are,
+// while it goes on growing.
+type Growing struct {
+	pages     []*page
+	size      int
+	fullBytes int // of all pages but the last
+	short     shortTable
+	long      longTable
+	shelf     *memory.Shelf
+	latest    *Snapshot
+}
+
+// NewGrowing returns a dictionary that holds only null.
+func NewGrowing() *Growing {
+	return &Growing{pages: []*page{{offsets: []uint32{0, 0}}}, size: 1}
+}
+
+// SizeBytes returns the memory held.
+func (g *Growing) SizeBytes() int {
+	return g.fullBytes + g.pages[len(g.pages)-1].sizeBytes() + g.short.sizeBytes() + g.long.sizeBytes()
+}
+
+func (g *Growing) add(text string) uint32 {
+	last := g.pages[len(g.pages)-1]
+	if g.size&growingMask == 0 {
+		g.fullBytes += last.sizeBytes()
+		last = &page{text: make([]byte, 0, len(last.text)+len(last.text)/16), offsets: make([]uint32, 1, growingMask+2)}
+		g.pages = append(g.pages, last)
+	}
+	last.text = append(last.text, text...)
+	last.offsets = append(last.offsets, uint32(len(last.text)))
+	g.size++
+	return uint32(g.size - 1)
+}
+
+func entryOf(pages []*page, code uint32) string {
+	return pages[code>>growingShift].at(code & growingMask)
+}
+
+// Snapshot returns the first size entries, null included, as a domain.
+func (g *Growing) Snapshot(size int) *Snapshot {
+	if g.latest != nil && g.latest.size == size {
+		return g.latest
+	}
+	if g.shelf == nil {
+		g.shelf = new(memory.Shelf)
+	}
+	pages := slices.Clone(g.pages[:(size+growingMask)>>growingShift])
+	last := pages[len(pages)-1]
+	offsets := last.offsets[:(size-1)&growingMask+2]
+	pages[len(pages)-1] = &page{text: last.text[:offsets[len(offsets)-1]], offsets: offsets}
+	g.latest = &Snapshot{pages: pages, size: size, shelf: g.shelf}
+	return g.latest
+}
+
+// Snapshot is the start of a Growing dictionary: a vector.Lasting and vector.Searchable domain.
+type Snapshot struct {
+	pages []*page
+	size  int
+	shelf *memory.Shelf
+}
+
+// Type implements vector.Domain.
+func (s *Snapshot) Type() types.Type { return types.String }
+
+// Size implements vector.Domain.
+func (s *Snapshot) Size() int { return s.size }
+
+// Distinct implements vector.Domain.
+func (s *Snapshot) Distinct() bool { return true }
+
+// Shelf implements vector.Lasting.
+func (s *Snapshot) Shelf() *memory.Shelf { return s.shelf }
+
+// Decode implements vector.Domain.
+func (s *Snapshot) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
+	v := a.Flat(types.String, len(codes))
+	for i, code := range codes {
+		v.Strings[i] = entryOf(s.pages, code)
+	}
+	v.Nulls = vector.NullCodes(a, codes)
+	return v
+}
+
+// Containing implements vector.Searchable.
+func (s *Snapshot) Containing(dst vector.Mask, from, to int, needle string) {
+	containing(dst, from, min(to, s.size), needle, growingShift, func(number int) *page { return s.pages[number] })
+}

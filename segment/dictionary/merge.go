@@ -1,0 +1,113 @@
+package dictionary
+
+import (
+	"encoding/binary"
+
+	"github.com/ogham-db/ogham/segment/internal/radix"
+)
+
+// Merged is the entries of several growing dictionaries in their final order.
+type Merged struct {
+	// Codes[s][c] is the new code for code c of snapshot s.
+	Codes [][]uint32
+
+	pages     []*page  // of all snapshots, so that one number refers to any entry
+	refs      []uint32 // by new code
+	textBytes int
+	sorted    bool
+}
+
+// Merge lists the entries of some snapshots: distinct and in order of their bytes if sorted is set,
+// and otherwise as they come.
+func Merge(snapshots []*Snapshot, sorted bool) *Merged {
+	m := &Merged{sorted: sorted}
+	count := 0
+	for _, s := range snapshots {
+		m.pages, count = append(m.pages, s.pages...), count+s.size-1
+	}
+	for _, p := range m.pages {
+		m.textBytes += len(p.text)
+	}
+	last := len(m.pages) - 1
+	codes, items := make([]uint32, last<<growingShift+m.pages[last].len()), make([]radix.Item, 0, count)
+	first := 0
+	for _, s := range snapshots {
+		m.Codes = append(m.Codes, codes[first:first+s.size])
+		for code := 1; code < s.size; code++ {
+			items = append(items, radix.Item{Ref: uint32(first + code)})
+		}
+		first += len(s.pages) << growingShift
+	}
+	if sorted {
+		m.sort(items, make([]radix.Item, len(items)), 0)
+	}
+	m.refs = make([]uint32, 1, count+1)
+	for _, item := range items {
+		if item.Key() != repeated {
+			m.refs = append(m.refs, item.Ref)
+		}
+		codes[item.Ref] = uint32(len(m.refs) - 1)
+	}
+	return m
+}
+
+// Size returns the number of entries, null included.
+func (m *Merged) Size() int { return len(m.refs) }
+
+// Entry returns the text with the given new code.
+func (m *Merged) Entry(code int) string { return entryOf(m.pages, m.refs[code]) }
+
+// A sort key is keyBytes of text, then a byte that counts what is left of it, up to continues.
+const (
+	keyBytes  = 7
+	continues = keyBytes + 1
+	repeated  = 0xFF // no key is this; it marks an entry that equals the one before
+)
+
+// sort orders entries that agree on their first depth bytes. It fetches the next few bytes of each just once,
+// sorts by those, and goes deeper only among ties.
+func (m *Merged) sort(items, spare []radix.Item, depth int) {
+	for len(items) > 1 {
+		m.loadKeys(items, depth)
+		radix.Sort(items, spare)
+		depth += keyBytes
+		var largest []radix.Item // looping on this one bounds the recursion
+		for len(items) > 0 {
+			key, count := items[0].Key(), 1
+			for count < len(items) && items[count].Key() == key {
+				count++
+			}
+			ties := items[:count]
+			switch items = items[count:]; {
+			case count == 1:
+			case byte(key) != continues:
+				for i := 1; i < count; i++ {
+					ties[i].SetKey(repeated)
+				}
+			case count > len(largest):
+				ties, largest = largest, ties
+				fallthrough
+			default:
+				m.sort(ties, spare, depth)
+			}
+		}
+		items = largest
+	}
+}
+
+func (m *Merged) loadKeys(items []radix.Item, depth int) {
+	for i := range items {
+		p, entry := m.pages[items[i].Ref>>growingShift], items[i].Ref&growingMask
+		start := int(p.offsets[entry]) + depth
+		left := min(int(p.offsets[entry+1])-start, continues)
+		var word uint64
+		if start+8 <= len(p.text) {
+			word = binary.BigEndian.Uint64(p.text[start:])
+		} else {
+			var padded [8]byte
+			copy(padded[:], p.text[start:])
+			word = binary.BigEndian.Uint64(padded[:])
+		}
+		items[i].SetKey(word&^(^uint64(0)>>(8*min(left, keyBytes)&63)) | uint64(left))
+	}
+}

@@ -1,0 +1,200 @@
+package segment
+
+import (
+	"maps"
+	"math"
+
+	"github.com/ogham-db/ogham/internal/kernel"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// piece is values at one path, with the type that they arrived as. The pieces of a path share no row.
+type piece struct {
+	*stored
+	path []string
+	as   types.Type
+	// A file's doubles make two pieces: the rows that these marks leave, and, as longs, those that they have.
+	wholes *stored
+}
+
+// pieces opens groups of parts from partsUnder.
+func (v *view) pieces(groups [][]*part) ([]piece, error) {
+	var pieces []piece
+	for _, parts := range groups {
+		var wholes *stored
+		first := len(pieces)
+		common, _ := commonType(parts, v.isExact)
+		for _, p := range parts {
+			s, err := v.open(p)
+			switch {
+			case err != nil:
+				return nil, err
+			case p.role == roleWholes:
+				wholes = s
+			case p.role == roleValues && common == types.MultiString:
+				pieces = append(pieces, piece{stored: s, path: p.path, as: common})
+			default:
+				pieces = append(pieces, piece{stored: s, path: p.path, as: p.readType()})
+			}
+		}
+		for i := first; wholes != nil && i < len(pieces); i++ {
+			if pieces[i].as == types.Double {
+				pieces[i].wholes = wholes
+				pieces = append(pieces, piece{stored: pieces[i].stored, path: pieces[i].path, as: types.Long, wholes: wholes})
+			}
+		}
+	}
+	return pieces, nil
+}
+
+// read returns the rows of a block, among those in within unless that is nil, that the piece has, and their values.
+// Both are nil if there are none.
+func (p *piece) read(a *vector.Arena, block int, within vector.Mask) ([]uint32, *vector.Vector) {
+	present := p.present(a, block)
+	if present == nil {
+		return nil, nil
+	}
+	if within != nil {
+		present.And(within)
+	}
+	if p.wholes != nil {
+		if wholes := p.wholes.present(a, block); p.as == types.Double {
+			present.AndNot(wholes)
+		} else {
+			present.And(a.CopyMask(wholes, selectedRows(p.rows, block, nil)))
+		}
+	}
+	selected := vector.Select(present)
+	switch {
+	case selected.Count == 0:
+		return nil, nil
+	case p.role == roleNulls:
+		return selected.Rows(a), vector.Constant(types.Null, nil, selected.Count)
+	}
+	values := p.column.Read(a, block, &selected)
+	if values.Type != p.as {
+		values = convert(a, values, p.as)
+	}
+	return selected.Rows(a), values
+}
+
+// assembledColumn puts objects, and values of mixed types, together from their pieces.
+type assembledColumn struct {
+	rows   int
+	depth  int // of the column's own path
+	pieces []piece
+}
+
+func (c *assembledColumn) Type() types.Type { return types.JSON }
+
+func (c *assembledColumn) Read(a *vector.Arena, block int, selected *vector.Selection) *vector.Vector {
+	values := a.Objects(selectedRows(c.rows, block, selected))
+	clear(values)
+	places := a.Sequence(0, selectedRows(c.rows, block, nil))
+	var within vector.Mask
+	if selected != nil {
+		within = selected.Mask
+		for place, row := range selected.Rows(a) {
+			places[row] = uint32(place)
+		}
+	}
+	scratch := vector.NewArena() // there may be thousands of pieces
+	defer scratch.Release()
+	for i := range c.pieces {
+		p := &c.pieces[i]
+		scratch.Reset()
+		rows, read := p.read(scratch, block, within)
+		if read == nil {
+			continue
+		}
+		read = flattenAll(scratch, read)
+		for j, row := range rows {
+			value := &values[places[row]]
+			*value = withValue(*value, p.path[c.depth:], jsonValue(read, j))
+		}
+	}
+	return fromBoxed(a, types.JSON, values)
+}
+
+// withValue puts a value at a path inside another, which it may change. Objects at the same path are merged.
+func withValue(outer any, path []string, value any) any {
+	object, isObject := outer.(map[string]any)
+	if len(path) == 0 {
+		if keys, isMore := value.(map[string]any); isMore && isObject {
+			maps.Copy(object, keys)
+			return object
+		}
+		return value
+	}
+	if !isObject {
+		object = map[string]any{}
+	}
+	object[path[0]] = withValue(object[path[0]], path[1:], value)
+	return object
+}
+
+// spilledColumn reads a path that was beyond the limits out of the objects that hold it.
+type spilledColumn struct {
+	objects Column
+	path    []string
+}
+
+func (c *spilledColumn) Type() types.Type { return types.JSON }
+
+func (c *spilledColumn) Read(a *vector.Arena, block int, selected *vector.Selection) *vector.Vector {
+	values := c.objects.Read(a, block, selected).Objects
+	for row := range values {
+		for _, key := range c.path {
+			object, _ := values[row].(map[string]any)
+			values[row] = object[key]
+		}
+	}
+	return fromBoxed(a, types.JSON, values)
+}
+
+// convertedColumn shows a snapshot's lists as the type that sealing will give them.
+type convertedColumn struct {
+	to     types.Type
+	source Column
+}
+
+func (c *convertedColumn) Type() types.Type { return c.to }
+
+func (c *convertedColumn) Read(a *vector.Arena, block int, selected *vector.Selection) *vector.Vector {
+	return convert(a, c.source.Read(a, block, selected), c.to)
+}
+
+// widenedColumn shows a snapshot's longs and doubles as the doubles that sealing will make of them.
+type widenedColumn struct{ longs, doubles *stored }
+
+func (c *widenedColumn) Type() types.Type { return types.Double }
+
+func (c *widenedColumn) Range(block int) (low, high int64, hasNulls bool) {
+	low, high, hasNulls = c.doubles.numbers.Range(block)
+	if least, greatest, someNull := c.longs.numbers.Range(block); least <= greatest {
+		low, high = min(low, types.SortKey(float64(least))), max(high, types.SortKey(float64(greatest)))
+		hasNulls = hasNulls && someNull
+	}
+	return low, high, hasNulls
+}
+
+func (c *widenedColumn) Read(a *vector.Arena, block int, selected *vector.Selection) *vector.Vector {
+	v := c.doubles.column.Read(a, block, selected)
+	if v.Nulls == nil || c.longs.numbers.Find(block) == nil {
+		return v
+	}
+	longs := c.longs.column.Read(a, block, selected)
+	widened := a.Doubles(v.Len)
+	kernel.LongsToDoubles(widened, longs.Longs)
+	kernel.Blend64(v.Doubles, widened, v.Nulls)
+	if v.Nulls.And(a.CopyMask(longs.Nulls, v.Len)); !v.Nulls.Any() {
+		v.Nulls = nil
+	}
+	return v
+}
+
+func fitsDouble(long int64) bool {
+	double := float64(long)
+	return double < math.MaxInt64 && int64(double) == long
+}
