@@ -2,12 +2,12 @@ package kernel
 
 // Fill32 sets every element of dst to value.
 func Fill32(dst []uint32, value uint32) {
-	fill(dst, value)
+	fill(dst[fill32Vectors(dst, value):], value)
 }
 
 // Fill64 sets every element of dst to value.
 func Fill64[T int64 | float64](dst []T, value T) {
-	fill(dst, value)
+	fill(dst[fill64Vectors(asWords(dst), asWords([]T{value})[0]):], value)
 }
 
 // fill writes a few elements and then doubles them with copy, which is vectorised everywhere.
@@ -23,7 +23,8 @@ func fill[T uint32 | int64 | float64](dst []T, value T) {
 
 // MulAdd sets dst[i] to a[i]*factor + b[i].
 func MulAdd(dst, a []uint32, factor uint32, b []uint32) {
-	a, b = a[:len(dst)], b[:len(dst)]
+	done := mulAddVectors(dst, a[:len(dst)], factor, b[:len(dst)])
+	dst, a, b = dst[done:], a[done:len(dst)], b[done:len(dst)]
 	for i := range dst {
 		dst[i] = a[i]*factor + b[i]
 	}
@@ -31,7 +32,8 @@ func MulAdd(dst, a []uint32, factor uint32, b []uint32) {
 
 // MulAddConstant sets dst[i] to a[i]*factor + addend.
 func MulAddConstant(dst, a []uint32, factor, addend uint32) {
-	a = a[:len(dst)]
+	done := mulAddConstantVectors(dst, a[:len(dst)], factor, addend)
+	dst, a = dst[done:], a[done:len(dst)]
 	for i := range dst {
 		dst[i] = a[i]*factor + addend
 	}
@@ -39,6 +41,9 @@ func MulAddConstant(dst, a []uint32, factor, addend uint32) {
 
 // PrefixSum replaces each value with start plus the sum of the values up to and including it.
 func PrefixSum(values []uint32, start uint32) {
+	if done := prefixSumVectors(values, start); done > 0 {
+		start, values = values[done-1], values[done:]
+	}
 	for i, value := range values {
 		start += value
 		values[i] = start
@@ -47,7 +52,8 @@ func PrefixSum(values []uint32, start uint32) {
 
 // WidenLongs sets dst[i] to base + codes[i].
 func WidenLongs(dst []int64, codes []uint32, base int64) {
-	codes = codes[:len(dst)]
+	done := widenLongsVectors(dst, codes[:len(dst)], base)
+	dst, codes = dst[done:], codes[done:len(dst)]
 	for i := range dst {
 		dst[i] = base + int64(codes[i])
 	}
@@ -56,7 +62,8 @@ func WidenLongs(dst []int64, codes []uint32, base int64) {
 // WidenDecimals sets dst[i] to float64(base+codes[i]) / divisor. Each sum must be below
 // 2^53 in magnitude.
 func WidenDecimals(dst []float64, codes []uint32, base int64, divisor float64) {
-	codes = codes[:len(dst)]
+	done := widenDecimalsVectors(dst, codes[:len(dst)], base, divisor)
+	dst, codes = dst[done:], codes[done:len(dst)]
 	if divisor == 1 {
 		for i := range dst {
 			dst[i] = float64(base + int64(codes[i]))
@@ -70,7 +77,8 @@ func WidenDecimals(dst []float64, codes []uint32, base int64, divisor float64) {
 
 // LongsToDoubles sets dst[i] to float64(values[i]).
 func LongsToDoubles(dst []float64, values []int64) {
-	values = values[:len(dst)]
+	done := longsToDoublesVectors(dst, values[:len(dst)])
+	dst, values = dst[done:], values[done:len(dst)]
 	for i := range dst {
 		dst[i] = float64(values[i])
 	}
@@ -78,7 +86,8 @@ func LongsToDoubles(dst []float64, values []int64) {
 
 // AddDoubles sets dst[i] to a[i] + b[i].
 func AddDoubles(dst, a, b []float64) {
-	a, b = a[:len(dst)], b[:len(dst)]
+	done := addDoublesVectors(dst, a[:len(dst)], b[:len(dst)])
+	dst, a, b = dst[done:], a[done:len(dst)], b[done:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] + b[i]
 	}
@@ -86,7 +95,8 @@ func AddDoubles(dst, a, b []float64) {
 
 // SubtractDoubles sets dst[i] to a[i] - b[i].
 func SubtractDoubles(dst, a, b []float64) {
-	a, b = a[:len(dst)], b[:len(dst)]
+	done := subtractDoublesVectors(dst, a[:len(dst)], b[:len(dst)])
+	dst, a, b = dst[done:], a[done:len(dst)], b[done:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] - b[i]
 	}
@@ -94,7 +104,8 @@ func SubtractDoubles(dst, a, b []float64) {
 
 // MultiplyDoubles sets dst[i] to a[i] * b[i].
 func MultiplyDoubles(dst, a, b []float64) {
-	a, b = a[:len(dst)], b[:len(dst)]
+	done := multiplyDoublesVectors(dst, a[:len(dst)], b[:len(dst)])
+	dst, a, b = dst[done:], a[done:len(dst)], b[done:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] * b[i]
 	}
@@ -102,7 +113,8 @@ func MultiplyDoubles(dst, a, b []float64) {
 
 // DivideDoubles sets dst[i] to a[i] / b[i].
 func DivideDoubles(dst, a, b []float64) {
-	a, b = a[:len(dst)], b[:len(dst)]
+	done := divideDoublesVectors(dst, a[:len(dst)], b[:len(dst)])
+	dst, a, b = dst[done:], a[done:len(dst)], b[done:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] / b[i]
 	}

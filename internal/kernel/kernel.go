@@ -1,7 +1,8 @@
 // Package kernel holds the general hot loops of the executor and the segment format.
 //
 // Every kernel is written in plain Go. On amd64, generated assembly first takes as many
-// whole vectors as it can and the plain loop finishes the rest; both give the same bits.
+// whole vectors as it can (the xxxVectors functions, which return how far they got) and
+// the plain loop finishes the rest; both give the same bits, NaN payloads apart.
 // Kernels take slices of any length, stay inside them, and keep no reference to them.
 // An element-wise kernel produces len(dst) values; dst may be one of its inputs, but must
 // not overlap one at an offset.
@@ -16,6 +17,7 @@ import (
 	"os"
 	"runtime"
 	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 )
@@ -57,3 +59,8 @@ func supportedLevel() int32 {
 }
 
 func maskWords(rows int) int { return (rows + 63) / 64 }
+
+// asWords lets one routine move both longs and doubles.
+func asWords[T int64 | float64](values []T) []uint64 {
+	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+}

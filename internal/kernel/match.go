@@ -10,6 +10,17 @@ func MatchPacked(mask []uint64, src []byte, n, width int, low, high uint32) {
 		clear(mask)
 		return
 	}
+	row := 0
+	if width > 0 {
+		src = src[:PackedSize(n, width)+PackPadding]
+		row = matchPackedVectors(mask, src, n, width, low, high-low, &layouts[width])
+	}
+	if row < n {
+		unpackAndMatch(mask[row/64:], src[row/8*width:], n-row, width, low, high)
+	}
+}
+
+func unpackAndMatch(mask []uint64, src []byte, n, width int, low, high uint32) {
 	var buffer [256]uint32
 	for row := 0; row < n; row += len(buffer) {
 		values := buffer[:min(len(buffer), n-row)]
@@ -25,7 +36,8 @@ func MatchRange(mask []uint64, values []uint32, low, high uint32) {
 		clear(mask)
 		return
 	}
-	matchSpan(mask, values, low, uint64(high-low))
+	done := matchRangeVectors(mask, values, low, high-low)
+	matchSpan(mask[done/64:], values[done:], low, uint64(high-low))
 }
 
 // MatchLongs marks the values in [low, high].
@@ -35,7 +47,8 @@ func MatchLongs(mask []uint64, values []int64, low, high int64) {
 		clear(mask)
 		return
 	}
-	matchSpan(mask, values, low, uint64(high-low))
+	done := matchLongsVectors(mask, values, low, high-low)
+	matchSpan(mask[done/64:], values[done:], low, uint64(high-low))
 }
 
 // matchSpan marks the values at most span above low. One unsigned comparison tests both
@@ -72,7 +85,7 @@ func pushAbove(word, value, limit uint64) uint64 {
 // MatchDoubles marks the values in [low, high]. NaN never matches.
 func MatchDoubles(mask []uint64, values []float64, low, high float64) {
 	mask = mask[:maskWords(len(values))]
-	for w := range mask {
+	for w := matchDoublesVectors(mask, values, low, high) / 64; w < len(mask); w++ {
 		rows := values[w*64 : min(w*64+64, len(values))]
 		var word uint64
 		for i := len(rows) - 1; i >= 0; i-- {
@@ -85,7 +98,7 @@ func MatchDoubles(mask []uint64, values []float64, low, high float64) {
 // MatchSet marks the values whose bit is set in set, which must cover them all.
 func MatchSet(mask []uint64, values []uint32, set []uint64) {
 	mask = mask[:maskWords(len(values))]
-	for w := range mask {
+	for w := matchSetVectors(mask, values, set) / 64; w < len(mask); w++ {
 		rows := values[w*64 : min(w*64+64, len(values))]
 		var word uint64
 		for i := len(rows) - 1; i >= 0; i-- {

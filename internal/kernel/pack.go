@@ -42,6 +42,9 @@ func Unpack(dst []uint32, src []byte, width int, base uint32) {
 		Fill32(dst, base)
 		return
 	}
+	src = src[:PackedSize(len(dst), width)+PackPadding]
+	done := unpackVectors(dst, src, width, base, &layouts[width])
+	dst, src = dst[done:], src[done/8*width:]
 	whole := len(dst) &^ (packGroup - 1)
 	unpackGroups(dst[:whole], src, width, base)
 	keep := widthMask(width)

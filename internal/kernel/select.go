@@ -5,9 +5,9 @@ import "math/bits"
 // Positions writes the row numbers of the set bits to dst, which must have room for them,
 // and returns their count. The rest of dst may be overwritten.
 func Positions(dst []uint32, mask []uint64) int {
-	count := 0
-	for w, word := range mask {
-		for ; word != 0; word &= word - 1 {
+	done, count := positionsVectors(dst, mask)
+	for w := done / 64; w < len(mask); w++ {
+		for word := mask[w]; word != 0; word &= word - 1 {
 			dst[count] = uint32(w*64 + bits.TrailingZeros64(word))
 			count++
 		}
@@ -18,17 +18,21 @@ func Positions(dst []uint32, mask []uint64) int {
 // Compress32 copies the marked rows of src to the front of dst and returns their count.
 // dst is at least as long as src, and may be src; dst[count:len(src)] may be overwritten.
 func Compress32(dst, src []uint32, mask []uint64) int {
-	return compress(dst, src, mask)
+	dst, mask = dst[:len(src)], mask[:maskWords(len(src))]
+	done, count := compress32Vectors(dst, src, mask)
+	return count + compress(dst[count:], src[done:], mask[done/64:])
 }
 
 // Compress64 is Compress32 for longs and doubles.
 func Compress64[T int64 | float64](dst, src []T, mask []uint64) int {
-	return compress(dst, src, mask)
+	dst, mask = dst[:len(src)], mask[:maskWords(len(src))]
+	done, count := compress64Vectors(asWords(dst), asWords(src), mask)
+	return count + compress(dst[count:], src[done:], mask[done/64:])
 }
 
 func compress[T uint32 | int64 | float64](dst, src []T, mask []uint64) int {
 	count := 0
-	for w, word := range mask[:maskWords(len(src))] {
+	for w, word := range mask {
 		rows := src[w*64:]
 		if word = firstBits(word, len(rows)); word == ^uint64(0) {
 			count += copy(dst[count:], rows[:64])
@@ -44,8 +48,9 @@ func compress[T uint32 | int64 | float64](dst, src []T, mask []uint64) int {
 
 // Blend64 copies the marked rows of src over the same rows of dst.
 func Blend64[T int64 | float64](dst, src []T, mask []uint64) {
-	for w, word := range mask[:maskWords(len(dst))] {
-		for word = firstBits(word, len(dst)-w*64); word != 0; word &= word - 1 {
+	src, mask = src[:len(dst)], mask[:maskWords(len(dst))]
+	for w := blend64Vectors(asWords(dst), asWords(src), mask) / 64; w < len(mask); w++ {
+		for word := firstBits(mask[w], len(dst)-w*64); word != 0; word &= word - 1 {
 			row := w*64 + bits.TrailingZeros64(word)
 			dst[row] = src[row]
 		}
@@ -58,12 +63,14 @@ func firstBits(word uint64, n int) uint64 { return word & (1<<uint(n) - 1) }
 // Gather32 sets dst[i] to table[index[i]] for each index, which must be in range.
 // dst may be index.
 func Gather32(dst, table, index []uint32) {
-	gather(dst, table, index)
+	done := gather32Vectors(dst[:len(index)], table, index)
+	gather(dst[done:len(index)], table, index[done:])
 }
 
 // Gather64 is Gather32 for longs and doubles.
 func Gather64[T int64 | float64](dst, table []T, index []uint32) {
-	gather(dst, table, index)
+	done := gather64Vectors(asWords(dst[:len(index)]), asWords(table), index)
+	gather(dst[done:len(index)], table, index[done:])
 }
 
 func gather[T uint32 | int64 | float64](dst, table []T, index []uint32) {
