@@ -9,10 +9,10 @@ func unpackAVX512(dst []uint32, src []byte, width int, base uint32, lanes *layou
 func unpackAVX2(dst []uint32, src []byte, width int, base uint32, lanes *layout) (done int)
 
 func unpackVectors(dst []uint32, src []byte, width int, base uint32, lanes *layout) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return unpackAVX512(dst, src, width, base, lanes)
-	case avx2:
+	case inUse >= avx2:
 		return unpackAVX2(dst, src, width, base, lanes)
 	}
 	return
@@ -25,10 +25,10 @@ func matchPackedAVX512(mask []uint64, src []byte, n, width int, low, span uint32
 func matchPackedAVX2(mask []uint64, src []byte, n, width int, low, span uint32, lanes *layout) (done int)
 
 func matchPackedVectors(mask []uint64, src []byte, n, width int, low, span uint32, lanes *layout) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return matchPackedAVX512(mask, src, n, width, low, span, lanes)
-	case avx2:
+	case inUse >= avx2:
 		return matchPackedAVX2(mask, src, n, width, low, span, lanes)
 	}
 	return
@@ -41,10 +41,10 @@ func matchRangeAVX512(mask []uint64, values []uint32, low, span uint32) (done in
 func matchRangeAVX2(mask []uint64, values []uint32, low, span uint32) (done int)
 
 func matchRangeVectors(mask []uint64, values []uint32, low, span uint32) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return matchRangeAVX512(mask, values, low, span)
-	case avx2:
+	case inUse >= avx2:
 		return matchRangeAVX2(mask, values, low, span)
 	}
 	return
@@ -57,10 +57,10 @@ func matchLongsAVX512(mask []uint64, values []int64, low, span int64) (done int)
 func matchLongsAVX2(mask []uint64, values []int64, low, span int64) (done int)
 
 func matchLongsVectors(mask []uint64, values []int64, low, span int64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return matchLongsAVX512(mask, values, low, span)
-	case avx2:
+	case inUse >= avx2:
 		return matchLongsAVX2(mask, values, low, span)
 	}
 	return
@@ -73,26 +73,21 @@ func matchDoublesAVX512(mask []uint64, values []float64, low, high float64) (don
 func matchDoublesAVX2(mask []uint64, values []float64, low, high float64) (done int)
 
 func matchDoublesVectors(mask []uint64, values []float64, low, high float64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return matchDoublesAVX512(mask, values, low, high)
-	case avx2:
+	case inUse >= avx2:
 		return matchDoublesAVX2(mask, values, low, high)
 	}
 	return
 }
 
 //go:noescape
-func findProbesAVX512(n int, a, b, c *byte, wantA, wantB, wantC byte) (done int)
-
-//go:noescape
 func findProbesAVX2(n int, a, b, c *byte, wantA, wantB, wantC byte) (done int)
 
 func findProbesVectors(n int, a, b, c *byte, wantA, wantB, wantC byte) (done int) {
-	switch level.Load() {
-	case avx512:
-		return findProbesAVX512(n, a, b, c, wantA, wantB, wantC)
-	case avx2:
+	switch inUse := level.Load(); {
+	case inUse >= avx2:
 		return findProbesAVX2(n, a, b, c, wantA, wantB, wantC)
 	}
 	return
@@ -105,10 +100,10 @@ func positionsAVX512(dst []uint32, mask []uint64) (done int, count int)
 func positionsAVX2(dst []uint32, mask []uint64) (done int, count int)
 
 func positionsVectors(dst []uint32, mask []uint64) (done int, count int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return positionsAVX512(dst, mask)
-	case avx2:
+	case inUse >= avx2:
 		return positionsAVX2(dst, mask)
 	}
 	return
@@ -121,10 +116,10 @@ func compress32AVX512(dst, src []uint32, mask []uint64) (done int, count int)
 func compress32AVX2(dst, src []uint32, mask []uint64) (done int, count int)
 
 func compress32Vectors(dst, src []uint32, mask []uint64) (done int, count int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return compress32AVX512(dst, src, mask)
-	case avx2:
+	case inUse >= avx2:
 		return compress32AVX2(dst, src, mask)
 	}
 	return
@@ -137,10 +132,10 @@ func compress64AVX512(dst, src, mask []uint64) (done int, count int)
 func compress64AVX2(dst, src, mask []uint64) (done int, count int)
 
 func compress64Vectors(dst, src, mask []uint64) (done int, count int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return compress64AVX512(dst, src, mask)
-	case avx2:
+	case inUse >= avx2:
 		return compress64AVX2(dst, src, mask)
 	}
 	return
@@ -153,10 +148,10 @@ func blend64AVX512(dst, src, mask []uint64) (done int)
 func blend64AVX2(dst, src, mask []uint64) (done int)
 
 func blend64Vectors(dst, src, mask []uint64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return blend64AVX512(dst, src, mask)
-	case avx2:
+	case inUse >= avx2:
 		return blend64AVX2(dst, src, mask)
 	}
 	return
@@ -169,10 +164,10 @@ func matchSetAVX512(mask []uint64, values []uint32, set []uint64) (done int)
 func matchSetAVX2(mask []uint64, values []uint32, set []uint64) (done int)
 
 func matchSetVectors(mask []uint64, values []uint32, set []uint64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return matchSetAVX512(mask, values, set)
-	case avx2:
+	case inUse >= avx2:
 		return matchSetAVX2(mask, values, set)
 	}
 	return
@@ -185,10 +180,10 @@ func gather32AVX512(dst, table, index []uint32) (done int)
 func gather32AVX2(dst, table, index []uint32) (done int)
 
 func gather32Vectors(dst, table, index []uint32) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return gather32AVX512(dst, table, index)
-	case avx2:
+	case inUse >= avx2:
 		return gather32AVX2(dst, table, index)
 	}
 	return
@@ -201,10 +196,10 @@ func gather64AVX512(dst, table []uint64, index []uint32) (done int)
 func gather64AVX2(dst, table []uint64, index []uint32) (done int)
 
 func gather64Vectors(dst, table []uint64, index []uint32) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return gather64AVX512(dst, table, index)
-	case avx2:
+	case inUse >= avx2:
 		return gather64AVX2(dst, table, index)
 	}
 	return
@@ -217,10 +212,10 @@ func fill32AVX512(dst []uint32, value uint32) (done int)
 func fill32AVX2(dst []uint32, value uint32) (done int)
 
 func fill32Vectors(dst []uint32, value uint32) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return fill32AVX512(dst, value)
-	case avx2:
+	case inUse >= avx2:
 		return fill32AVX2(dst, value)
 	}
 	return
@@ -233,10 +228,10 @@ func fill64AVX512(dst []uint64, value uint64) (done int)
 func fill64AVX2(dst []uint64, value uint64) (done int)
 
 func fill64Vectors(dst []uint64, value uint64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return fill64AVX512(dst, value)
-	case avx2:
+	case inUse >= avx2:
 		return fill64AVX2(dst, value)
 	}
 	return
@@ -249,10 +244,10 @@ func mulAddAVX512(dst, a []uint32, factor uint32, b []uint32) (done int)
 func mulAddAVX2(dst, a []uint32, factor uint32, b []uint32) (done int)
 
 func mulAddVectors(dst, a []uint32, factor uint32, b []uint32) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return mulAddAVX512(dst, a, factor, b)
-	case avx2:
+	case inUse >= avx2:
 		return mulAddAVX2(dst, a, factor, b)
 	}
 	return
@@ -265,10 +260,10 @@ func mulAddConstantAVX512(dst, a []uint32, factor, addend uint32) (done int)
 func mulAddConstantAVX2(dst, a []uint32, factor, addend uint32) (done int)
 
 func mulAddConstantVectors(dst, a []uint32, factor, addend uint32) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return mulAddConstantAVX512(dst, a, factor, addend)
-	case avx2:
+	case inUse >= avx2:
 		return mulAddConstantAVX2(dst, a, factor, addend)
 	}
 	return
@@ -281,10 +276,10 @@ func prefixSumAVX512(dst []uint32, start uint32) (done int)
 func prefixSumAVX2(dst []uint32, start uint32) (done int)
 
 func prefixSumVectors(dst []uint32, start uint32) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return prefixSumAVX512(dst, start)
-	case avx2:
+	case inUse >= avx2:
 		return prefixSumAVX2(dst, start)
 	}
 	return
@@ -297,10 +292,10 @@ func widenLongsAVX512(dst []int64, codes []uint32, base int64) (done int)
 func widenLongsAVX2(dst []int64, codes []uint32, base int64) (done int)
 
 func widenLongsVectors(dst []int64, codes []uint32, base int64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return widenLongsAVX512(dst, codes, base)
-	case avx2:
+	case inUse >= avx2:
 		return widenLongsAVX2(dst, codes, base)
 	}
 	return
@@ -313,10 +308,10 @@ func widenDecimalsAVX512(dst []float64, codes []uint32, base int64, divisor floa
 func widenDecimalsAVX2(dst []float64, codes []uint32, base int64, divisor float64) (done int)
 
 func widenDecimalsVectors(dst []float64, codes []uint32, base int64, divisor float64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return widenDecimalsAVX512(dst, codes, base, divisor)
-	case avx2:
+	case inUse >= avx2:
 		return widenDecimalsAVX2(dst, codes, base, divisor)
 	}
 	return
@@ -329,10 +324,10 @@ func longsToDoublesAVX512(dst []float64, values []int64) (done int)
 func longsToDoublesAVX2(dst []float64, values []int64) (done int)
 
 func longsToDoublesVectors(dst []float64, values []int64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return longsToDoublesAVX512(dst, values)
-	case avx2:
+	case inUse >= avx2:
 		return longsToDoublesAVX2(dst, values)
 	}
 	return
@@ -345,10 +340,10 @@ func addDoublesAVX512(dst, a, b []float64) (done int)
 func addDoublesAVX2(dst, a, b []float64) (done int)
 
 func addDoublesVectors(dst, a, b []float64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return addDoublesAVX512(dst, a, b)
-	case avx2:
+	case inUse >= avx2:
 		return addDoublesAVX2(dst, a, b)
 	}
 	return
@@ -361,10 +356,10 @@ func subtractDoublesAVX512(dst, a, b []float64) (done int)
 func subtractDoublesAVX2(dst, a, b []float64) (done int)
 
 func subtractDoublesVectors(dst, a, b []float64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return subtractDoublesAVX512(dst, a, b)
-	case avx2:
+	case inUse >= avx2:
 		return subtractDoublesAVX2(dst, a, b)
 	}
 	return
@@ -377,10 +372,10 @@ func multiplyDoublesAVX512(dst, a, b []float64) (done int)
 func multiplyDoublesAVX2(dst, a, b []float64) (done int)
 
 func multiplyDoublesVectors(dst, a, b []float64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return multiplyDoublesAVX512(dst, a, b)
-	case avx2:
+	case inUse >= avx2:
 		return multiplyDoublesAVX2(dst, a, b)
 	}
 	return
@@ -393,10 +388,10 @@ func divideDoublesAVX512(dst, a, b []float64) (done int)
 func divideDoublesAVX2(dst, a, b []float64) (done int)
 
 func divideDoublesVectors(dst, a, b []float64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return divideDoublesAVX512(dst, a, b)
-	case avx2:
+	case inUse >= avx2:
 		return divideDoublesAVX2(dst, a, b)
 	}
 	return
@@ -409,10 +404,10 @@ func sum32AVX512(values []uint32) (done int, sum uint64)
 func sum32AVX2(values []uint32) (done int, sum uint64)
 
 func sum32Vectors(values []uint32) (done int, sum uint64) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return sum32AVX512(values)
-	case avx2:
+	case inUse >= avx2:
 		return sum32AVX2(values)
 	}
 	return
@@ -425,10 +420,10 @@ func sumDoublesAVX512(values []float64, lanes *[16]float64) (done int)
 func sumDoublesAVX2(values []float64, lanes *[16]float64) (done int)
 
 func sumDoublesVectors(values []float64, lanes *[16]float64) (done int) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return sumDoublesAVX512(values, lanes)
-	case avx2:
+	case inUse >= avx2:
 		return sumDoublesAVX2(values, lanes)
 	}
 	return
@@ -441,10 +436,10 @@ func minMax32AVX512(values []uint32) (done int, low, high uint32)
 func minMax32AVX2(values []uint32) (done int, low, high uint32)
 
 func minMax32Vectors(values []uint32) (done int, low, high uint32) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return minMax32AVX512(values)
-	case avx2:
+	case inUse >= avx2:
 		return minMax32AVX2(values)
 	}
 	return
@@ -457,10 +452,10 @@ func minMaxLongsAVX512(values []int64) (done int, low, high int64)
 func minMaxLongsAVX2(values []int64) (done int, low, high int64)
 
 func minMaxLongsVectors(values []int64) (done int, low, high int64) {
-	switch level.Load() {
-	case avx512:
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
 		return minMaxLongsAVX512(values)
-	case avx2:
+	case inUse >= avx2:
 		return minMaxLongsAVX2(values)
 	}
 	return

@@ -1043,8 +1043,8 @@ loop1:
 	VPCMPGTQ  Y1, Y2, Y2
 	VMOVMSKPD Y2, DI
 	XORL      $0x0f, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, (DX)
 	VMOVUPS   64(AX)(BX*8), Y2
 	VPSUBQ    Y0, Y2, Y2
@@ -1056,8 +1056,8 @@ loop1:
 	VPCMPGTQ  Y1, Y2, Y2
 	VMOVMSKPD Y2, DI
 	XORL      $0x0f, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 1(DX)
 	VMOVUPS   128(AX)(BX*8), Y2
 	VPSUBQ    Y0, Y2, Y2
@@ -1069,8 +1069,8 @@ loop1:
 	VPCMPGTQ  Y1, Y2, Y2
 	VMOVMSKPD Y2, DI
 	XORL      $0x0f, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 2(DX)
 	VMOVUPS   192(AX)(BX*8), Y2
 	VPSUBQ    Y0, Y2, Y2
@@ -1082,8 +1082,8 @@ loop1:
 	VPCMPGTQ  Y1, Y2, Y2
 	VMOVMSKPD Y2, DI
 	XORL      $0x0f, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 3(DX)
 	VMOVUPS   256(AX)(BX*8), Y2
 	VPSUBQ    Y0, Y2, Y2
@@ -1095,8 +1095,8 @@ loop1:
 	VPCMPGTQ  Y1, Y2, Y2
 	VMOVMSKPD Y2, DI
 	XORL      $0x0f, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 4(DX)
 	VMOVUPS   320(AX)(BX*8), Y2
 	VPSUBQ    Y0, Y2, Y2
@@ -1108,8 +1108,8 @@ loop1:
 	VPCMPGTQ  Y1, Y2, Y2
 	VMOVMSKPD Y2, DI
 	XORL      $0x0f, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 5(DX)
 	VMOVUPS   384(AX)(BX*8), Y2
 	VPSUBQ    Y0, Y2, Y2
@@ -1121,8 +1121,8 @@ loop1:
 	VPCMPGTQ  Y1, Y2, Y2
 	VMOVMSKPD Y2, DI
 	XORL      $0x0f, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 6(DX)
 	VMOVUPS   448(AX)(BX*8), Y2
 	VPSUBQ    Y0, Y2, Y2
@@ -1134,8 +1134,8 @@ loop1:
 	VPCMPGTQ  Y1, Y2, Y2
 	VMOVMSKPD Y2, DI
 	XORL      $0x0f, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 7(DX)
 	ADDQ      $0x00000008, DX
 	ADDQ      $0x00000040, BX
@@ -1227,8 +1227,8 @@ loop1:
 	VCMPPD    $0x1d, Y0, Y2, Y2
 	VPAND     Y3, Y2, Y2
 	VMOVMSKPD Y2, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, (DX)
 	VMOVUPS   64(AX)(BX*8), Y2
 	VCMPPD    $0x12, Y1, Y2, Y3
@@ -1240,8 +1240,8 @@ loop1:
 	VCMPPD    $0x1d, Y0, Y2, Y2
 	VPAND     Y3, Y2, Y2
 	VMOVMSKPD Y2, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 1(DX)
 	VMOVUPS   128(AX)(BX*8), Y2
 	VCMPPD    $0x12, Y1, Y2, Y3
@@ -1253,8 +1253,8 @@ loop1:
 	VCMPPD    $0x1d, Y0, Y2, Y2
 	VPAND     Y3, Y2, Y2
 	VMOVMSKPD Y2, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 2(DX)
 	VMOVUPS   192(AX)(BX*8), Y2
 	VCMPPD    $0x12, Y1, Y2, Y3
@@ -1266,8 +1266,8 @@ loop1:
 	VCMPPD    $0x1d, Y0, Y2, Y2
 	VPAND     Y3, Y2, Y2
 	VMOVMSKPD Y2, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 3(DX)
 	VMOVUPS   256(AX)(BX*8), Y2
 	VCMPPD    $0x12, Y1, Y2, Y3
@@ -1279,8 +1279,8 @@ loop1:
 	VCMPPD    $0x1d, Y0, Y2, Y2
 	VPAND     Y3, Y2, Y2
 	VMOVMSKPD Y2, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 4(DX)
 	VMOVUPS   320(AX)(BX*8), Y2
 	VCMPPD    $0x12, Y1, Y2, Y3
@@ -1292,8 +1292,8 @@ loop1:
 	VCMPPD    $0x1d, Y0, Y2, Y2
 	VPAND     Y3, Y2, Y2
 	VMOVMSKPD Y2, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 5(DX)
 	VMOVUPS   384(AX)(BX*8), Y2
 	VCMPPD    $0x12, Y1, Y2, Y3
@@ -1305,8 +1305,8 @@ loop1:
 	VCMPPD    $0x1d, Y0, Y2, Y2
 	VPAND     Y3, Y2, Y2
 	VMOVMSKPD Y2, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 6(DX)
 	VMOVUPS   448(AX)(BX*8), Y2
 	VCMPPD    $0x12, Y1, Y2, Y3
@@ -1318,8 +1318,8 @@ loop1:
 	VCMPPD    $0x1d, Y0, Y2, Y2
 	VPAND     Y3, Y2, Y2
 	VMOVMSKPD Y2, DI
-	SHLL      $0x04, DI
-	ORL       DI, SI
+	SHLQ      $0x04, DI
+	ORQ       DI, SI
 	MOVB      SI, 7(DX)
 	ADDQ      $0x00000008, DX
 	ADDQ      $0x00000040, BX
@@ -1328,51 +1328,6 @@ loop1:
 
 stop2:
 	MOVQ BX, done+64(FP)
-	VZEROUPPER
-	RET
-
-// func findProbesAVX512(n int, a *byte, b *byte, c *byte, wantA byte, wantB byte, wantC byte) (done int)
-// Requires: AVX, AVX512BW, AVX512F, BMI, MMX+
-TEXT ·findProbesAVX512(SB), NOSPLIT, $0-48
-	MOVQ         a+8(FP), AX
-	MOVQ         b+16(FP), CX
-	MOVQ         c+24(FP), DX
-	MOVBQZX      wantA+32(FP), BX
-	VMOVQ        BX, X0
-	VPBROADCASTB X0, Z0
-	MOVBQZX      wantB+33(FP), BX
-	VMOVQ        BX, X1
-	VPBROADCASTB X1, Z1
-	MOVBQZX      wantC+34(FP), BX
-	VMOVQ        BX, X2
-	VPBROADCASTB X2, Z2
-	MOVQ         $0x0000000000000000, BX
-	MOVQ         n+0(FP), SI
-	MOVQ         $0x0000000000000000, DI
-	ANDQ         $-64, SI
-	JZ           stop2
-	PCALIGN      $0x40
-
-loop1:
-	PREFETCHT0 4096(AX)(DI*1)
-	VPXORD     (AX)(DI*1), Z0, Z3
-	VPXORD     (CX)(DI*1), Z1, Z4
-	VPXORD     (DX)(DI*1), Z2, Z5
-	VPORD      Z4, Z5, Z4
-	VPORD      Z3, Z4, Z3
-	VPTESTNMB  Z3, Z3, K1
-	KMOVQ      K1, BX
-	TESTQ      BX, BX
-	JNZ        stop2
-	ADDQ       $0x00000040, DI
-	CMPQ       DI, SI
-	JB         loop1
-
-stop2:
-	TZCNTQ BX, BX
-	ANDQ   $0x3f, BX
-	ADDQ   BX, DI
-	MOVQ   DI, done+40(FP)
 	VZEROUPPER
 	RET
 
@@ -1392,6 +1347,9 @@ TEXT ·findProbesAVX2(SB), NOSPLIT, $0-48
 	VMOVQ        BX, X2
 	VPBROADCASTB X2, Y2
 	MOVQ         $0x0000000000000000, BX
+	MOVQ         $0x0000000000000000, SI
+	VMOVQ        SI, X3
+	VPBROADCASTQ X3, Y3
 	MOVQ         n+0(FP), SI
 	MOVQ         $0x0000000000000000, DI
 	ANDQ         $-64, SI
@@ -1400,23 +1358,21 @@ TEXT ·findProbesAVX2(SB), NOSPLIT, $0-48
 
 loop1:
 	PREFETCHT0 4096(AX)(DI*1)
-	VPXOR      32(AX)(DI*1), Y0, Y3
-	VPXOR      32(CX)(DI*1), Y1, Y4
-	VPXOR      32(DX)(DI*1), Y2, Y5
+	VPXOR      32(AX)(DI*1), Y0, Y4
+	VPXOR      32(CX)(DI*1), Y1, Y5
+	VPXOR      32(DX)(DI*1), Y2, Y6
+	VPOR       Y5, Y6, Y5
 	VPOR       Y4, Y5, Y4
-	VPOR       Y3, Y4, Y3
-	VPXOR      Y4, Y4, Y4
-	VPCMPEQB   Y4, Y3, Y3
-	VPMOVMSKB  Y3, BX
+	VPCMPEQB   Y3, Y4, Y4
+	VPMOVMSKB  Y4, BX
 	SHLQ       $0x20, BX
-	VPXOR      (AX)(DI*1), Y0, Y3
-	VPXOR      (CX)(DI*1), Y1, Y4
-	VPXOR      (DX)(DI*1), Y2, Y5
+	VPXOR      (AX)(DI*1), Y0, Y4
+	VPXOR      (CX)(DI*1), Y1, Y5
+	VPXOR      (DX)(DI*1), Y2, Y6
+	VPOR       Y5, Y6, Y5
 	VPOR       Y4, Y5, Y4
-	VPOR       Y3, Y4, Y3
-	VPXOR      Y4, Y4, Y4
-	VPCMPEQB   Y4, Y3, Y3
-	VPMOVMSKB  Y3, R8
+	VPCMPEQB   Y3, Y4, Y4
+	VPMOVMSKB  Y4, R8
 	ORQ        R8, BX
 	JNZ        stop2
 	ADDQ       $0x00000040, DI
@@ -4005,7 +3961,7 @@ TEXT ·gather32AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-16, CX
+	ANDQ         $-32, CX
 	JZ           stop4
 	PCALIGN      $0x40
 
@@ -4014,7 +3970,12 @@ loop3:
 	VMOVUPS  Z1, Z1
 	VPERMI2D Z0, Z3, Z1
 	VMOVUPS  Z1, (AX)(BX*4)
-	ADDQ     $0x00000010, BX
+	LEAQ     16(BX), SI
+	VMOVUPS  (DX)(SI*4), Z1
+	VMOVUPS  Z1, Z1
+	VPERMI2D Z0, Z3, Z1
+	VMOVUPS  Z1, (AX)(SI*4)
+	ADDQ     $0x00000020, BX
 	CMPQ     BX, CX
 	JB       loop3
 
@@ -4058,7 +4019,7 @@ skip2:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-16, CX
+	ANDQ         $-32, CX
 	JZ           stop7
 	PCALIGN      $0x40
 
@@ -4080,7 +4041,25 @@ loop6:
 	VPMOVD2M  Z1, K1
 	VMOVDQU32 Z11, K1, Z2
 	VMOVUPS   Z2, (AX)(BX*4)
-	ADDQ      $0x00000010, BX
+	LEAQ      16(BX), SI
+	VMOVUPS   (DX)(SI*4), Z1
+	VMOVUPS   Z1, Z2
+	VPERMI2D  Z4, Z3, Z2
+	VMOVUPS   Z1, Z10
+	VPERMI2D  Z6, Z5, Z10
+	VMOVUPS   Z1, Z11
+	VPERMI2D  Z8, Z7, Z11
+	VMOVUPS   Z1, Z12
+	VPERMI2D  Z0, Z9, Z12
+	VPSLLD    $0x1a, Z1, Z13
+	VPMOVD2M  Z13, K1
+	VMOVDQU32 Z10, K1, Z2
+	VMOVDQU32 Z12, K1, Z11
+	VPSLLD    $0x19, Z1, Z1
+	VPMOVD2M  Z1, K1
+	VMOVDQU32 Z11, K1, Z2
+	VMOVUPS   Z2, (AX)(SI*4)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, CX
 	JB        loop6
 
@@ -4148,7 +4127,7 @@ skip5:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-16, CX
+	ANDQ         $-32, CX
 	JZ           stop10
 	PCALIGN      $0x40
 
@@ -4184,7 +4163,39 @@ loop9:
 	VPMOVD2M  Z1, K1
 	VMOVDQU32 Z21, K1, Z2
 	VMOVUPS   Z2, (AX)(BX*4)
-	ADDQ      $0x00000010, BX
+	LEAQ      16(BX), SI
+	VMOVUPS   (DX)(SI*4), Z1
+	VMOVUPS   Z1, Z2
+	VPERMI2D  Z4, Z3, Z2
+	VMOVUPS   Z1, Z18
+	VPERMI2D  Z6, Z5, Z18
+	VMOVUPS   Z1, Z19
+	VPERMI2D  Z8, Z7, Z19
+	VMOVUPS   Z1, Z20
+	VPERMI2D  Z10, Z9, Z20
+	VMOVUPS   Z1, Z21
+	VPERMI2D  Z12, Z11, Z21
+	VMOVUPS   Z1, Z22
+	VPERMI2D  Z14, Z13, Z22
+	VMOVUPS   Z1, Z23
+	VPERMI2D  Z16, Z15, Z23
+	VMOVUPS   Z1, Z24
+	VPERMI2D  Z0, Z17, Z24
+	VPSLLD    $0x1a, Z1, Z25
+	VPMOVD2M  Z25, K1
+	VMOVDQU32 Z18, K1, Z2
+	VMOVDQU32 Z20, K1, Z19
+	VMOVDQU32 Z22, K1, Z21
+	VMOVDQU32 Z24, K1, Z23
+	VPSLLD    $0x19, Z1, Z18
+	VPMOVD2M  Z18, K1
+	VMOVDQU32 Z19, K1, Z2
+	VMOVDQU32 Z23, K1, Z21
+	VPSLLD    $0x18, Z1, Z1
+	VPMOVD2M  Z1, K1
+	VMOVDQU32 Z21, K1, Z2
+	VMOVUPS   Z2, (AX)(SI*4)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, CX
 	JB        loop9
 
@@ -4339,7 +4350,7 @@ TEXT ·gather32AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-8, CX
+	ANDQ         $-32, CX
 	JZ           stop4
 	PCALIGN      $0x40
 
@@ -4347,7 +4358,19 @@ loop3:
 	VMOVUPS (DX)(BX*4), Y1
 	VPERMD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(BX*4)
-	ADDQ    $0x00000008, BX
+	LEAQ    8(BX), SI
+	VMOVUPS (DX)(SI*4), Y1
+	VPERMD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(SI*4)
+	LEAQ    16(BX), SI
+	VMOVUPS (DX)(SI*4), Y1
+	VPERMD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(SI*4)
+	LEAQ    24(BX), SI
+	VMOVUPS (DX)(SI*4), Y1
+	VPERMD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(SI*4)
+	ADDQ    $0x00000020, BX
 	CMPQ    BX, CX
 	JB      loop3
 
@@ -4379,7 +4402,7 @@ skip2:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-8, CX
+	ANDQ         $-32, CX
 	JZ           stop7
 	PCALIGN      $0x40
 
@@ -4395,7 +4418,43 @@ loop6:
 	VPSLLD    $0x1b, Y1, Y1
 	VBLENDVPS Y1, Y6, Y2, Y1
 	VMOVUPS   Y1, (AX)(BX*4)
-	ADDQ      $0x00000008, BX
+	LEAQ      8(BX), SI
+	VMOVUPS   (DX)(SI*4), Y1
+	VPERMD    Y3, Y1, Y2
+	VPERMD    Y4, Y1, Y6
+	VPERMD    Y5, Y1, Y7
+	VPERMD    Y0, Y1, Y8
+	VPSLLD    $0x1c, Y1, Y9
+	VBLENDVPS Y9, Y6, Y2, Y2
+	VBLENDVPS Y9, Y8, Y7, Y6
+	VPSLLD    $0x1b, Y1, Y1
+	VBLENDVPS Y1, Y6, Y2, Y1
+	VMOVUPS   Y1, (AX)(SI*4)
+	LEAQ      16(BX), SI
+	VMOVUPS   (DX)(SI*4), Y1
+	VPERMD    Y3, Y1, Y2
+	VPERMD    Y4, Y1, Y6
+	VPERMD    Y5, Y1, Y7
+	VPERMD    Y0, Y1, Y8
+	VPSLLD    $0x1c, Y1, Y9
+	VBLENDVPS Y9, Y6, Y2, Y2
+	VBLENDVPS Y9, Y8, Y7, Y6
+	VPSLLD    $0x1b, Y1, Y1
+	VBLENDVPS Y1, Y6, Y2, Y1
+	VMOVUPS   Y1, (AX)(SI*4)
+	LEAQ      24(BX), SI
+	VMOVUPS   (DX)(SI*4), Y1
+	VPERMD    Y3, Y1, Y2
+	VPERMD    Y4, Y1, Y6
+	VPERMD    Y5, Y1, Y7
+	VPERMD    Y0, Y1, Y8
+	VPSLLD    $0x1c, Y1, Y9
+	VBLENDVPS Y9, Y6, Y2, Y2
+	VBLENDVPS Y9, Y8, Y7, Y6
+	VPSLLD    $0x1b, Y1, Y1
+	VBLENDVPS Y1, Y6, Y2, Y1
+	VMOVUPS   Y1, (AX)(SI*4)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, CX
 	JB        loop6
 
@@ -4555,7 +4614,7 @@ TEXT ·gather64AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-8, CX
+	ANDQ         $-32, CX
 	JZ           stop4
 	PCALIGN      $0x40
 
@@ -4564,7 +4623,22 @@ loop3:
 	VMOVUPS   Z1, Z1
 	VPERMI2Q  Z0, Z3, Z1
 	VMOVUPS   Z1, (AX)(BX*8)
-	ADDQ      $0x00000008, BX
+	LEAQ      8(BX), SI
+	VPMOVZXDQ (DX)(SI*4), Z1
+	VMOVUPS   Z1, Z1
+	VPERMI2Q  Z0, Z3, Z1
+	VMOVUPS   Z1, (AX)(SI*8)
+	LEAQ      16(BX), SI
+	VPMOVZXDQ (DX)(SI*4), Z1
+	VMOVUPS   Z1, Z1
+	VPERMI2Q  Z0, Z3, Z1
+	VMOVUPS   Z1, (AX)(SI*8)
+	LEAQ      24(BX), SI
+	VPMOVZXDQ (DX)(SI*4), Z1
+	VMOVUPS   Z1, Z1
+	VPERMI2Q  Z0, Z3, Z1
+	VMOVUPS   Z1, (AX)(SI*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, CX
 	JB        loop3
 
@@ -4608,7 +4682,7 @@ skip2:
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-8, CX
+	ANDQ         $-32, CX
 	JZ           stop7
 	PCALIGN      $0x40
 
@@ -4630,7 +4704,61 @@ loop6:
 	VPMOVQ2M  Z1, K1
 	VMOVDQU64 Z11, K1, Z2
 	VMOVUPS   Z2, (AX)(BX*8)
-	ADDQ      $0x00000008, BX
+	LEAQ      8(BX), SI
+	VPMOVZXDQ (DX)(SI*4), Z1
+	VMOVUPS   Z1, Z2
+	VPERMI2Q  Z4, Z3, Z2
+	VMOVUPS   Z1, Z10
+	VPERMI2Q  Z6, Z5, Z10
+	VMOVUPS   Z1, Z11
+	VPERMI2Q  Z8, Z7, Z11
+	VMOVUPS   Z1, Z12
+	VPERMI2Q  Z0, Z9, Z12
+	VPSLLQ    $0x3b, Z1, Z13
+	VPMOVQ2M  Z13, K1
+	VMOVDQU64 Z10, K1, Z2
+	VMOVDQU64 Z12, K1, Z11
+	VPSLLQ    $0x3a, Z1, Z1
+	VPMOVQ2M  Z1, K1
+	VMOVDQU64 Z11, K1, Z2
+	VMOVUPS   Z2, (AX)(SI*8)
+	LEAQ      16(BX), SI
+	VPMOVZXDQ (DX)(SI*4), Z1
+	VMOVUPS   Z1, Z2
+	VPERMI2Q  Z4, Z3, Z2
+	VMOVUPS   Z1, Z10
+	VPERMI2Q  Z6, Z5, Z10
+	VMOVUPS   Z1, Z11
+	VPERMI2Q  Z8, Z7, Z11
+	VMOVUPS   Z1, Z12
+	VPERMI2Q  Z0, Z9, Z12
+	VPSLLQ    $0x3b, Z1, Z13
+	VPMOVQ2M  Z13, K1
+	VMOVDQU64 Z10, K1, Z2
+	VMOVDQU64 Z12, K1, Z11
+	VPSLLQ    $0x3a, Z1, Z1
+	VPMOVQ2M  Z1, K1
+	VMOVDQU64 Z11, K1, Z2
+	VMOVUPS   Z2, (AX)(SI*8)
+	LEAQ      24(BX), SI
+	VPMOVZXDQ (DX)(SI*4), Z1
+	VMOVUPS   Z1, Z2
+	VPERMI2Q  Z4, Z3, Z2
+	VMOVUPS   Z1, Z10
+	VPERMI2Q  Z6, Z5, Z10
+	VMOVUPS   Z1, Z11
+	VPERMI2Q  Z8, Z7, Z11
+	VMOVUPS   Z1, Z12
+	VPERMI2Q  Z0, Z9, Z12
+	VPSLLQ    $0x3b, Z1, Z13
+	VPMOVQ2M  Z13, K1
+	VMOVDQU64 Z10, K1, Z2
+	VMOVDQU64 Z12, K1, Z11
+	VPSLLQ    $0x3a, Z1, Z1
+	VPMOVQ2M  Z1, K1
+	VMOVDQU64 Z11, K1, Z2
+	VMOVUPS   Z2, (AX)(SI*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, CX
 	JB        loop6
 
@@ -4904,13 +5032,15 @@ TEXT ·fill32AVX512(SB), NOSPLIT, $0-40
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, DX
-	ANDQ         $-16, CX
+	ANDQ         $-32, CX
 	JZ           stop2
 	PCALIGN      $0x40
 
 loop1:
 	VMOVUPS Z0, (AX)(DX*4)
-	ADDQ    $0x00000010, DX
+	LEAQ    16(DX), BX
+	VMOVUPS Z0, (AX)(BX*4)
+	ADDQ    $0x00000020, DX
 	CMPQ    DX, CX
 	JB      loop1
 
@@ -4928,13 +5058,19 @@ TEXT ·fill32AVX2(SB), NOSPLIT, $0-40
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, DX
-	ANDQ         $-8, CX
+	ANDQ         $-32, CX
 	JZ           stop2
 	PCALIGN      $0x40
 
 loop1:
 	VMOVUPS Y0, (AX)(DX*4)
-	ADDQ    $0x00000008, DX
+	LEAQ    8(DX), BX
+	VMOVUPS Y0, (AX)(BX*4)
+	LEAQ    16(DX), BX
+	VMOVUPS Y0, (AX)(BX*4)
+	LEAQ    24(DX), BX
+	VMOVUPS Y0, (AX)(BX*4)
+	ADDQ    $0x00000020, DX
 	CMPQ    DX, CX
 	JB      loop1
 
@@ -4950,13 +5086,19 @@ TEXT ·fill64AVX512(SB), NOSPLIT, $0-40
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, DX
-	ANDQ         $-8, CX
+	ANDQ         $-32, CX
 	JZ           stop2
 	PCALIGN      $0x40
 
 loop1:
 	VMOVUPS Z0, (AX)(DX*8)
-	ADDQ    $0x00000008, DX
+	LEAQ    8(DX), BX
+	VMOVUPS Z0, (AX)(BX*8)
+	LEAQ    16(DX), BX
+	VMOVUPS Z0, (AX)(BX*8)
+	LEAQ    24(DX), BX
+	VMOVUPS Z0, (AX)(BX*8)
+	ADDQ    $0x00000020, DX
 	CMPQ    DX, CX
 	JB      loop1
 
@@ -4972,13 +5114,27 @@ TEXT ·fill64AVX2(SB), NOSPLIT, $0-40
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $0x0000000000000000, DX
-	ANDQ         $-4, CX
+	ANDQ         $-32, CX
 	JZ           stop2
 	PCALIGN      $0x40
 
 loop1:
 	VMOVUPS Y0, (AX)(DX*8)
-	ADDQ    $0x00000004, DX
+	LEAQ    4(DX), BX
+	VMOVUPS Y0, (AX)(BX*8)
+	LEAQ    8(DX), BX
+	VMOVUPS Y0, (AX)(BX*8)
+	LEAQ    12(DX), BX
+	VMOVUPS Y0, (AX)(BX*8)
+	LEAQ    16(DX), BX
+	VMOVUPS Y0, (AX)(BX*8)
+	LEAQ    20(DX), BX
+	VMOVUPS Y0, (AX)(BX*8)
+	LEAQ    24(DX), BX
+	VMOVUPS Y0, (AX)(BX*8)
+	LEAQ    28(DX), BX
+	VMOVUPS Y0, (AX)(BX*8)
+	ADDQ    $0x00000020, DX
 	CMPQ    DX, CX
 	JB      loop1
 
@@ -4998,7 +5154,7 @@ TEXT ·mulAddAVX512(SB), NOSPLIT, $0-88
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $0x0000000000000000, SI
-	ANDQ         $-16, BX
+	ANDQ         $-32, BX
 	JZ           stop2
 	PCALIGN      $0x40
 
@@ -5006,7 +5162,11 @@ loop1:
 	VPMULLD (AX)(SI*4), Z0, Z1
 	VPADDD  (CX)(SI*4), Z1, Z1
 	VMOVUPS Z1, (DX)(SI*4)
-	ADDQ    $0x00000010, SI
+	LEAQ    16(SI), DI
+	VPMULLD (AX)(DI*4), Z0, Z1
+	VPADDD  (CX)(DI*4), Z1, Z1
+	VMOVUPS Z1, (DX)(DI*4)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 
@@ -5026,7 +5186,7 @@ TEXT ·mulAddAVX2(SB), NOSPLIT, $0-88
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	MOVQ         $0x0000000000000000, SI
-	ANDQ         $-8, BX
+	ANDQ         $-32, BX
 	JZ           stop2
 	PCALIGN      $0x40
 
@@ -5034,7 +5194,19 @@ loop1:
 	VPMULLD (AX)(SI*4), Y0, Y1
 	VPADDD  (CX)(SI*4), Y1, Y1
 	VMOVUPS Y1, (DX)(SI*4)
-	ADDQ    $0x00000008, SI
+	LEAQ    8(SI), DI
+	VPMULLD (AX)(DI*4), Y0, Y1
+	VPADDD  (CX)(DI*4), Y1, Y1
+	VMOVUPS Y1, (DX)(DI*4)
+	LEAQ    16(SI), DI
+	VPMULLD (AX)(DI*4), Y0, Y1
+	VPADDD  (CX)(DI*4), Y1, Y1
+	VMOVUPS Y1, (DX)(DI*4)
+	LEAQ    24(SI), DI
+	VPMULLD (AX)(DI*4), Y0, Y1
+	VPADDD  (CX)(DI*4), Y1, Y1
+	VMOVUPS Y1, (DX)(DI*4)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 
@@ -5056,7 +5228,7 @@ TEXT ·mulAddConstantAVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-16, DX
+	ANDQ         $-32, DX
 	JZ           stop2
 	PCALIGN      $0x40
 
@@ -5064,7 +5236,11 @@ loop1:
 	VPMULLD (AX)(BX*4), Z0, Z2
 	VPADDD  Z1, Z2, Z2
 	VMOVUPS Z2, (CX)(BX*4)
-	ADDQ    $0x00000010, BX
+	LEAQ    16(BX), SI
+	VPMULLD (AX)(SI*4), Z0, Z2
+	VPADDD  Z1, Z2, Z2
+	VMOVUPS Z2, (CX)(SI*4)
+	ADDQ    $0x00000020, BX
 	CMPQ    BX, DX
 	JB      loop1
 
@@ -5086,7 +5262,7 @@ TEXT ·mulAddConstantAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-8, DX
+	ANDQ         $-32, DX
 	JZ           stop2
 	PCALIGN      $0x40
 
@@ -5094,7 +5270,19 @@ loop1:
 	VPMULLD (AX)(BX*4), Y0, Y2
 	VPADDD  Y1, Y2, Y2
 	VMOVUPS Y2, (CX)(BX*4)
-	ADDQ    $0x00000008, BX
+	LEAQ    8(BX), SI
+	VPMULLD (AX)(SI*4), Y0, Y2
+	VPADDD  Y1, Y2, Y2
+	VMOVUPS Y2, (CX)(SI*4)
+	LEAQ    16(BX), SI
+	VPMULLD (AX)(SI*4), Y0, Y2
+	VPADDD  Y1, Y2, Y2
+	VMOVUPS Y2, (CX)(SI*4)
+	LEAQ    24(BX), SI
+	VPMULLD (AX)(SI*4), Y0, Y2
+	VPADDD  Y1, Y2, Y2
+	VMOVUPS Y2, (CX)(SI*4)
+	ADDQ    $0x00000020, BX
 	CMPQ    BX, DX
 	JB      loop1
 
@@ -5119,7 +5307,7 @@ TEXT ·prefixSumAVX512(SB), NOSPLIT, $0-40
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-16, DX
+	ANDQ         $-32, DX
 	JZ           stop2
 	PCALIGN      $0x40
 
@@ -5137,7 +5325,21 @@ loop1:
 	VPERMD  Z3, Z2, Z3
 	VPADDD  Z3, Z0, Z0
 	VMOVUPS Z4, (CX)(BX*4)
-	ADDQ    $0x00000010, BX
+	LEAQ    16(BX), SI
+	VMOVUPS (AX)(SI*4), Z3
+	VALIGND $0x0f, Z1, Z3, Z4
+	VPADDD  Z4, Z3, Z3
+	VALIGND $0x0e, Z1, Z3, Z4
+	VPADDD  Z4, Z3, Z3
+	VALIGND $0x0c, Z1, Z3, Z4
+	VPADDD  Z4, Z3, Z3
+	VALIGND $0x08, Z1, Z3, Z4
+	VPADDD  Z4, Z3, Z3
+	VPADDD  Z0, Z3, Z4
+	VPERMD  Z3, Z2, Z3
+	VPADDD  Z3, Z0, Z0
+	VMOVUPS Z4, (CX)(SI*4)
+	ADDQ    $0x00000020, BX
 	CMPQ    BX, DX
 	JB      loop1
 
@@ -5162,7 +5364,7 @@ TEXT ·prefixSumAVX2(SB), NOSPLIT, $0-40
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-8, DX
+	ANDQ         $-32, DX
 	JZ           stop2
 	PCALIGN      $0x40
 
@@ -5179,7 +5381,46 @@ loop1:
 	VPERMD     Y2, Y1, Y2
 	VPADDD     Y2, Y0, Y0
 	VMOVUPS    Y3, (CX)(BX*4)
-	ADDQ       $0x00000008, BX
+	LEAQ       8(BX), SI
+	VMOVUPS    (AX)(SI*4), Y2
+	VPSLLDQ    $0x04, Y2, Y3
+	VPADDD     Y3, Y2, Y2
+	VPSLLDQ    $0x08, Y2, Y3
+	VPADDD     Y3, Y2, Y2
+	VPSHUFD    $0xff, Y2, Y3
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y0, Y2, Y3
+	VPERMD     Y2, Y1, Y2
+	VPADDD     Y2, Y0, Y0
+	VMOVUPS    Y3, (CX)(SI*4)
+	LEAQ       16(BX), SI
+	VMOVUPS    (AX)(SI*4), Y2
+	VPSLLDQ    $0x04, Y2, Y3
+	VPADDD     Y3, Y2, Y2
+	VPSLLDQ    $0x08, Y2, Y3
+	VPADDD     Y3, Y2, Y2
+	VPSHUFD    $0xff, Y2, Y3
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y0, Y2, Y3
+	VPERMD     Y2, Y1, Y2
+	VPADDD     Y2, Y0, Y0
+	VMOVUPS    Y3, (CX)(SI*4)
+	LEAQ       24(BX), SI
+	VMOVUPS    (AX)(SI*4), Y2
+	VPSLLDQ    $0x04, Y2, Y3
+	VPADDD     Y3, Y2, Y2
+	VPSLLDQ    $0x08, Y2, Y3
+	VPADDD     Y3, Y2, Y2
+	VPSHUFD    $0xff, Y2, Y3
+	VPERM2I128 $0x08, Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y0, Y2, Y3
+	VPERMD     Y2, Y1, Y2
+	VPADDD     Y2, Y0, Y0
+	VMOVUPS    Y3, (CX)(SI*4)
+	ADDQ       $0x00000020, BX
 	CMPQ       BX, DX
 	JB         loop1
 
@@ -5196,7 +5437,7 @@ TEXT ·widenLongsAVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-8, DX
+	ANDQ         $-32, DX
 	JZ           stop2
 	PCALIGN      $0x40
 
@@ -5204,7 +5445,19 @@ loop1:
 	VPMOVZXDQ (AX)(BX*4), Z1
 	VPADDQ    Z0, Z1, Z1
 	VMOVUPS   Z1, (CX)(BX*8)
-	ADDQ      $0x00000008, BX
+	LEAQ      8(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Z1
+	VPADDQ    Z0, Z1, Z1
+	VMOVUPS   Z1, (CX)(SI*8)
+	LEAQ      16(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Z1
+	VPADDQ    Z0, Z1, Z1
+	VMOVUPS   Z1, (CX)(SI*8)
+	LEAQ      24(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Z1
+	VPADDQ    Z0, Z1, Z1
+	VMOVUPS   Z1, (CX)(SI*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, DX
 	JB        loop1
 
@@ -5221,7 +5474,7 @@ TEXT ·widenLongsAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-4, DX
+	ANDQ         $-32, DX
 	JZ           stop2
 	PCALIGN      $0x40
 
@@ -5229,7 +5482,35 @@ loop1:
 	VPMOVZXDQ (AX)(BX*4), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVUPS   Y1, (CX)(BX*8)
-	ADDQ      $0x00000004, BX
+	LEAQ      4(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y1
+	VPADDQ    Y0, Y1, Y1
+	VMOVUPS   Y1, (CX)(SI*8)
+	LEAQ      8(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y1
+	VPADDQ    Y0, Y1, Y1
+	VMOVUPS   Y1, (CX)(SI*8)
+	LEAQ      12(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y1
+	VPADDQ    Y0, Y1, Y1
+	VMOVUPS   Y1, (CX)(SI*8)
+	LEAQ      16(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y1
+	VPADDQ    Y0, Y1, Y1
+	VMOVUPS   Y1, (CX)(SI*8)
+	LEAQ      20(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y1
+	VPADDQ    Y0, Y1, Y1
+	VMOVUPS   Y1, (CX)(SI*8)
+	LEAQ      24(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y1
+	VPADDQ    Y0, Y1, Y1
+	VMOVUPS   Y1, (CX)(SI*8)
+	LEAQ      28(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y1
+	VPADDQ    Y0, Y1, Y1
+	VMOVUPS   Y1, (CX)(SI*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, DX
 	JB        loop1
 
@@ -5251,7 +5532,7 @@ TEXT ·widenDecimalsAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-8, DX
+	ANDQ         $-32, DX
 	JZ           stop4
 	PCALIGN      $0x40
 
@@ -5260,7 +5541,22 @@ loop3:
 	VPADDQ    Z0, Z1, Z1
 	VCVTQQ2PD Z1, Z1
 	VMOVUPS   Z1, (CX)(BX*8)
-	ADDQ      $0x00000008, BX
+	LEAQ      8(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Z1
+	VPADDQ    Z0, Z1, Z1
+	VCVTQQ2PD Z1, Z1
+	VMOVUPS   Z1, (CX)(SI*8)
+	LEAQ      16(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Z1
+	VPADDQ    Z0, Z1, Z1
+	VCVTQQ2PD Z1, Z1
+	VMOVUPS   Z1, (CX)(SI*8)
+	LEAQ      24(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Z1
+	VPADDQ    Z0, Z1, Z1
+	VCVTQQ2PD Z1, Z1
+	VMOVUPS   Z1, (CX)(SI*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, DX
 	JB        loop3
 
@@ -5272,7 +5568,7 @@ skip2:
 	MOVQ    dst_base+0(FP), CX
 	MOVQ    dst_len+8(FP), DX
 	MOVQ    $0x0000000000000000, BX
-	ANDQ    $-8, DX
+	ANDQ    $-32, DX
 	JZ      stop6
 	PCALIGN $0x40
 
@@ -5282,7 +5578,25 @@ loop5:
 	VCVTQQ2PD Z2, Z2
 	VDIVPD    Z1, Z2, Z2
 	VMOVUPS   Z2, (CX)(BX*8)
-	ADDQ      $0x00000008, BX
+	LEAQ      8(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Z2
+	VPADDQ    Z0, Z2, Z2
+	VCVTQQ2PD Z2, Z2
+	VDIVPD    Z1, Z2, Z2
+	VMOVUPS   Z2, (CX)(SI*8)
+	LEAQ      16(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Z2
+	VPADDQ    Z0, Z2, Z2
+	VCVTQQ2PD Z2, Z2
+	VDIVPD    Z1, Z2, Z2
+	VMOVUPS   Z2, (CX)(SI*8)
+	LEAQ      24(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Z2
+	VPADDQ    Z0, Z2, Z2
+	VCVTQQ2PD Z2, Z2
+	VDIVPD    Z1, Z2, Z2
+	VMOVUPS   Z2, (CX)(SI*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, DX
 	JB        loop5
 
@@ -5316,7 +5630,7 @@ TEXT ·widenDecimalsAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-4, DX
+	ANDQ         $-32, DX
 	JZ           stop4
 	PCALIGN      $0x40
 
@@ -5329,7 +5643,70 @@ loop3:
 	VSUBPD    Y3, Y5, Y5
 	VADDPD    Y4, Y5, Y4
 	VMOVUPS   Y4, (CX)(BX*8)
-	ADDQ      $0x00000004, BX
+	LEAQ      4(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y4
+	VPADDQ    Y0, Y4, Y4
+	VPSRLQ    $0x20, Y4, Y5
+	VPXOR     Y2, Y5, Y5
+	VPBLENDD  $0xaa, Y1, Y4, Y4
+	VSUBPD    Y3, Y5, Y5
+	VADDPD    Y4, Y5, Y4
+	VMOVUPS   Y4, (CX)(SI*8)
+	LEAQ      8(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y4
+	VPADDQ    Y0, Y4, Y4
+	VPSRLQ    $0x20, Y4, Y5
+	VPXOR     Y2, Y5, Y5
+	VPBLENDD  $0xaa, Y1, Y4, Y4
+	VSUBPD    Y3, Y5, Y5
+	VADDPD    Y4, Y5, Y4
+	VMOVUPS   Y4, (CX)(SI*8)
+	LEAQ      12(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y4
+	VPADDQ    Y0, Y4, Y4
+	VPSRLQ    $0x20, Y4, Y5
+	VPXOR     Y2, Y5, Y5
+	VPBLENDD  $0xaa, Y1, Y4, Y4
+	VSUBPD    Y3, Y5, Y5
+	VADDPD    Y4, Y5, Y4
+	VMOVUPS   Y4, (CX)(SI*8)
+	LEAQ      16(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y4
+	VPADDQ    Y0, Y4, Y4
+	VPSRLQ    $0x20, Y4, Y5
+	VPXOR     Y2, Y5, Y5
+	VPBLENDD  $0xaa, Y1, Y4, Y4
+	VSUBPD    Y3, Y5, Y5
+	VADDPD    Y4, Y5, Y4
+	VMOVUPS   Y4, (CX)(SI*8)
+	LEAQ      20(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y4
+	VPADDQ    Y0, Y4, Y4
+	VPSRLQ    $0x20, Y4, Y5
+	VPXOR     Y2, Y5, Y5
+	VPBLENDD  $0xaa, Y1, Y4, Y4
+	VSUBPD    Y3, Y5, Y5
+	VADDPD    Y4, Y5, Y4
+	VMOVUPS   Y4, (CX)(SI*8)
+	LEAQ      24(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y4
+	VPADDQ    Y0, Y4, Y4
+	VPSRLQ    $0x20, Y4, Y5
+	VPXOR     Y2, Y5, Y5
+	VPBLENDD  $0xaa, Y1, Y4, Y4
+	VSUBPD    Y3, Y5, Y5
+	VADDPD    Y4, Y5, Y4
+	VMOVUPS   Y4, (CX)(SI*8)
+	LEAQ      28(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y4
+	VPADDQ    Y0, Y4, Y4
+	VPSRLQ    $0x20, Y4, Y5
+	VPXOR     Y2, Y5, Y5
+	VPBLENDD  $0xaa, Y1, Y4, Y4
+	VSUBPD    Y3, Y5, Y5
+	VADDPD    Y4, Y5, Y4
+	VMOVUPS   Y4, (CX)(SI*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, DX
 	JB        loop3
 
@@ -5341,7 +5718,7 @@ skip2:
 	MOVQ    dst_base+0(FP), CX
 	MOVQ    dst_len+8(FP), DX
 	MOVQ    $0x0000000000000000, BX
-	ANDQ    $-4, DX
+	ANDQ    $-32, DX
 	JZ      stop6
 	PCALIGN $0x40
 
@@ -5355,7 +5732,77 @@ loop5:
 	VADDPD    Y5, Y6, Y5
 	VDIVPD    Y4, Y5, Y5
 	VMOVUPS   Y5, (CX)(BX*8)
-	ADDQ      $0x00000004, BX
+	LEAQ      4(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y5
+	VPADDQ    Y0, Y5, Y5
+	VPSRLQ    $0x20, Y5, Y6
+	VPXOR     Y2, Y6, Y6
+	VPBLENDD  $0xaa, Y1, Y5, Y5
+	VSUBPD    Y3, Y6, Y6
+	VADDPD    Y5, Y6, Y5
+	VDIVPD    Y4, Y5, Y5
+	VMOVUPS   Y5, (CX)(SI*8)
+	LEAQ      8(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y5
+	VPADDQ    Y0, Y5, Y5
+	VPSRLQ    $0x20, Y5, Y6
+	VPXOR     Y2, Y6, Y6
+	VPBLENDD  $0xaa, Y1, Y5, Y5
+	VSUBPD    Y3, Y6, Y6
+	VADDPD    Y5, Y6, Y5
+	VDIVPD    Y4, Y5, Y5
+	VMOVUPS   Y5, (CX)(SI*8)
+	LEAQ      12(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y5
+	VPADDQ    Y0, Y5, Y5
+	VPSRLQ    $0x20, Y5, Y6
+	VPXOR     Y2, Y6, Y6
+	VPBLENDD  $0xaa, Y1, Y5, Y5
+	VSUBPD    Y3, Y6, Y6
+	VADDPD    Y5, Y6, Y5
+	VDIVPD    Y4, Y5, Y5
+	VMOVUPS   Y5, (CX)(SI*8)
+	LEAQ      16(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y5
+	VPADDQ    Y0, Y5, Y5
+	VPSRLQ    $0x20, Y5, Y6
+	VPXOR     Y2, Y6, Y6
+	VPBLENDD  $0xaa, Y1, Y5, Y5
+	VSUBPD    Y3, Y6, Y6
+	VADDPD    Y5, Y6, Y5
+	VDIVPD    Y4, Y5, Y5
+	VMOVUPS   Y5, (CX)(SI*8)
+	LEAQ      20(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y5
+	VPADDQ    Y0, Y5, Y5
+	VPSRLQ    $0x20, Y5, Y6
+	VPXOR     Y2, Y6, Y6
+	VPBLENDD  $0xaa, Y1, Y5, Y5
+	VSUBPD    Y3, Y6, Y6
+	VADDPD    Y5, Y6, Y5
+	VDIVPD    Y4, Y5, Y5
+	VMOVUPS   Y5, (CX)(SI*8)
+	LEAQ      24(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y5
+	VPADDQ    Y0, Y5, Y5
+	VPSRLQ    $0x20, Y5, Y6
+	VPXOR     Y2, Y6, Y6
+	VPBLENDD  $0xaa, Y1, Y5, Y5
+	VSUBPD    Y3, Y6, Y6
+	VADDPD    Y5, Y6, Y5
+	VDIVPD    Y4, Y5, Y5
+	VMOVUPS   Y5, (CX)(SI*8)
+	LEAQ      28(BX), SI
+	VPMOVZXDQ (AX)(SI*4), Y5
+	VPADDQ    Y0, Y5, Y5
+	VPSRLQ    $0x20, Y5, Y6
+	VPXOR     Y2, Y6, Y6
+	VPBLENDD  $0xaa, Y1, Y5, Y5
+	VSUBPD    Y3, Y6, Y6
+	VADDPD    Y5, Y6, Y5
+	VDIVPD    Y4, Y5, Y5
+	VMOVUPS   Y5, (CX)(SI*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, DX
 	JB        loop5
 
@@ -5374,7 +5821,7 @@ TEXT ·longsToDoublesAVX512(SB), NOSPLIT, $0-56
 	MOVQ    dst_base+0(FP), CX
 	MOVQ    dst_len+8(FP), DX
 	MOVQ    $0x0000000000000000, BX
-	ANDQ    $-8, DX
+	ANDQ    $-32, DX
 	JZ      stop2
 	PCALIGN $0x40
 
@@ -5382,7 +5829,19 @@ loop1:
 	VMOVUPS   (AX)(BX*8), Z0
 	VCVTQQ2PD Z0, Z0
 	VMOVUPS   Z0, (CX)(BX*8)
-	ADDQ      $0x00000008, BX
+	LEAQ      8(BX), SI
+	VMOVUPS   (AX)(SI*8), Z0
+	VCVTQQ2PD Z0, Z0
+	VMOVUPS   Z0, (CX)(SI*8)
+	LEAQ      16(BX), SI
+	VMOVUPS   (AX)(SI*8), Z0
+	VCVTQQ2PD Z0, Z0
+	VMOVUPS   Z0, (CX)(SI*8)
+	LEAQ      24(BX), SI
+	VMOVUPS   (AX)(SI*8), Z0
+	VCVTQQ2PD Z0, Z0
+	VMOVUPS   Z0, (CX)(SI*8)
+	ADDQ      $0x00000020, BX
 	CMPQ      BX, DX
 	JB        loop1
 
@@ -5407,7 +5866,7 @@ TEXT ·longsToDoublesAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $0x0000000000000000, BX
-	ANDQ         $-4, DX
+	ANDQ         $-32, DX
 	JZ           stop2
 	PCALIGN      $0x40
 
@@ -5419,7 +5878,63 @@ loop1:
 	VSUBPD   Y2, Y4, Y4
 	VADDPD   Y3, Y4, Y3
 	VMOVUPS  Y3, (CX)(BX*8)
-	ADDQ     $0x00000004, BX
+	LEAQ     4(BX), SI
+	VMOVUPS  (AX)(SI*8), Y3
+	VPSRLQ   $0x20, Y3, Y4
+	VPXOR    Y1, Y4, Y4
+	VPBLENDD $0xaa, Y0, Y3, Y3
+	VSUBPD   Y2, Y4, Y4
+	VADDPD   Y3, Y4, Y3
+	VMOVUPS  Y3, (CX)(SI*8)
+	LEAQ     8(BX), SI
+	VMOVUPS  (AX)(SI*8), Y3
+	VPSRLQ   $0x20, Y3, Y4
+	VPXOR    Y1, Y4, Y4
+	VPBLENDD $0xaa, Y0, Y3, Y3
+	VSUBPD   Y2, Y4, Y4
+	VADDPD   Y3, Y4, Y3
+	VMOVUPS  Y3, (CX)(SI*8)
+	LEAQ     12(BX), SI
+	VMOVUPS  (AX)(SI*8), Y3
+	VPSRLQ   $0x20, Y3, Y4
+	VPXOR    Y1, Y4, Y4
+	VPBLENDD $0xaa, Y0, Y3, Y3
+	VSUBPD   Y2, Y4, Y4
+	VADDPD   Y3, Y4, Y3
+	VMOVUPS  Y3, (CX)(SI*8)
+	LEAQ     16(BX), SI
+	VMOVUPS  (AX)(SI*8), Y3
+	VPSRLQ   $0x20, Y3, Y4
+	VPXOR    Y1, Y4, Y4
+	VPBLENDD $0xaa, Y0, Y3, Y3
+	VSUBPD   Y2, Y4, Y4
+	VADDPD   Y3, Y4, Y3
+	VMOVUPS  Y3, (CX)(SI*8)
+	LEAQ     20(BX), SI
+	VMOVUPS  (AX)(SI*8), Y3
+	VPSRLQ   $0x20, Y3, Y4
+	VPXOR    Y1, Y4, Y4
+	VPBLENDD $0xaa, Y0, Y3, Y3
+	VSUBPD   Y2, Y4, Y4
+	VADDPD   Y3, Y4, Y3
+	VMOVUPS  Y3, (CX)(SI*8)
+	LEAQ     24(BX), SI
+	VMOVUPS  (AX)(SI*8), Y3
+	VPSRLQ   $0x20, Y3, Y4
+	VPXOR    Y1, Y4, Y4
+	VPBLENDD $0xaa, Y0, Y3, Y3
+	VSUBPD   Y2, Y4, Y4
+	VADDPD   Y3, Y4, Y3
+	VMOVUPS  Y3, (CX)(SI*8)
+	LEAQ     28(BX), SI
+	VMOVUPS  (AX)(SI*8), Y3
+	VPSRLQ   $0x20, Y3, Y4
+	VPXOR    Y1, Y4, Y4
+	VPBLENDD $0xaa, Y0, Y3, Y3
+	VSUBPD   Y2, Y4, Y4
+	VADDPD   Y3, Y4, Y3
+	VMOVUPS  Y3, (CX)(SI*8)
+	ADDQ     $0x00000020, BX
 	CMPQ     BX, DX
 	JB       loop1
 
@@ -5436,7 +5951,7 @@ TEXT ·addDoublesAVX512(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    dst_len+8(FP), BX
 	MOVQ    $0x0000000000000000, SI
-	ANDQ    $-8, BX
+	ANDQ    $-32, BX
 	JZ      stop2
 	PCALIGN $0x40
 
@@ -5444,7 +5959,19 @@ loop1:
 	VMOVUPS (AX)(SI*8), Z0
 	VADDPD  (CX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (DX)(SI*8)
-	ADDQ    $0x00000008, SI
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VADDPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VADDPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VADDPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 
@@ -5461,7 +5988,7 @@ TEXT ·addDoublesAVX2(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    dst_len+8(FP), BX
 	MOVQ    $0x0000000000000000, SI
-	ANDQ    $-4, BX
+	ANDQ    $-32, BX
 	JZ      stop2
 	PCALIGN $0x40
 
@@ -5469,7 +5996,35 @@ loop1:
 	VMOVUPS (AX)(SI*8), Y0
 	VADDPD  (CX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (DX)(SI*8)
-	ADDQ    $0x00000004, SI
+	LEAQ    4(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VADDPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VADDPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    12(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VADDPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VADDPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    20(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VADDPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VADDPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    28(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VADDPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 
@@ -5486,7 +6041,7 @@ TEXT ·subtractDoublesAVX512(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    dst_len+8(FP), BX
 	MOVQ    $0x0000000000000000, SI
-	ANDQ    $-8, BX
+	ANDQ    $-32, BX
 	JZ      stop2
 	PCALIGN $0x40
 
@@ -5494,7 +6049,19 @@ loop1:
 	VMOVUPS (AX)(SI*8), Z0
 	VSUBPD  (CX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (DX)(SI*8)
-	ADDQ    $0x00000008, SI
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VSUBPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VSUBPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VSUBPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 
@@ -5511,7 +6078,7 @@ TEXT ·subtractDoublesAVX2(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    dst_len+8(FP), BX
 	MOVQ    $0x0000000000000000, SI
-	ANDQ    $-4, BX
+	ANDQ    $-32, BX
 	JZ      stop2
 	PCALIGN $0x40
 
@@ -5519,7 +6086,35 @@ loop1:
 	VMOVUPS (AX)(SI*8), Y0
 	VSUBPD  (CX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (DX)(SI*8)
-	ADDQ    $0x00000004, SI
+	LEAQ    4(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VSUBPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VSUBPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    12(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VSUBPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VSUBPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    20(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VSUBPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VSUBPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    28(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VSUBPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 
@@ -5536,7 +6131,7 @@ TEXT ·multiplyDoublesAVX512(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    dst_len+8(FP), BX
 	MOVQ    $0x0000000000000000, SI
-	ANDQ    $-8, BX
+	ANDQ    $-32, BX
 	JZ      stop2
 	PCALIGN $0x40
 
@@ -5544,7 +6139,19 @@ loop1:
 	VMOVUPS (AX)(SI*8), Z0
 	VMULPD  (CX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (DX)(SI*8)
-	ADDQ    $0x00000008, SI
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VMULPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VMULPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VMULPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 
@@ -5561,7 +6168,7 @@ TEXT ·multiplyDoublesAVX2(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    dst_len+8(FP), BX
 	MOVQ    $0x0000000000000000, SI
-	ANDQ    $-4, BX
+	ANDQ    $-32, BX
 	JZ      stop2
 	PCALIGN $0x40
 
@@ -5569,7 +6176,35 @@ loop1:
 	VMOVUPS (AX)(SI*8), Y0
 	VMULPD  (CX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (DX)(SI*8)
-	ADDQ    $0x00000004, SI
+	LEAQ    4(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VMULPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VMULPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    12(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VMULPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VMULPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    20(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VMULPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VMULPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    28(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VMULPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 
@@ -5586,7 +6221,7 @@ TEXT ·divideDoublesAVX512(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    dst_len+8(FP), BX
 	MOVQ    $0x0000000000000000, SI
-	ANDQ    $-8, BX
+	ANDQ    $-32, BX
 	JZ      stop2
 	PCALIGN $0x40
 
@@ -5594,7 +6229,19 @@ loop1:
 	VMOVUPS (AX)(SI*8), Z0
 	VDIVPD  (CX)(SI*8), Z0, Z0
 	VMOVUPS Z0, (DX)(SI*8)
-	ADDQ    $0x00000008, SI
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VDIVPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VDIVPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VDIVPD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 
@@ -5611,7 +6258,7 @@ TEXT ·divideDoublesAVX2(SB), NOSPLIT, $0-80
 	MOVQ    dst_base+0(FP), DX
 	MOVQ    dst_len+8(FP), BX
 	MOVQ    $0x0000000000000000, SI
-	ANDQ    $-4, BX
+	ANDQ    $-32, BX
 	JZ      stop2
 	PCALIGN $0x40
 
@@ -5619,7 +6266,35 @@ loop1:
 	VMOVUPS (AX)(SI*8), Y0
 	VDIVPD  (CX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (DX)(SI*8)
-	ADDQ    $0x00000004, SI
+	LEAQ    4(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VDIVPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VDIVPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    12(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VDIVPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VDIVPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    20(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VDIVPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VDIVPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    28(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VDIVPD  (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
 	JB      loop1
 

@@ -2,10 +2,20 @@ package main
 
 import "math"
 
+// unrolled runs body for each vector, 32 rows to a turn of the loop.
+func (v isa) unrolled(n gp, size int, body func(row gp)) gp {
+	return loop(n, 32, func(row gp, _ op) {
+		body(row)
+		for offset := v.lanes(size); offset < 32; offset += v.lanes(size) {
+			body(address(mem{Base: row, Disp: offset}).Base.(gp))
+		}
+	})
+}
+
 // mapLoop stores the vector that compute gives for each row into the slice named dst.
 func (v isa) mapLoop(size int, compute func(row gp) vec) gp {
 	dst := slice("dst")
-	return loop(length("dst"), v.lanes(size), func(row gp, _ op) { v.store(compute(row), at(dst, row, 0, size)) })
+	return v.unrolled(length("dst"), size, func(row gp) { v.store(compute(row), at(dst, row, 0, size)) })
 }
 
 // input returns a function that addresses a row of the named slice.

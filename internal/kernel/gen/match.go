@@ -13,17 +13,15 @@ const (
 func matchLoop(n gp, rows int, test func(row gp, offset int) op) gp {
 	mask := slice("mask")
 	return loop(n, 64, func(row gp, _ op) {
-		for offset := 0; offset < 64; offset += rows {
+		step := max(rows, 8)
+		for offset := 0; offset < 64; offset += step {
 			bits := test(row, offset)
-			if rows == 4 {
-				upper := test(row, offset+4).(gp)
-				asm.SHLL(imm(4), upper.As32())
-				asm.ORL(upper.As32(), bits.(gp).As32())
-				storeBits(bits, 1, mask.Offset(offset/8))
-				offset += 4
-				continue
+			if rows < step { // two tests fill a byte
+				upper := test(row, offset+rows).(gp)
+				asm.SHLQ(imm(rows), upper)
+				asm.ORQ(upper, bits)
 			}
-			storeBits(bits, rows/8, mask.Offset(offset/8))
+			storeBits(bits, step/8, mask.Offset(offset/8))
 		}
 		add(8, mask.Base)
 	})
@@ -91,7 +89,8 @@ func matchRoutines() {
 			return signBits(8, v.and(v.do(asm.VCMPPD, imm(orderedAtMost), high, x), v.do(asm.VCMPPD, imm(orderedAtLeast), low, x)))
 		})
 	})
-	routine("findProbes", "n int, a, b, c *byte, wantA, wantB, wantC byte", "", findProbes)
+	// The search is bound by memory, and AVX-512 reads it more slowly at odd offsets.
+	routineFor([]isa{avx2}, "findProbes", "n int, a, b, c *byte, wantA, wantB, wantC byte", "", findProbes)
 }
 
 // prefetchBytes is how far ahead a text search asks for memory, across page boundaries
@@ -102,27 +101,16 @@ const prefetchBytes = 4096
 func findProbes(v isa) gp {
 	texts := []mem{pointer("a"), pointer("b"), pointer("c")}
 	wanted := []vec{v.param(1, "wantA"), v.param(1, "wantB"), v.param(1, "wantC")}
-	hits := number(0)
+	hits, zero := number(0), v.constant(8, 0)
 	done := loop(integer("n"), 64, func(row gp, stop op) {
-		asm.PREFETCHT0(at(texts[0], row, prefetchBytes, 1))
-		matches := func(offset int) op {
+		matches := func(offset int) gp {
 			probe := func(i int) vec { return v.xor(at(texts[i], row, offset, 1), wanted[i]) }
-			differences := v.or(probe(0), v.or(probe(1), probe(2)))
-			if v == avx512 {
-				return compare(asm.VPTESTNMB, differences, differences)
-			}
-			zero := asm.YMM()
-			asm.VPXOR(zero, zero, zero)
-			return signBits(1, v.do(asm.VPCMPEQB, zero, differences))
+			return signBits(1, v.do(asm.VPCMPEQB, zero, v.or(probe(0), v.or(probe(1), probe(2)))))
 		}
-		if v == avx512 {
-			asm.KMOVQ(matches(0), hits)
-			asm.TESTQ(hits, hits)
-		} else {
-			asm.MOVQ(matches(32), hits)
-			asm.SHLQ(imm(32), hits)
-			asm.ORQ(matches(0), hits)
-		}
+		asm.PREFETCHT0(at(texts[0], row, prefetchBytes, 1))
+		asm.MOVQ(matches(32), hits)
+		asm.SHLQ(imm(32), hits)
+		asm.ORQ(matches(0), hits)
 		asm.JNZ(stop)
 	})
 	asm.TZCNTQ(hits, hits)

@@ -29,13 +29,18 @@ var (
 // Without assembly it returns zeros. The first result is always done, the rows handled;
 // body returns the register that holds it. The caller checks the slices' lengths.
 func routine(name, params, moreResults string, body func(v isa) gp) {
+	routineFor([]isa{avx512, avx2}, name, params, moreResults, body)
+}
+
+// routineFor is routine for some levels, highest first; each also serves those above it.
+func routineFor(levels []isa, name, params, moreResults string, body func(v isa) gp) {
 	signature := fmt.Sprintf("(%s) (done int, %s)", params, moreResults)
 	var args []string
 	for _, match := range parameterName.FindAllStringSubmatch(params, -1) {
 		args = append(args, match[1])
 	}
 	var cases string
-	for _, v := range []isa{avx512, avx2} {
+	for _, v := range levels {
 		labels = 0
 		asm.Function(name + v.name)
 		asm.Attributes(attr.NOSPLIT)
@@ -44,9 +49,9 @@ func routine(name, params, moreResults string, body func(v isa) gp) {
 		asm.VZEROUPPER()
 		asm.RET()
 		fmt.Fprintf(&dispatchers, "\n//go:noescape\nfunc %s%s%s\n", name, v.name, signature)
-		cases += fmt.Sprintf("case %s:\nreturn %s%s(%s)\n", strings.ToLower(v.name), name, v.name, strings.Join(args, ", "))
+		cases += fmt.Sprintf("case inUse >= %s:\nreturn %s%s(%s)\n", strings.ToLower(v.name), name, v.name, strings.Join(args, ", "))
 	}
-	fmt.Fprintf(&dispatchers, "\nfunc %sVectors%s {\nswitch level.Load() {\n%s}\nreturn\n}\n", name, signature, cases)
+	fmt.Fprintf(&dispatchers, "\nfunc %sVectors%s {\nswitch inUse := level.Load(); {\n%s}\nreturn\n}\n", name, signature, cases)
 	fmt.Fprintf(&fallbacks, "\nfunc %sVectors%s {\nreturn\n}\n", name, signature)
 }
 
