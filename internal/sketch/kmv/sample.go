@@ -11,6 +11,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/sketch/murmur"
+	"github.com/ogham-db/ogham/internal/types"
 )
 
 // MaxTheta is the threshold of a sample that has dropped nothing.
@@ -55,6 +56,12 @@ type Sample struct {
 	Hashes []uint64  // ascending, above 0 and below Theta
 	Width  int       // numbers for each hash
 	Values []float64 // row by row
+}
+
+// Sketch is a sample in one of its formats.
+type Sketch interface {
+	types.Sketch
+	Entries() *Sample
 }
 
 // NewSample makes a sample from hashes in any order, as found in a hash table. It may keep its arguments.
@@ -117,12 +124,23 @@ func (s *Sample) Estimate() float64 { return float64(len(s.Hashes)) / s.Fraction
 // SizeBytes returns the memory in use.
 func (s *Sample) SizeBytes() int { return 64 + 8*(cap(s.Hashes)+cap(s.Values)) }
 
-// Intersect samples the members of both sets, adding their numbers. The widths must agree.
-func Intersect(a, b *Sample) Sample {
-	if a.IsEmpty() || b.IsEmpty() {
-		return Sample{Theta: MaxTheta, Width: a.Width}
+// CheckWidth refuses a sample that cannot be combined with those of the given width.
+func (s *Sample) CheckWidth(width int) error {
+	if s.Width != width && !s.IsEmpty() {
+		return errs.Invalid("cannot combine a tuple sketch of %d values with one of %d", s.Width, width)
 	}
-	return filter(a, b, true)
+	return nil
+}
+
+// Intersect samples the members of both sets, adding their numbers.
+func Intersect(a, b *Sample) (Sample, error) {
+	if a.IsEmpty() || b.IsEmpty() {
+		return Sample{Theta: MaxTheta, Width: max(a.Width, b.Width)}, nil
+	}
+	if err := b.CheckWidth(a.Width); err != nil {
+		return Sample{}, err
+	}
+	return filter(a, b, true), nil
 }
 
 // Subtract samples the members of a that are not in b.

@@ -23,23 +23,17 @@ func (u *Union) SizeBytes() int { return 8 + u.table.SizeBytes() }
 // Wants reports whether Add would keep the hash. Most hashes of a large set stop here.
 func (u *Union) Wants(hash uint64) bool { return hash-1 < u.table.Theta-1 }
 
-// AddHashes adds a batch of hashes that carry no numbers.
-func (u *Union) AddHashes(hashes []uint64) {
-	for _, hash := range hashes {
-		if u.Wants(hash) {
-			u.Add(hash, nil)
-		}
-	}
-}
-
-// Add adds a hash, and adds row to the numbers that it carries.
-func (u *Union) Add(hash uint64, row []float64) {
+// Add adds a hash, and adds row to the numbers that it carries. It returns the growth in bytes.
+func (u *Union) Add(hash uint64, row []float64) (grownBytes int) {
 	if int(u.count)*4 >= len(u.table.Hashes)*3 {
+		before := u.SizeBytes()
 		u.makeRoom()
+		grownBytes = u.SizeBytes() - before
 	}
 	if u.Wants(hash) {
 		u.insert(hash, row)
 	}
+	return grownBytes
 }
 
 func (u *Union) insert(hash uint64, row []float64) {
@@ -103,8 +97,14 @@ func (u *Union) trimmedTheta() uint64 {
 	return candidates[skip]
 }
 
-// AddSample adds a set. The widths must agree.
-func (u *Union) AddSample(s *Sample) {
+// AddSample adds a set. A union that has had no hashes takes the sample's width.
+func (u *Union) AddSample(s *Sample) error {
+	if u.table.Hashes == nil && !s.IsEmpty() {
+		u.table.Width = s.Width
+	}
+	if err := s.CheckWidth(u.table.Width); err != nil {
+		return err
+	}
 	u.table.Theta = min(u.table.Theta, s.Theta)
 	for i, hash := range s.Hashes {
 		if !u.Wants(hash) {
@@ -112,6 +112,18 @@ func (u *Union) AddSample(s *Sample) {
 		}
 		u.Add(hash, s.Row(i))
 	}
+	return nil
+}
+
+// Estimate returns the estimate that Result would give, without sorting.
+func (u *Union) Estimate() float64 {
+	trimmed, kept := Sample{Theta: u.trimmedTheta()}, 0
+	for _, hash := range u.table.Hashes {
+		if hash-1 < trimmed.Theta-1 {
+			kept++
+		}
+	}
+	return float64(kept) / trimmed.Fraction()
 }
 
 // Result returns a copy of the sample so far.

@@ -29,11 +29,7 @@ func FromLayout(layout Layout, resolution, coarsest int) (Summary, error) {
 			if !(v >= layout.Min && v <= layout.Max) {
 				return s, errs.Invalid("an item is outside its range")
 			}
-			s.reach(h)
-			if s.levels[h] == nil {
-				s.levels[h] = make([]key, 0, len(level))
-			}
-			s.levels[h] = append(s.levels[h], keyOf(v))
+			s.extend(h, keyOf(v))
 		}
 	}
 	if s.placed != layout.Count {
@@ -48,8 +44,8 @@ func FromLayout(layout Layout, resolution, coarsest int) (Summary, error) {
 // LayoutWithSizes returns the summary with exactly sizes[h] items at level h, each level sorted.
 // The sizes must weigh Count in all.
 func (s *Summary) LayoutWithSizes(sizes []int) Layout {
-	c := s.settled()
-	c.reach(len(sizes) - 1)
+	c := s.Clone()
+	c.extend(len(sizes) - 1)
 	// Going up, compact the weight that the levels so far cannot hold, or note how much they lack.
 	lacking := 0
 	for h, size := range sizes {
@@ -75,7 +71,7 @@ func (s *Summary) LayoutWithSizes(sizes []int) Layout {
 // LayoutWithin returns the summary with no more items than its levels' capacities add up to, each
 // level sorted. A level's capacity, at least 2, depends on how far it is below the top.
 func (s *Summary) LayoutWithin(capacity func(depth int) int) Layout {
-	c := s.settled()
+	c := s.Clone()
 	for {
 		room, lowestFull := 0, math.MaxInt
 		for h, level := range c.levels {

@@ -11,7 +11,6 @@ package ranks
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/ogham-db/ogham/internal/errs"
 )
@@ -25,6 +24,7 @@ type Summary struct {
 	min, max float64
 
 	levels     [][]key
+	room       int    // the words allocated for levels
 	placed     uint64 // the weight in levels
 	random     uint64
 	resolution uint32 // ranks are off by about 1/resolution
@@ -52,12 +52,17 @@ func (s *Summary) Count() uint64 { return s.placed + s.span - s.skip }
 func (s *Summary) Resolution() (asked, left int) { return int(s.resolution), int(s.coarsest) }
 
 // SizeBytes returns the memory in use.
-func (s *Summary) SizeBytes() int {
-	size := 96 + 24*cap(s.levels)
-	for _, level := range s.levels {
-		size += 8 * cap(level)
+func (s *Summary) SizeBytes() int { return 104 + 8*s.room }
+
+// extend appends items to a level.
+func (s *Summary) extend(h int, items ...key) {
+	for len(s.levels) <= h {
+		s.levels = append(s.levels, nil)
+		s.room += 3
 	}
-	return size
+	s.room -= cap(s.levels[h])
+	s.levels[h] = append(s.levels[h], items...)
+	s.room += cap(s.levels[h])
 }
 
 // AddAll adds a batch of values.
@@ -82,16 +87,19 @@ func countWithin(values []float64, low, high float64) int {
 	return len(values)
 }
 
-// AddGrouped adds values[i] to summaries[groups[i]].
-func AddGrouped(summaries []Summary, groups []uint32, values []float64) {
+// AddGrouped adds values[i] to summaries[groups[i]], and returns the growth in bytes.
+func AddGrouped(summaries []Summary, groups []uint32, values []float64) (grownBytes int) {
 	groups = groups[:len(values)]
 	for i, v := range values {
 		if s := &summaries[groups[i]]; s.skip > 0 && v >= s.min && v <= s.max {
 			s.skip--
 		} else {
+			before := s.room
 			s.add(v)
+			grownBytes += 8 * (s.room - before)
 		}
 	}
+	return grownBytes
 }
 
 func (s *Summary) add(v float64) {
@@ -157,8 +165,7 @@ func (s *Summary) placeWeighted(item key, count uint64) {
 }
 
 func (s *Summary) place(item key, h int) {
-	s.reach(h)
-	s.levels[h] = append(s.levels[h], item)
+	s.extend(h, item)
 	s.placed += 1 << h
 	if len(s.levels[h]) >= s.levelCapacity() {
 		s.relieve(h)
@@ -166,12 +173,6 @@ func (s *Summary) place(item key, h int) {
 }
 
 func (s *Summary) levelCapacity() int { return 4 * int(s.resolution) }
-
-func (s *Summary) reach(h int) {
-	for len(s.levels) <= h {
-		s.levels = append(s.levels, nil)
-	}
-}
 
 // relieve compacts every full level from h up.
 func (s *Summary) relieve(h int) {
@@ -184,15 +185,15 @@ func (s *Summary) relieve(h int) {
 
 // compact replaces pairs of neighbours at level h by one of each at the level above.
 func (s *Summary) compact(h, pairs int) {
-	s.reach(h + 1)
 	level := s.levels[h]
 	sortKeys(level)
 	kept := len(level) - 2*pairs
-	above := slices.Grow(s.levels[h+1], pairs)
-	for i := kept + int(s.draw(level[len(level)/2])&1); i < len(level); i += 2 {
-		above = append(above, level[i])
+	coin := int(s.draw(level[len(level)/2]) & 1)
+	for i := range pairs {
+		level[kept+i] = level[kept+2*i+coin]
 	}
-	s.levels[h], s.levels[h+1] = level[:kept], above
+	s.extend(h+1, level[kept:kept+pairs]...)
+	s.levels[h] = level[:kept]
 }
 
 // Merge adds all that other has seen.
@@ -204,9 +205,8 @@ func (s *Summary) Merge(other *Summary) error {
 	if len(other.levels) > 1 {
 		s.coarsest = min(s.coarsest, other.coarsest)
 	}
-	s.reach(len(other.levels) - 1)
 	for h, level := range other.levels {
-		s.levels[h] = append(s.levels[h], level...)
+		s.extend(h, level...)
 	}
 	s.placed += other.placed
 	s.placeWeighted(other.held, other.span-other.skip)
@@ -214,12 +214,12 @@ func (s *Summary) Merge(other *Summary) error {
 	return nil
 }
 
-// settled returns a copy with all of its weight in levels.
-func (s *Summary) settled() *Summary {
+// Clone returns a copy that shares nothing with s, and has all of its weight in levels.
+func (s *Summary) Clone() *Summary {
 	c := *s
-	c.levels, c.span, c.skip = slices.Clone(s.levels), 0, 0
-	for h := range c.levels {
-		c.levels[h] = slices.Clone(c.levels[h])
+	c.levels, c.room, c.span, c.skip = nil, 0, 0, 0
+	for h, level := range s.levels {
+		c.extend(h, level...)
 	}
 	c.placeWeighted(s.held, s.span-s.skip)
 	return &c

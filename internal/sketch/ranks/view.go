@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/types"
 )
 
 // View answers questions about a summary. A value's rank is the share of the stream at or below it.
@@ -18,9 +19,17 @@ type View struct {
 	cumulative []uint64  // the weight up to and including each value
 }
 
+// Sketch is a summary in one of its formats.
+type Sketch interface {
+	types.Sketch
+	fmt.Stringer
+	Ranks() *Summary
+	View() *View
+}
+
 // View sorts the summary's items.
 func (s *Summary) View() *View {
-	layout := s.settled().layout()
+	layout := s.Clone().layout()
 	v := &View{count: float64(layout.Count), min: layout.Min, max: layout.Max}
 	for h, level := range layout.Levels {
 		v.mergeIn(level, 1<<h)
@@ -81,7 +90,7 @@ func (v *View) Quantile(fraction float64) float64 {
 	switch {
 	case v.count == 0:
 		return math.NaN()
-	case weight <= 1:
+	case !(weight > 1):
 		return v.min
 	case weight >= v.count:
 		return v.max
@@ -117,13 +126,13 @@ func (v *View) Histogram(points []float64) []float64 {
 	return bins
 }
 
-// EvenSplitPoints returns the points that divide the stream's range into bins of equal width.
-func (v *View) EvenSplitPoints(bins int) []float64 {
+// EvenHistogram is Histogram for bins of equal width that span the stream's range.
+func (v *View) EvenHistogram(bins int) []float64 {
 	points := make([]float64, bins-1)
 	for i := range points {
 		points[i] = v.min + (v.max-v.min)/float64(bins)*float64(i+1)
 	}
-	return points
+	return v.Histogram(points)
 }
 
 // Summary describes the view for a person, as that of a sketch with the given title and size.

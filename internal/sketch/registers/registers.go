@@ -37,6 +37,11 @@ func New(lgK int) Array { return Array{lgK: uint8(lgK)} }
 // FromDense adopts 2^lgK register values.
 func FromDense(lgK int, values []uint8) Array { return Array{lgK: uint8(lgK), dense: values} }
 
+// Clone returns a copy that shares nothing with a.
+func (a *Array) Clone() Array {
+	return Array{slices.Clone(a.dense), slices.Clone(a.coupons), a.count, a.lgK}
+}
+
 // LgK returns the base-2 logarithm of the number of registers.
 func (a *Array) LgK() int { return int(a.lgK) }
 

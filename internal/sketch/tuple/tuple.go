@@ -26,14 +26,6 @@ func (s *Sketch) Name() string { return Name }
 // String summarises the sketch for a person.
 func (s *Sketch) String() string { return s.Summary("Array of doubles sketch") }
 
-// CheckWidth refuses a sample that cannot be combined with those of the given width.
-func CheckWidth(s *kmv.Sample, width int) error {
-	if s.Width != width && !s.IsEmpty() {
-		return errs.Invalid("cannot combine an %s of %d values with one of %d; check numberOfValues", Name, s.Width, width)
-	}
-	return nil
-}
-
 // Column returns one number of each row.
 func (s *Sketch) Column(column int) []float64 {
 	values := make([]float64, len(s.Hashes))
@@ -83,7 +75,7 @@ func TTest(a, b *Sketch) ([]float64, error) {
 	if sizeA < 2 || sizeB < 2 {
 		return nil, errs.Invalid("a t-test needs two entries in each sketch, and these have %v and %v", sizeA, sizeB)
 	}
-	if err := CheckWidth(&b.Sample, a.Width); err != nil {
+	if err := b.CheckWidth(a.Width); err != nil {
 		return nil, err
 	}
 	meansA, meansB, variancesA, variancesB := a.Means(), b.Means(), a.Variances(), b.Variances()
