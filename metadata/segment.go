@@ -9,17 +9,11 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/segment"
 )
 
 // SegmentID identifies a segment's file among those of all tables.
 type SegmentID string
-
-// Summary describes a file's rows.
-type Summary struct {
-	Rows   int
-	Times  chrono.Interval
-	Schema types.Schema
-}
 
 // File is a sealed segment in deep storage.
 type File struct {
@@ -27,7 +21,7 @@ type File struct {
 	Key       string // in deep storage
 	SizeBytes int64
 	Chunk     chrono.Interval // the time chunk that it was cut for
-	Summary   Summary         // of the whole file; segments with equal schemas share one
+	Summary   segment.Summary // of the whole file; segments with equal schemas share one
 }
 
 // NewFile names a file that is about to be written for a table. Each attempt needs a new one.

@@ -16,6 +16,10 @@ type Worker interface {
 	// Capacity returns how many tasks the worker runs at once.
 	Capacity() int
 
+	// CheckTask and CheckSupervisor say what is wrong with a spec, as far as that shows without its data.
+	CheckTask(ctx context.Context, tenant metadata.Tenant, spec []byte) error
+	CheckSupervisor(ctx context.Context, supervisor *metadata.Supervisor) error
+
 	// RunTask runs a started task until it ends or ctx does. The worker commits the task's outcome with its rows;
 	// after an error the caller must see that the task is failed.
 	RunTask(ctx context.Context, task metadata.Task, spec []byte) error

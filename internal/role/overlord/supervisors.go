@@ -29,6 +29,13 @@ func (o *Overlord) SubmitSupervisor(ctx context.Context, tenant metadata.Tenant,
 			return errs.Invalid("the supervisor [%s] reads the topic [%s] into [%s]; terminate it before changing either",
 				old.ID, old.Source, old.Table)
 		}
+		workers, err := t.Workers.All()
+		if err != nil {
+			return err
+		}
+		if err := owner(workers, supervisor).Client.CheckSupervisor(ctx, supervisor); err != nil {
+			return err
+		}
 		if _, err := t.Catalog.EnsureTable(ctx, tenant, supervisor.Table); err != nil {
 			return err
 		}

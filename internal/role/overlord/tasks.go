@@ -27,6 +27,11 @@ func (o *Overlord) SubmitTask(ctx context.Context, tenant metadata.Tenant, text 
 	if err != nil {
 		return "", err
 	}
+	if workers, err := t.Workers.All(); err == nil { // else the task waits, and is checked when it runs
+		if err := workers[0].Client.CheckTask(ctx, tenant, text); err != nil {
+			return "", err
+		}
+	}
 	if t.queue.length() >= maxUnfinishedTasks {
 		return "", errs.New(errs.Overloaded, "%d tasks are already waiting", maxUnfinishedTasks)
 	}
@@ -119,10 +124,25 @@ func (t *term) attempt(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
+	// The task's starting snapshot must hold the live rows of what it reads or overwrites.
+	tables := tablesRead(parsed.Source)
 	if !parsed.Append {
-		if err := t.flush(ctx, t.Catalog.Snapshot().Table(j.task.Tenant, j.task.Table)); err != nil {
+		tables = append(tables, j.task.Table)
+	}
+	for _, table := range tables {
+		if err := t.flush(ctx, t.Catalog.Snapshot().Table(j.task.Tenant, table)); err != nil {
 			return err
 		}
 	}
 	return j.worker.Client.RunTask(ctx, j.task, text)
+}
+
+func tablesRead(source spec.Source) (tables []string) {
+	if source.Table != "" {
+		return []string{source.Table}
+	}
+	for _, delegate := range source.Delegates {
+		tables = append(tables, tablesRead(delegate)...)
+	}
+	return tables
 }
