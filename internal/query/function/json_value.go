@@ -33,7 +33,7 @@ func JSONValue(e *expr.Expr, path string, t types.Type) (*expr.Expr, error) {
 }
 
 func jsonValue(source, path *expr.Expr, t types.Type) (*expr.Expr, error) {
-	return specialise(jsonValueName, t, []*expr.Expr{source, path}, func(settings []any) (*expr.Kernel, error) {
+	return specialise(jsonValueName, t, []*expr.Expr{source, path}, 1, func(settings []any) (*expr.Kernel, error) {
 		path, err := parseJSONPath(settings[0].(string))
 		return leafKernel(path), err
 	})
@@ -64,15 +64,26 @@ func asLeaf(value any) any {
 	case map[string]any:
 		return nil
 	case []any:
-		leaves := slices.Clone(value)
-		for i, item := range value {
-			if leaves[i] = asLeaf(item); item != nil && leaves[i] == nil {
-				return nil
+		if slices.ContainsFunc(value, isContainer) {
+			return nil
+		}
+		if types.Of(value) != types.ArrayOf(types.String) { // among text, a boolean is its name
+			value = slices.Clone(value)
+			for i, item := range value {
+				value[i] = asLeaf(item)
 			}
 		}
-		return leaves
+		return value
 	}
 	return value
+}
+
+func isContainer(value any) bool {
+	switch value.(type) {
+	case []any, map[string]any:
+		return true
+	}
+	return false
 }
 
 func isJSONValue(e *expr.Expr) bool { return e.Op == expr.OpCall && e.Name == jsonValueName }

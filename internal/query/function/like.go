@@ -33,7 +33,7 @@ func bindLike(c *call) (*expr.Expr, error) {
 	c.defaultTo(2, expr.Text(""))
 	var pattern likePattern
 	_, isLiteral := literalValues(c.args[1:])
-	matches, err := specialise("LIKE", types.Boolean, c.args, func(settings []any) (*expr.Kernel, error) {
+	matches, err := specialise("LIKE", types.Boolean, c.args, 1, func(settings []any) (*expr.Kernel, error) {
 		parsed, err := parseLike(settings[0].(string), settings[1].(string))
 		if err != nil {
 			return nil, err

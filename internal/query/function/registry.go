@@ -181,6 +181,23 @@ func (c *call) defaultTo(i int, value *expr.Expr) {
 	}
 }
 
+// optional returns argument i, or another value if it is left out or NULL.
+func (c *call) optional(i int, otherwise *expr.Expr) *expr.Expr {
+	if i >= len(c.args) || c.args[i].IsNullLiteral() {
+		return otherwise
+	}
+	return c.args[i]
+}
+
+// literalText returns argument i, which must be literal text.
+func (c *call) literalText(i int) (string, error) {
+	text, isText := c.args[i].Value.(string)
+	if !isText {
+		return "", c.wrongArgument(i, "literal text")
+	}
+	return text, nil
+}
+
 // invalid formats an error that names the function.
 func (c *call) invalid(format string, args ...any) error {
 	return errs.Invalid("%s: "+format, append([]any{c.name}, args...)...)

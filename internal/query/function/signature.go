@@ -105,12 +105,20 @@ func (c *call) coerceArguments() error {
 		if c.native {
 			arg = AsNative(arg)
 		}
-		k := c.signature.at(i).kind
-		if arg = k.coerce(c.env, arg); arg == nil {
-			return c.wrongArgument(i, k.expected)
-		}
 		c.args[i] = arg
+		if err := c.coerce(i, c.signature.at(i).kind); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (c *call) coerce(i int, k kind) error {
+	coerced := k.coerce(c.env, c.args[i])
+	if coerced == nil {
+		return c.wrongArgument(i, k.expected)
+	}
+	c.args[i] = coerced
 	return nil
 }
 

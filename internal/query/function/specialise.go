@@ -10,12 +10,12 @@ import (
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
-// kernelMaker returns a kernel of one argument for the given settings, none of which is null.
+// kernelMaker returns a kernel for the given settings, none of which is null.
 type kernelMaker func(settings []any) (*expr.Kernel, error)
 
-// specialise applies a function whose arguments after the first are settings that take work to prepare, such as a
+// specialise applies a function whose arguments from first on are settings that take work to prepare, such as a
 // pattern or a zone. They are usually literals, and prepared here. If not, rows are grouped by them as they come.
-func specialise(name string, result types.Type, args []*expr.Expr, prepare kernelMaker) (*expr.Expr, error) {
+func specialise(name string, result types.Type, args []*expr.Expr, first int, prepare kernelMaker) (*expr.Expr, error) {
 	named := func(settings []any) (*expr.Kernel, error) {
 		kernel, err := prepare(settings)
 		if err != nil {
@@ -23,12 +23,12 @@ func specialise(name string, result types.Type, args []*expr.Expr, prepare kerne
 		}
 		return kernel, nil
 	}
-	if slices.ContainsFunc(args[1:], (*expr.Expr).IsNullLiteral) {
+	if slices.ContainsFunc(args[first:], (*expr.Expr).IsNullLiteral) {
 		return expr.Null(result), nil
 	}
-	settings, areLiteral := literalValues(args[1:])
+	settings, areLiteral := literalValues(args[first:])
 	if !areLiteral {
-		varying := &varyingKernel{prepare: named, prepared: map[string]*expr.Kernel{}}
+		varying := &varyingKernel{first: first, prepare: named, prepared: map[string]*expr.Kernel{}}
 		return expr.Call(name, result, &expr.Kernel{Run: varying.run}, args...), nil
 	}
 	kernel, err := named(settings)
@@ -38,8 +38,9 @@ func specialise(name string, result types.Type, args []*expr.Expr, prepare kerne
 	return expr.Call(name, result, kernel, args...), nil
 }
 
+// specialise takes all arguments but the first as settings.
 func (c *call) specialise(result types.Type, prepare kernelMaker) (*expr.Expr, error) {
-	return specialise(c.name, result, c.args, prepare)
+	return specialise(c.name, result, c.args, 1, prepare)
 }
 
 func literalValues(args []*expr.Expr) (values []any, allLiteral bool) {
@@ -53,6 +54,7 @@ func literalValues(args []*expr.Expr) (values []any, allLiteral bool) {
 }
 
 type varyingKernel struct {
+	first    int
 	prepare  kernelMaker
 	mutex    sync.Mutex
 	prepared map[string]*expr.Kernel
@@ -74,8 +76,8 @@ func (k *varyingKernel) kernelFor(key string, settings []any) (kernel *expr.Kern
 
 func (k *varyingKernel) run(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
 	settingsAt := func(row int) []any {
-		settings := make([]any, len(args)-1)
-		for i, arg := range args[1:] {
+		settings := make([]any, len(args)-k.first)
+		for i, arg := range args[k.first:] {
 			settings[i] = arg.Value(row)
 		}
 		return settings

@@ -1,6 +1,14 @@
 package function
 
 import (
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -9,6 +17,144 @@ import (
 func init() {
 	join := func(c *call) (*expr.Expr, error) { return concat(c.args), nil }
 	Text.define("CONCAT TEXTCAT", "concat", "[value text]...", "Joins text; null if any of it is null.", join)
+	Text.define("REPLACE", "replace", "value text, old text, new text", "Replaces each occurrence of some text.", always(types.String, writer3(appendReplaced)))
+	Text.define("REVERSE", "reverse", "value text", "The characters in reverse order.", always(types.String, writer1(appendReversed)))
+	Text.define("REPEAT", "repeat", "value text, times integer", "The text several times over; null for fewer than one.", always(types.String, writer2(appendRepeated)))
+	Text.define("LPAD", "lpad", "value text, length integer, [padding text]", "Pads text on the left to a length, or cuts it.", bindPad(true))
+	Text.define("RPAD", "rpad", "value text, length integer, [padding text]", "Pads text on the right to a length, or cuts it.", bindPad(false))
+	const trimmed = "value text, [characters text]"
+	Text.define("BTRIM TRIM", "trim", trimmed, "Removes spaces, or the given characters, from both ends.", bindTrim(strings.Trim))
+	Text.define("LTRIM", "ltrim", trimmed, "Removes spaces, or the given characters, from the start.", bindTrim(strings.TrimLeft))
+	Text.define("RTRIM", "rtrim", trimmed, "Removes spaces, or the given characters, from the end.", bindTrim(strings.TrimRight))
+	Text.define("CONTAINS_STRING", "contains_string", "value text, part text", "Whether the text contains other text.",
+		func(c *call) (*expr.Expr, error) { return contains(c.args[0], c.args[1]), nil })
+	Text.define("ICONTAINS_STRING", "icontains_string", "value text, part text", "CONTAINS_STRING, ignoring letter case.",
+		func(c *call) (*expr.Expr, error) { return contains(lower(c.args[0]), lower(c.args[1])), nil })
+	Text.define("PARSE_LONG", "parse_long", "value text, [radix integer]", "Reads a whole number in a base, by default 10; null if it is not one.",
+		func(c *call) (*expr.Expr, error) {
+			c.defaultTo(1, expr.Long(10))
+			return c.apply(types.Long, checked2(parseLong))
+		})
+	Text.define("DECODE_BASE64_UTF8", "decode_base64_utf8", "value text", "Decodes base64 as UTF-8 text.", always(types.String, checked1(decodeBase64)))
+	Text.define("LOOKUP", "lookup", "key text, lookup text, [otherwise text]", "The key's value in a lookup table.", bindLookup)
+}
+
+func contains(value, part *expr.Expr) *expr.Expr {
+	k := binary(func(text, part string) int64 { return types.FromBool(strings.Contains(text, part)) })
+	if needle, isLiteral := part.Value.(string); isLiteral {
+		k = containsKernel(needle)
+	}
+	return expr.Call("CONTAINS_STRING", types.Boolean, k, value, part)
+}
+
+func bindTrim(trim func(text, characters string) string) func(*call) (*expr.Expr, error) {
+	return func(c *call) (*expr.Expr, error) {
+		c.defaultTo(1, expr.Text(" "))
+		return c.apply(types.String, binary(trim))
+	}
+}
+
+func appendReplaced(dst []byte, text, old, replacement string) ([]byte, error) {
+	for old != "" && len(dst) <= maxTextBytes {
+		at := strings.Index(text, old)
+		if at < 0 {
+			break
+		}
+		dst, text = append(append(dst, text[:at]...), replacement...), text[at+len(old):]
+	}
+	return append(dst, text...), nil
+}
+
+func appendReversed(dst []byte, text string) ([]byte, error) {
+	if isASCII(text) {
+		dst = append(dst, text...)
+		slices.Reverse(dst)
+		return dst, nil
+	}
+	for text != "" {
+		_, size := utf8.DecodeLastRuneInString(text)
+		dst, text = append(dst, text[len(text)-size:]...), text[:len(text)-size]
+	}
+	return dst, nil
+}
+
+func appendRepeated(dst []byte, text string, times int64) ([]byte, error) {
+	switch {
+	case times < 1:
+		return nil, errNull
+	case text == "":
+		return dst, nil
+	case times > int64(maxTextBytes/len(text)):
+		return nil, errTextTooLong
+	}
+	for range times {
+		dst = append(dst, text...)
+	}
+	return dst, nil
+}
+
+func bindPad(onLeft bool) func(*call) (*expr.Expr, error) {
+	return func(c *call) (*expr.Expr, error) {
+		c.defaultTo(2, expr.Text(" "))
+		return c.apply(types.String, writer3(func(dst []byte, text string, length int64, padding string) ([]byte, error) {
+			missing := length - lengthOf(text)
+			switch {
+			case length < 0:
+				return nil, c.negativeLength(length)
+			case missing <= 0 || padding == "":
+				return append(dst, text[:offsetOf(text, length)]...), nil
+			case missing > maxTextBytes:
+				return nil, errTextTooLong
+			case !onLeft:
+				dst, text = append(dst, text...), ""
+			}
+			for step := lengthOf(padding); missing >= step; missing -= step {
+				dst = append(dst, padding...)
+			}
+			return append(append(dst, padding[:offsetOf(padding, missing)]...), text...), nil
+		}))
+	}
+}
+
+func parseLong(text string, radix int64) (int64, error) {
+	if radix < 2 || radix > 36 {
+		return 0, errs.Invalid("PARSE_LONG: the radix must be from 2 to 36, but is %d", radix)
+	}
+	if radix == 16 && len(text) > 2 && strings.EqualFold(text[:2], "0x") {
+		text = text[2:]
+	}
+	long, err := strconv.ParseInt(text, int(radix), 64)
+	if err != nil {
+		return 0, errNull
+	}
+	return long, nil
+}
+
+func decodeBase64(text string) (string, error) {
+	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
+	if err != nil {
+		return "", errs.Invalid("DECODE_BASE64_UTF8: %w", err)
+	}
+	return strings.ToValidUTF8(string(decoded), string(utf8.RuneError)), nil
+}
+
+func bindLookup(c *call) (*expr.Expr, error) {
+	name, err := c.literalText(1)
+	if err != nil {
+		return nil, err
+	}
+	table, exists := c.env.Lookups[name]
+	if !exists {
+		return nil, c.invalid("there is no lookup [%s]%s", name, errs.Suggest(name, slices.Collect(maps.Keys(c.env.Lookups))))
+	}
+	found := expr.Call("LOOKUP", types.String, partial(func(key string) (value string, ok bool) {
+		value, ok = table[key]
+		return value, ok
+	}), c.args[:2]...)
+	if len(c.args) == 2 {
+		return found, nil
+	}
+	return Coalesce(c.env, found, c.args[2])
 }
 
 // concat joins text, in one step however the joins are nested.

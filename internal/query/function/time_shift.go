@@ -7,6 +7,59 @@ import (
 	"github.com/ogham-db/ogham/internal/types"
 )
 
+func init() {
+	Time.define("TIME_SHIFT", "timestamp_shift", "time time, period text, steps integer, [zone text]",
+		"Moves a time by a number of ISO 8601 periods on a zone's calendar.", func(c *call) (*expr.Expr, error) {
+			return shift(c.args[0], c.args[2], c.args[1], c.zoneArgument(3))
+		})
+	Time.define("TIMESTAMPADD", "", "unit text, count integer, time each", "Adds a number of units, such as DAY or MONTH, to a time.",
+		func(c *call) (*expr.Expr, error) {
+			length, inMonths, err := c.unitLength(0)
+			if err == nil {
+				length, err = Arithmetic(nil, "*", c.args[1], length)
+			}
+			switch {
+			case err != nil:
+				return nil, err
+			case inMonths:
+				return AddInterval(c.env, c.args[2], length, nil)
+			}
+			return AddInterval(c.env, c.args[2], nil, length)
+		})
+	Time.define("TIMESTAMPDIFF", "", "unit text, from time, to time", "The number of whole units from one time to another.",
+		func(c *call) (*expr.Expr, error) {
+			length, inMonths, err := c.unitLength(0)
+			if err != nil {
+				return nil, err
+			}
+			difference, err := Arithmetic(nil, "-", c.args[2], c.args[1])
+			if inMonths {
+				difference, err = monthsBetween(c.args[1], c.args[2], c.zoneArgument(3))
+			}
+			if err != nil {
+				return nil, err
+			}
+			return Arithmetic(nil, "/", difference, length)
+		})
+	Time.define("", "subtract_months", "to time, from time, zone text", "The number of whole months from one time to another.",
+		func(c *call) (*expr.Expr, error) { return monthsBetween(c.args[1], c.args[0], c.zoneArgument(2)) })
+}
+
+// unitLength returns the length of the unit that argument i names, in months or else in milliseconds.
+func (c *call) unitLength(i int) (length *expr.Expr, inMonths bool, err error) {
+	period, err := c.unitPeriod(i)
+	if millis, isFixed := period.FixedMillis(); isFixed {
+		return expr.Long(millis), false, err
+	}
+	return expr.Long(12*int64(period.Years) + int64(period.Months)), true, err
+}
+
+func monthsBetween(from, to, zone *expr.Expr) (*expr.Expr, error) {
+	return specialise("MONTHS_BETWEEN", types.Long, []*expr.Expr{from, to, zone}, 2, inZone(func(zone *chrono.Zone, _ []any) (*expr.Kernel, error) {
+		return binary(func(from, to int64) int64 { return chrono.MonthsBetween(from, to, zone) }), nil
+	}))
+}
+
 // AddInterval moves a time by months on the query's calendar, and then by elapsed milliseconds.
 // Either amount may be nil.
 func AddInterval(env *expr.Env, t, months, millis *expr.Expr) (_ *expr.Expr, err error) {
@@ -18,7 +71,9 @@ func AddInterval(env *expr.Env, t, months, millis *expr.Expr) (_ *expr.Expr, err
 		return nil, err
 	}
 	if months != nil {
-		t = shift(t, chrono.Period{Months: 1}, convert(nil, months, types.Long), zoneOf(env))
+		if t, err = shift(t, convert(nil, months, types.Long), expr.Text("P1M"), expr.Text(zoneOf(env).String())); err != nil {
+			return nil, err
+		}
 	}
 	if millis != nil {
 		length, _ := millis.Value.(int64)
@@ -33,13 +88,13 @@ func AddInterval(env *expr.Env, t, months, millis *expr.Expr) (_ *expr.Expr, err
 	return expr.Retype(t, types.Timestamp), nil
 }
 
-func shift(t *expr.Expr, period chrono.Period, steps *expr.Expr, zone *chrono.Zone) *expr.Expr {
-	return expr.Call("TIME_SHIFT", types.Timestamp, shiftKernel(period, zone), t, steps, expr.Text(period.String()), expr.Text(zone.String()))
-}
-
-func shiftKernel(period chrono.Period, zone *chrono.Zone) *expr.Kernel {
-	k := binary(func(millis, steps int64) int64 { return period.Add(millis, steps, zone) })
-	_, isFixed := period.FixedMillis()
-	k.Monotonic = isFixed && zone.IsFixed()
-	return k
+func shift(t, steps, period, zone *expr.Expr) (*expr.Expr, error) {
+	args := []*expr.Expr{t, steps, zone, period}
+	return specialise("TIME_SHIFT", types.Timestamp, args, 2, inZone(func(zone *chrono.Zone, settings []any) (*expr.Kernel, error) {
+		period, err := chrono.ParsePeriod(settings[0].(string))
+		k := binary(func(millis, steps int64) int64 { return period.Add(millis, steps, zone) })
+		_, isFixed := period.FixedMillis()
+		k.Monotonic = isFixed && zone.IsFixed()
+		return k, err
+	}))
 }

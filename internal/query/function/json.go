@@ -1,0 +1,145 @@
+package function
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+func init() {
+	const atPath = "json json, path text"
+	texts := types.ArrayOf(types.String)
+	JSON.define("JSON_QUERY", "json_query", atPath, "The JSON value at a path such as $.a[0].", bindAtPath(types.JSON, func(value any) any { return value }))
+	JSON.define("JSON_QUERY_ARRAY", "json_query_array", atPath, "The value at a path as an array of JSON values.",
+		bindAtPath(types.ArrayOf(types.JSON), func(value any) any { return types.Convert(value, types.ArrayOf(types.JSON)) }))
+	JSON.define("JSON_KEYS", "json_keys", atPath, "The keys of the object, or the indexes of the array, at a path.", bindAtPath(texts, keysOf))
+	JSON.define("JSON_PATHS", "json_paths", "json json", "The paths of all scalars and arrays of scalars.",
+		always(texts, boxed(func(args []any) (any, error) { return appendPaths([]any{}, "$", args[0]), nil })))
+	JSON.define("JSON_OBJECT", "json_object", "[key text], [value any]...", "An object of keys and values, written KEY k VALUE v in SQL.", bindObject)
+	JSON.define("JSON_MERGE", "json_merge", "json any, other any...",
+		"Merges JSON values or text: objects by key, and arrays end to end; otherwise the later value wins.", bindMerge)
+	JSON.define("TO_JSON_STRING", "to_json_string", "json json", "A value as JSON text.",
+		always(types.String, writer1(func(dst []byte, value any) ([]byte, error) { return types.AppendJSON(dst, value), nil })))
+	JSON.define("PARSE_JSON", "parse_json", "value text", "Reads JSON text, or fails.",
+		func(c *call) (*expr.Expr, error) { return parseJSON(c.name, c.args[0]), nil })
+	JSON.define("TRY_PARSE_JSON", "try_parse_json", "value text", "Reads JSON text; null if it is not JSON.",
+		always(types.JSON, partial(func(text string) (any, bool) {
+			value, _ := types.ParseJSON(text) // what fails is nil
+			return value, value != nil
+		})))
+}
+
+func parseJSON(name string, text *expr.Expr) *expr.Expr {
+	return expr.Call("PARSE_JSON", types.JSON, boxed(func(args []any) (any, error) {
+		value, err := types.ParseJSON(args[0].(string))
+		if err != nil {
+			return nil, fmt.Errorf("%s: [%.100s] is %w", name, args[0], err)
+		}
+		return value, nil
+	}), text)
+}
+
+func bindAtPath(result types.Type, f func(value any) any) func(*call) (*expr.Expr, error) {
+	return func(c *call) (*expr.Expr, error) {
+		return c.specialise(result, func(settings []any) (*expr.Kernel, error) {
+			path, err := parseJSONPath(settings[0].(string))
+			return boxed(func(args []any) (any, error) { return f(path.find(args[0])), nil }), err
+		})
+	}
+}
+
+func keysOf(value any) any {
+	keys := []any{}
+	switch value := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			keys = append(keys, key)
+		}
+	case []any:
+		for i := range value {
+			keys = append(keys, strconv.Itoa(i))
+		}
+	default:
+		return nil
+	}
+	return keys
+}
+
+func appendPaths(paths []any, path string, value any) []any {
+	if object, isObject := value.(map[string]any); isObject {
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			paths = appendPaths(paths, appendPathKey(path, key), object[key])
+		}
+		return paths
+	}
+	array, _ := value.([]any)
+	if !slices.ContainsFunc(array, isContainer) {
+		return append(paths, path)
+	}
+	for i, item := range array {
+		paths = appendPaths(paths, path+"["+strconv.Itoa(i)+"]", item)
+	}
+	return paths
+}
+
+func bindObject(c *call) (*expr.Expr, error) {
+	if len(c.args)%2 != 0 {
+		return nil, c.invalid("each key needs a value, but there are %d arguments", len(c.args))
+	}
+	for i := 0; i < len(c.args); i += 2 {
+		if err := c.coerce(i, kinds["text"]); err != nil {
+			return nil, err
+		}
+		c.args[i+1] = convert(nil, c.args[i+1], types.JSON)
+	}
+	return c.apply(types.JSON, keepingNulls(boxed(func(args []any) (any, error) {
+		object := make(map[string]any, len(args)/2)
+		for pair := range slices.Chunk(args, 2) {
+			key, isText := pair[0].(string)
+			if !isText {
+				return nil, c.invalid("a key must not be null")
+			}
+			object[key] = pair[1]
+		}
+		return object, nil
+	})))
+}
+
+func bindMerge(c *call) (*expr.Expr, error) {
+	for i, arg := range c.args {
+		if c.args[i] = convert(nil, arg, types.JSON); arg.Type == types.String {
+			c.args[i] = parseJSON(c.name, arg)
+		}
+	}
+	return c.apply(types.JSON, keepingNulls(boxed(func(args []any) (any, error) {
+		merged := args[0]
+		for _, next := range args[1:] {
+			if merged != nil && next != nil {
+				merged = mergeJSON(merged, next)
+			}
+		}
+		return merged, nil
+	})))
+}
+
+func mergeJSON(earlier, later any) any {
+	switch later := later.(type) {
+	case map[string]any:
+		if object, isObject := earlier.(map[string]any); isObject {
+			object = maps.Clone(object)
+			for key, value := range later {
+				object[key] = mergeJSON(object[key], value)
+			}
+			return object
+		}
+	case []any:
+		if array, isArray := earlier.([]any); isArray {
+			return append(slices.Clip(array), later...)
+		}
+	}
+	return later
+}

@@ -1,0 +1,128 @@
+package function
+
+import (
+	"math"
+
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+func init() {
+	one := func(sql, native, doc string, f func(float64) float64) {
+		Math.define(sql, native, "x double", doc, always(types.Double, unary(f)))
+	}
+	one("SIN", "sin", "The sine of an angle in radians.", math.Sin)
+	one("COS", "cos", "The cosine of an angle in radians.", math.Cos)
+	one("TAN", "tan", "The tangent of an angle in radians.", math.Tan)
+	one("COT", "cot", "The cotangent of an angle in radians.", func(x float64) float64 { return math.Cos(x) / math.Sin(x) })
+	one("ASIN", "asin", "The arc sine, in radians.", math.Asin)
+	one("ACOS", "acos", "The arc cosine, in radians.", math.Acos)
+	one("ATAN", "atan", "The arc tangent, in radians.", math.Atan)
+	one("SINH", "sinh", "The hyperbolic sine.", math.Sinh)
+	one("COSH", "cosh", "The hyperbolic cosine.", math.Cosh)
+	one("TANH", "tanh", "The hyperbolic tangent.", math.Tanh)
+	one("DEGREES", "todegrees", "Radians as degrees.", func(x float64) float64 { return x * (180 / math.Pi) })
+	one("RADIANS", "toradians", "Degrees as radians.", func(x float64) float64 { return x * (math.Pi / 180) })
+	one("EXP", "exp", "The number e to a power.", math.Exp)
+	one("LN", "log", "The natural logarithm.", math.Log)
+	one("LOG10", "log10", "The logarithm to base 10.", log10)
+	one("CBRT", "cbrt", "The cube root.", math.Cbrt)
+	one("SIGN", "signum", "-1, 0 or 1, as the number is negative, zero or positive.", sign)
+	one("", "expm1", "exp(x) - 1, exact near zero.", math.Expm1)
+	one("", "log1p", "log(1 + x), exact near zero.", math.Log1p)
+	one("", "rint", "The nearest whole number; a tie goes to the even one.", math.RoundToEven)
+	one("", "nextUp", "The next larger double.", func(x float64) float64 { return math.Nextafter(x, math.Inf(1)) })
+	one("", "ulp", "The gap to the next double that is further from zero.", ulp)
+	Math.define("SQRT", "sqrt", "x double", "The square root.", always(types.Double, whole(squareRoots)))
+
+	two := func(sql, native, parameters, doc string, f func(x, y float64) float64) {
+		Math.define(sql, native, parameters, doc, always(types.Double, binary(f)))
+	}
+	two("POWER", "pow", "x double, y double", "The number x to the power y.", power)
+	two("ATAN2", "atan2", "y double, x double", "The angle of the point (x, y), in radians.", math.Atan2)
+	two("", "hypot", "x double, y double", "The distance of the point (x, y) from the origin.", math.Hypot)
+	two("", "copysign", "x double, sign double", "The first number with the sign of the second.", math.Copysign)
+	two("", "nextafter", "x double, toward double", "The next double in a direction.", math.Nextafter)
+	two("", "remainder", "x double, y double", "The IEEE 754 remainder, which is the nearest to zero.", math.Remainder)
+	Math.define("", "scalb", "x double, exponent integer", "The number times a power of two.",
+		always(types.Double, binary(func(x float64, n int64) float64 { return math.Ldexp(x, int(max(min(n, 1<<12), -1<<12))) })))
+	Math.define("", "getExponent", "x double", "The binary exponent of a double.",
+		always(types.Long, unary(func(x float64) int64 { return int64(math.Float64bits(x)>>52&0x7ff) - 1023 })))
+	Math.define("PI", "pi", "", "The number π.", func(*call) (*expr.Expr, error) { return expr.Double(math.Pi), nil })
+
+	Math.define("ABS", "abs", "x number", "The absolute value.", func(c *call) (*expr.Expr, error) {
+		if c.args[0].Type == types.Long {
+			return c.apply(types.Long, anyForm(absoluteLongs))
+		}
+		return c.apply(c.args[0].Type, whole(absoluteDoubles))
+	})
+	Math.define("MOD", "", "x number, y number", "The remainder of x / y, with the sign of x.",
+		func(c *call) (*expr.Expr, error) { return Arithmetic(nil, "%", c.args[0], c.args[1]) })
+	Math.define("DIV", "div", "x number, y number", "The whole part of x / y.", func(c *call) (*expr.Expr, error) {
+		result, err := Arithmetic(nil, "/", c.args[0], c.args[1])
+		if err != nil {
+			return nil, err
+		}
+		return Cast(nil, result, types.Long)
+	})
+	Math.define("SAFE_DIVIDE", "safe_divide", "x number, y number", "The quotient x / y, or null if y is 0.", func(c *call) (*expr.Expr, error) {
+		divisor, err := SQL("NULLIF").Bind(nil, c.args[1], expr.Long(0))
+		if err != nil {
+			return nil, err
+		}
+		return Arithmetic(nil, "/", c.args[0], divisor)
+	})
+}
+
+func squareRoots(dst, src []float64) {
+	for i, x := range src {
+		dst[i] = math.Sqrt(x)
+	}
+}
+
+func absoluteDoubles(dst, src []float64) {
+	for i, x := range src {
+		dst[i] = math.Abs(x)
+	}
+}
+
+func absoluteLongs(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+	for row, x := range args[0].Flatten(a).Longs {
+		if out.Longs[row] = max(x, -x); x == math.MinInt64 && !out.IsNull(row) {
+			return overflow(0, "-", x)
+		}
+	}
+	return nil
+}
+
+// log10 is exact at powers of ten, which math.Log10 is not, so that FLOOR(LOG10(1000)) is 3.
+func log10(x float64) float64 {
+	logarithm := math.Log(x) * math.Log10E
+	if nearest := math.RoundToEven(logarithm); math.Abs(logarithm-nearest) < 1e-12 && math.Pow10(int(nearest)) == x {
+		return nearest
+	}
+	return logarithm
+}
+
+func power(x, y float64) float64 {
+	if y == 2 {
+		return x * x
+	}
+	return math.Pow(x, y)
+}
+
+func sign(x float64) float64 {
+	if x == 0 || math.IsNaN(x) {
+		return x
+	}
+	return math.Copysign(1, x)
+}
+
+func ulp(x float64) float64 {
+	if x = math.Abs(x); math.IsInf(x, 0) {
+		return x
+	}
+	x = min(x, math.Nextafter(math.MaxFloat64, 0))
+	return math.Nextafter(x, math.Inf(1)) - x
+}

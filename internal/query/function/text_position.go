@@ -1,0 +1,114 @@
+package function
+
+import (
+	"strings"
+	"unicode/utf16"
+
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+// Lengths and positions count UTF-16 units, as Druid's do. Text is never cut inside a character.
+
+func init() {
+	Text.define("LENGTH CHAR_LENGTH CHARACTER_LENGTH STRLEN", "strlen", "value text", "The length of text in UTF-16 units.", always(types.Long, unary(lengthOf)))
+	Text.define("SUBSTRING SUBSTR", "substring", "value text, start integer, [length integer]",
+		"Part of the text; null if it starts past the end. Positions count from 1 in SQL, and from 0 natively.", func(c *call) (*expr.Expr, error) {
+			c.defaultTo(2, expr.Long(-1))
+			base := c.firstPosition()
+			return c.apply(types.String, checked3(func(text string, start, length int64) (string, error) {
+				return substring(text, max(start, -exactLongs)-base, length)
+			}))
+		})
+	Text.define("LEFT", "left", "value text, length integer", "The start of the text.",
+		bindEnd(func(text string, length int64) string { return text[:offsetOf(text, length)] }))
+	Text.define("RIGHT", "right", "value text, length integer", "The end of the text.",
+		bindEnd(func(text string, length int64) string { return text[offsetOf(text, lengthOf(text)-length):] }))
+	Text.define("STRPOS", "strpos", "value text, part text, [from integer]",
+		"Where a part first occurs: from 1, or 0 if nowhere, in SQL; from 0, or -1 if nowhere, natively.", bindPosition)
+	Text.define("POSITION", "", "part text, value text, [from integer]", "STRPOS, written POSITION(part IN value [FROM from]).",
+		func(c *call) (*expr.Expr, error) {
+			c.args[0], c.args[1] = c.args[1], c.args[0]
+			return bindPosition(c)
+		})
+}
+
+// firstPosition is the number that the caller's language gives to the first character.
+func (c *call) firstPosition() int64 { return types.FromBool(!c.native) }
+
+func (c *call) negativeLength(length int64) error {
+	return c.invalid("the length must not be negative, but is %d", length)
+}
+
+func bindEnd(cut func(text string, length int64) string) func(*call) (*expr.Expr, error) {
+	return func(c *call) (*expr.Expr, error) {
+		return c.apply(types.String, checked2(func(text string, length int64) (string, error) {
+			if length < 0 {
+				return "", c.negativeLength(length)
+			}
+			return cut(text, length), nil
+		}))
+	}
+}
+
+func bindPosition(c *call) (*expr.Expr, error) {
+	base := c.firstPosition()
+	c.defaultTo(2, expr.Long(base))
+	return c.apply(types.Long, checked3(func(text, part string, from int64) (int64, error) {
+		start := offsetOf(text, max(from, base)-base)
+		at := strings.Index(text[start:], part)
+		if at < 0 {
+			return base - 1, nil
+		}
+		return base + lengthOf(text[:start+at]), nil
+	}))
+}
+
+// substring takes a negative length as all the rest. Positions before the start count, but hold nothing.
+func substring(text string, start, length int64) (string, error) {
+	if text = text[offsetOf(text, start):]; text == "" {
+		return "", errNull
+	}
+	if length < 0 {
+		return text, nil
+	}
+	return text[:offsetOf(text, length+min(start, 0))], nil
+}
+
+func isASCII(text string) bool {
+	var seen uint64
+	for ; len(text) >= 8; text = text[8:] {
+		// The compiler makes this one load.
+		seen |= uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
+			uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
+	}
+	for i := range len(text) {
+		seen |= uint64(text[i])
+	}
+	return seen&0x8080808080808080 == 0
+}
+
+func lengthOf(text string) int64 {
+	if isASCII(text) {
+		return int64(len(text))
+	}
+	length := 0
+	for _, r := range text {
+		length += utf16.RuneLen(r)
+	}
+	return int64(length)
+}
+
+// offsetOf returns the bytes that the first units of text take.
+func offsetOf(text string, units int64) int {
+	if end := int(min(max(units, 0), int64(len(text)))); end == len(text) || isASCII(text[:end]) {
+		return end
+	}
+	for offset, r := range text {
+		if units <= 0 {
+			return offset
+		}
+		units -= int64(utf16.RuneLen(r))
+	}
+	return len(text)
+}

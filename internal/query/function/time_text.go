@@ -1,0 +1,62 @@
+package function
+
+import (
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+func init() {
+	Time.define("TIME_FORMAT", "timestamp_format", "time time, [pattern text], [zone text]", "Prints a time in ISO 8601, or by a Joda pattern.",
+		withTimeFormat(types.String, func(_ *call, format timeFormat, zone *chrono.Zone) *expr.Kernel {
+			return writer1(func(dst []byte, millis int64) ([]byte, error) { return format.Append(dst, millis, zone), nil })
+		}))
+	Time.define("TIME_PARSE", "timestamp_parse", "value text, [pattern text], [zone text]", "Reads a time in ISO 8601, or by a Joda pattern; null if it is not one.",
+		withTimeFormat(types.Timestamp, func(_ *call, format timeFormat, zone *chrono.Zone) *expr.Kernel {
+			return partial(func(text string) (int64, bool) { return format.TryParse(text, zone) })
+		}))
+	Time.define("", "timestamp", "value text, [pattern text]", "Reads a time as milliseconds since 1970, or fails.", bindStrictParse(1))
+	Time.define("", "unix_timestamp", "value text, [pattern text]", "Reads a time as seconds since 1970, or fails.", bindStrictParse(chrono.Second))
+}
+
+// timeFormat is a *chrono.Pattern or isoFormat.
+type timeFormat interface {
+	Append(dst []byte, millis int64, zone *chrono.Zone) []byte
+	TryParse(text string, zone *chrono.Zone) (int64, bool)
+}
+
+type isoFormat struct{}
+
+func (isoFormat) Append(dst []byte, millis int64, zone *chrono.Zone) []byte {
+	return chrono.AppendISO(dst, millis, zone)
+}
+
+func (isoFormat) TryParse(text string, zone *chrono.Zone) (int64, bool) {
+	return chrono.TryParseISO(text, zone)
+}
+
+// withTimeFormat returns the bind function of a function of a value, an optional pattern and an optional zone.
+func withTimeFormat(result types.Type, kernel func(*call, timeFormat, *chrono.Zone) *expr.Kernel) func(*call) (*expr.Expr, error) {
+	return func(c *call) (*expr.Expr, error) {
+		c.args = []*expr.Expr{c.args[0], c.zoneArgument(2), c.optional(1, expr.Text(""))}
+		return c.specialise(result, inZone(func(zone *chrono.Zone, settings []any) (*expr.Kernel, error) {
+			if settings[0] == "" {
+				return kernel(c, isoFormat{}, zone), nil
+			}
+			pattern, err := chrono.CompilePattern(settings[0].(string))
+			return kernel(c, pattern, zone), err
+		}))
+	}
+}
+
+func bindStrictParse(unitMillis int64) func(*call) (*expr.Expr, error) {
+	return withTimeFormat(types.Long, func(c *call, format timeFormat, zone *chrono.Zone) *expr.Kernel {
+		return checked1(func(text string) (int64, error) {
+			millis, ok := format.TryParse(text, zone)
+			if !ok {
+				return 0, c.invalid("cannot read [%.100s] as a time; timestamp_parse gives null instead", text)
+			}
+			return millis / unitMillis, nil
+		})
+	})
+}
