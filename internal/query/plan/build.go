@@ -78,3 +78,12 @@ func GroupBy(input Node, keys []Assignment, measures []Measure) *Aggregate {
 	}
 	return &Aggregate{Input: input, Keys: keys, Measures: measures}
 }
+
+// KeyOf returns the join key that compares two values of one layout.
+func KeyOf(left, right *expr.Expr) JoinKey {
+	if left.Type != right.Type {
+		common := types.Widen(left.Type, right.Type)
+		left, right = expr.Retype(left, common), expr.Retype(right, common)
+	}
+	return JoinKey{Left: left, Right: right}
+}

@@ -173,3 +173,46 @@ func mapped[T any](items []T, change func(T) T) []T {
 	}
 	return items
 }
+
+// Free returns the columns that a plan uses but does not make: those of the rows that it is correlated with.
+func Free(node Node) []*expr.Column {
+	var exprs []*expr.Expr
+	made := map[*expr.Column]bool{}
+	Walk(node, func(n Node) bool {
+		exprs = append(exprs, Exprs(n)...)
+		switch n := n.(type) {
+		case *Project:
+			for _, a := range n.Output {
+				made[a.Column] = made[a.Column] || a.Column != a.Value
+			}
+		case *Aggregate:
+			for i, column := range n.Columns() {
+				made[column] = made[column] || i >= len(n.Keys) || column != n.Keys[i].Value
+			}
+		case *Join:
+			made[n.Mark] = true
+		case *Unnest:
+			made[n.Element], made[n.Ordinal] = true, true
+		case *Window:
+			for _, call := range n.Calls {
+				made[call.Column] = true
+			}
+		case *Scan, *Values, *Union:
+			for _, column := range n.Columns() {
+				made[column] = true
+			}
+		}
+		return true
+	})
+	return slices.DeleteFunc(expr.Columns(exprs...), func(column *expr.Column) bool { return made[column] })
+}
+
+// Correlation returns the columns of left that right refers to.
+func Correlation(left, right Node) []*expr.Column {
+	free := Free(right)
+	if len(free) == 0 {
+		return nil
+	}
+	columns := left.Columns()
+	return slices.DeleteFunc(free, func(column *expr.Column) bool { return !slices.Contains(columns, column) })
+}
