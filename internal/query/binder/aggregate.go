@@ -1,0 +1,79 @@
+package binder
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/query/aggregate"
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/sql"
+)
+
+// aggregateCall binds an aggregate of this scope's rows. The measure has no column yet.
+func (s *scope) aggregateCall(call *sql.Call) plan.Measure {
+	definition, args, orderBy := aggregate.Find(call.Name), call.Args, call.OrderBy
+	m := plan.Measure{Distinct: call.Distinct && call.Name != "MIN" && call.Name != "MAX"}
+	if call.Name == "COUNT" && len(args) == 1 {
+		args = rowValues(args[0])
+	}
+	values := s.exprs(args)
+	switch {
+	case m.Distinct && len(values) == 0:
+		fail(call, "DISTINCT needs a column or expression")
+	case m.Distinct && definition.Timed:
+		fail(call, "%s cannot take DISTINCT", call.Name)
+	case m.Distinct && call.Name == "COUNT" && len(values) == 1 && (s.ApproximateCountDistinct || values[0].Type.Kind() == types.KindSketch):
+		definition, m.Distinct = aggregate.Find("APPROX_COUNT_DISTINCT"), false
+	case call.WithinGroup && strings.HasPrefix(call.Name, "PERCENTILE_"):
+		m.Call, orderBy = s.percentile(call, values), nil
+	case definition.Timed:
+		values = append(values, s.time(call))
+	}
+	if m.Call == nil {
+		var err error
+		m.Call, err = definition.Bind(s.Env, values...)
+		check(call, err)
+	}
+	if call.IgnoreNulls && len(values) > 0 {
+		m.Filter = expr.Not(expr.IsNull(values[0]))
+	}
+	if call.Filter != nil {
+		m.Filter = expr.And(m.Filter, s.condition(call.Filter))
+	}
+	if len(orderBy) > 0 {
+		keys := make([]aggregate.OrderKey, len(orderBy))
+		for i, written := range orderBy {
+			keys[i] = s.orderKey(written)
+			if m.Distinct && !slices.ContainsFunc(values, func(value *expr.Expr) bool { return expr.Equal(value, keys[i].Value) }) {
+				fail(written.Expr, "an aggregate with DISTINCT can only be ordered by its arguments")
+			}
+		}
+		m.Call = aggregate.Ordered(m.Call, keys)
+	}
+	return m
+}
+
+func (s *scope) orderKey(written sql.Order) aggregate.OrderKey {
+	return aggregate.OrderKey(sortKey(written, s.expr(written.Expr)))
+}
+
+// percentile binds the WITHIN GROUP form.
+func (s *scope) percentile(call *sql.Call, args []*expr.Expr) *aggregate.Call {
+	if len(call.OrderBy) != 1 || len(args) != 1 {
+		fail(call, "write %s(fraction) WITHIN GROUP (ORDER BY expr)", call.Name)
+	}
+	bound, err := aggregate.Percentile(s.orderKey(call.OrderBy[0]), args[0], call.Name == "PERCENTILE_DISC")
+	check(call, err)
+	return bound
+}
+
+// time returns the time of the scope's rows: in a join, that of the first table.
+func (s *scope) time(call *sql.Call) *expr.Expr {
+	i := slices.IndexFunc(s.fields, func(f field) bool { return f.name == types.TimeColumn })
+	if i < 0 {
+		fail(call, "%s needs a %s column, which these rows lack; select it in the subquery, or use %[1]s_BY(expr, time)", call.Name, types.TimeColumn)
+	}
+	return s.read(call, &s.fields[i])
+}
