@@ -7,6 +7,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"strconv"
+	"strings"
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/work"
@@ -18,6 +19,9 @@ func (a *API) load(r *api.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Package multipart takes a body that stops among a part's headers for a whole one. A blank line ends them,
+	// so that the part is seen to be cut short; after the closing boundary it is ignored.
+	r.Body = io.NopCloser(io.MultiReader(r.Body, strings.NewReader("\r\n\r\n")))
 	parts, err := r.MultipartReader()
 	if err != nil {
 		return nil, errs.Invalid("send the files as multipart/form-data: %v", err)

@@ -1,0 +1,135 @@
+package middlemanager
+
+import (
+	"context"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/pipeline"
+	"github.com/ogham-db/ogham/internal/ingest/source"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+const maxUploadedFiles = 1_000_000
+
+// Load implements work.Intake.
+func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, error) {
+	config, err := loadConfig(load)
+	if err != nil {
+		return work.Loaded{}, err
+	}
+	p, err := m.compile(config, nil)
+	if err != nil {
+		return work.Loaded{}, err
+	}
+	spool, err := os.CreateTemp(m.config.SpillDir, "upload")
+	if err != nil {
+		return work.Loaded{}, err
+	}
+	defer os.Remove(spool.Name())
+	defer spool.Close()
+	inputs, err := receive(spool, load)
+	if err != nil {
+		return work.Loaded{}, err
+	}
+
+	select {
+	case m.uploadSlots <- struct{}{}:
+		defer func() { <-m.uploadSlots }()
+	case <-ctx.Done():
+		return work.Loaded{}, ctx.Err()
+	}
+	table, err := m.config.Catalog.EnsureTable(ctx, load.Tenant, load.Table)
+	if err != nil {
+		return work.Loaded{}, err
+	}
+	job := m.newBatchJob(table, "load")
+	defer job.close(ctx)
+	var report metadata.TaskReport
+	if err := job.run(ctx, p, pipeline.Job{Inputs: inputs}, &report); err != nil {
+		return work.Loaded{}, err
+	}
+	if _, err := job.commit(ctx, commitOf(job.rows, job.rejects.output)); err != nil {
+		return work.Loaded{}, err
+	}
+	loaded := work.Loaded{Loaded: report.Rows.Processed + report.Rows.ProcessedWithError, Rejected: report.Rows.Unparseable}
+	for _, file := range job.rows.files {
+		loaded.Columns = loaded.Columns.Widen(file.Summary.Schema)
+	}
+	return loaded, nil
+}
+
+// receive copies the whole upload into one file first, so that a slow sender holds no slot and no memory.
+func receive(spool *os.File, load work.Load) ([]source.Input, error) {
+	var (
+		inputs []source.Input
+		offset int64
+	)
+	for file, err := range load.Files {
+		if err != nil {
+			return nil, err
+		}
+		if len(inputs) == maxUploadedFiles {
+			return nil, errs.New(errs.ResourceLimit, "one load takes at most %d files", maxUploadedFiles)
+		}
+		sizeBytes, err := io.Copy(spool, file.Content)
+		if err != nil {
+			return nil, errs.Invalid("cannot receive [%s], so nothing was loaded: %v", file.Name, err)
+		}
+		inputs, offset = append(inputs, source.Stream(file.Name, io.NewSectionReader(spool, offset, sizeBytes), sizeBytes)), offset+sizeBytes
+	}
+	if len(inputs) == 0 {
+		return nil, errs.Invalid("the request has no files")
+	}
+	return inputs, nil
+}
+
+func loadConfig(load work.Load) (pipeline.Config, error) {
+	config := pipeline.Config{Schema: spec.LoadSchema(load.Table), Format: spec.Format{Type: "auto"}}
+	if load.SkipBadRows {
+		config.Tuning.MaxRejects = spec.NoLimit
+	}
+	if err := applyLoadOptions(load.Options, &config.Schema.Timestamp, &config.Format); err != nil {
+		return config, err
+	}
+	return config, config.Format.Check()
+}
+
+func applyLoadOptions(options url.Values, timestamp *spec.Timestamp, format *spec.Format) error {
+	var timeColumn, skipHeaderRows string
+	texts := map[string]*string{
+		"timeColumn": &timeColumn, "timeFormat": &timestamp.Format, "delimiter": &format.Delimiter, "encoding": &format.Encoding,
+		"dateOrder": &format.DateOrder, "decimalMark": &format.DecimalMark, "skipHeaderRows": &skipHeaderRows,
+	}
+	lists := map[string]*[]string{"textColumns": &format.TextColumns, "columns": &format.Columns}
+	for name, values := range options {
+		switch {
+		case texts[name] != nil:
+			*texts[name] = values[len(values)-1]
+		case lists[name] != nil:
+			*lists[name] = values
+		default:
+			known := slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(texts)), maps.Keys(lists))))
+			return errs.Invalid("there is no option [%s]; there are skipBadRows, %s", name, strings.Join(known, ", "))
+		}
+	}
+	if timeColumn != "" { // a column that the user named must have a time in every row
+		timestamp.Columns, timestamp.UseArrival = []string{timeColumn}, false
+	}
+	if skipHeaderRows != "" {
+		rows, err := strconv.ParseUint(skipHeaderRows, 10, 31)
+		if err != nil {
+			return errs.Invalid("skipHeaderRows must be a number of lines, not [%s]", skipHeaderRows)
+		}
+		format.SkipHeaderRows = spec.Int(rows)
+	}
+	return nil
+}

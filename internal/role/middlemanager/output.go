@@ -1,0 +1,69 @@
+package middlemanager
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment"
+)
+
+// output collects the files of one future commit in deep storage.
+type output struct {
+	manager *MiddleManager
+	table   *metadata.Table
+
+	mu    sync.Mutex
+	files []metadata.File
+	began time.Time // zero until the first file is started
+}
+
+func (m *MiddleManager) newOutput(table *metadata.Table) *output {
+	return &output{manager: m, table: table}
+}
+
+// store is a pipeline.Output.
+func (o *output) store(ctx context.Context, chunk chrono.Interval, write func(io.Writer) (segment.Summary, error)) (err error) {
+	began, file := o.manager.config.Catalog.Now(), metadata.NewFile(o.table)
+	file.Chunk = chunk
+	file.SizeBytes, err = o.manager.config.Store.Put(ctx, file.Key, func(w io.Writer) (err error) {
+		file.Summary, err = write(w)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.files, o.began = append(o.files, file), earlier(o.began, began)
+	return nil
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// discard deletes the files, which must be sure not to have been committed. The coordinator sweeps any that stay.
+func (o *output) discard(ctx context.Context) {
+	for _, file := range o.files {
+		if err := o.manager.config.Store.Delete(context.WithoutCancel(ctx), file.Key); err != nil {
+			o.manager.config.Log.Warn("cannot delete an unused segment", "key", file.Key, "error", err)
+		}
+	}
+	o.files = nil
+}
+
+// commitOf returns the commit that adds rows and rejects.
+func commitOf(rows, rejects *output) metadata.Commit {
+	return metadata.Commit{
+		Table: rows.table.ID, Add: slices.Clone(rows.files), Rejects: slices.Clone(rejects.files),
+		Began: earlier(rows.began, rejects.began),
+	}
+}
