@@ -28,7 +28,8 @@ type Aggregator struct {
 // ReadAggregator reads one aggregator. Errors start with place.
 func ReadAggregator(env *expr.Env, place string, text []byte, scope Scope) (*Aggregator, error) {
 	s := readSpec(env, place, text)
-	return s.aggregator(scope), s.err
+	aggregator := s.aggregator(scope)
+	return aggregator, s.err
 }
 
 // Combine returns the measure that merges values which this aggregator has given.

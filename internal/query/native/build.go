@@ -32,13 +32,24 @@ func (s spec) call(name string, args ...*expr.Expr) *expr.Expr {
 	return s.built(definition.Bind(s.env, args...))
 }
 
-// cast converts a value, taking conditions and times as the longs that they are natively.
+// cast converts a value, taking conditions and times as the longs that they are natively, and a stored pair as its value.
 func (s spec) cast(value *expr.Expr, to types.Type) *expr.Expr {
+	if value.Type != to {
+		value = pairValue(value)
+	}
 	converted, err := function.Cast(nil, function.AsNative(value), to)
 	if !s.check(err) {
 		return expr.Null(to)
 	}
 	return converted
+}
+
+// number reads a number as a constant long if it is one, or else as a double.
+func (s spec) number() *expr.Expr {
+	if long, isLong := number(s.value).(int64); isLong {
+		return expr.Long(long)
+	}
+	return expr.Double(s.double())
 }
 
 func (s spec) asText(value *expr.Expr) *expr.Expr { return s.cast(value, types.String) }

@@ -40,7 +40,8 @@ func noNames(string) *expr.Expr { return nil }
 // Expression reads Druid's native expression language. Conditions and times come as longs.
 func Expression(env *expr.Env, text string, scope Scope) (*expr.Expr, error) {
 	s := spec{reading: &reading{env: env}, value: text}
-	return function.AsNative(s.expression(scope)), s.err
+	value := function.AsNative(s.expression(scope))
+	return value, s.err
 }
 
 // expression reads a spec that is the text of an expression.
@@ -305,17 +306,15 @@ func (p *parser) lambdaInvocation(definition *function.Definition) binder {
 			if p.lambdaBindings++; p.lambdaBindings > maxExpressionParts {
 				return nil, errs.New(errs.ResourceLimit, "its lambdas are nested too deeply")
 			}
-			if len(names) == 0 {
-				return body(scope), p.err
-			}
-			if len(names) != len(parameters) {
+			if len(names) > 0 && len(names) != len(parameters) {
 				return nil, errs.Invalid("the lambda of %s must take %d parameters, not %d", definition.Name(), len(parameters), len(names))
 			}
 			bound := map[string]*expr.Expr{}
 			for i, name := range names {
 				bound[name] = parameters[i]
 			}
-			return body(scope.with(bound)), p.err
+			value := body(scope.with(bound))
+			return value, p.err
 		}, bindAll(args, scope)...))
 	}
 }

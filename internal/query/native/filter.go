@@ -13,7 +13,8 @@ import (
 // Filter reads a filter as a condition, which is true if the JSON is empty or null. Errors start with place.
 func Filter(env *expr.Env, place string, text []byte, scope Scope) (*expr.Expr, error) {
 	s := readSpec(env, place, text)
-	return s.optionalFilter(scope), s.err
+	condition := s.optionalFilter(scope)
+	return condition, s.err
 }
 
 var filters = family[func(spec, Scope) *expr.Expr]{what: "filter", instead: map[string]string{

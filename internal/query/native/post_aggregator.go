@@ -56,12 +56,7 @@ func init() {
 	postAggregators.add("fieldAccess", func(s spec, g grouped) *expr.Expr { return g.field(s.get("fieldName")) })
 	postAggregators.add("finalizingFieldAccess", func(s spec, g grouped) *expr.Expr { return g.final(g.field(s.get("fieldName"))) })
 	postAggregators.add("arithmetic", arithmetic)
-	postAggregators.add("constant", func(s spec, _ grouped) *expr.Expr {
-		if long, isLong := number(s.get("value").value).(int64); isLong {
-			return expr.Long(long)
-		}
-		return expr.Double(s.get("value").double())
-	})
+	postAggregators.add("constant", func(s spec, _ grouped) *expr.Expr { return s.get("value").number() })
 	postAggregators.add("expression", func(s spec, g grouped) *expr.Expr {
 		text := s.get("expression")
 		value := text.expression(func(name string) *expr.Expr {
