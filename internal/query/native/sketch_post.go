@@ -24,7 +24,9 @@ func init() {
 		return s.hyperUniqueEstimate(value)
 	})
 
-	postAggregators.add("HLLSketchEstimate", func(s spec, g grouped) *expr.Expr { return s.hllEstimate(s.sketchField(g)) })
+	postAggregators.add("HLLSketchEstimate", func(s spec, g grouped) *expr.Expr {
+		return s.cast(s.hllEstimate(s.sketchField(g)), types.Double) // unlike the aggregator's, even when rounded
+	})
 	addSketchFunction("HLLSketchEstimateWithBounds", "HLL_SKETCH_ESTIMATE_WITH_ERROR_BOUNDS", longOption("numStdDev", 1))
 	addSketchFunction("HLLSketchToString", "HLL_SKETCH_TO_STRING")
 	postAggregators.add("HLLSketchUnion", func(s spec, g grouped) *expr.Expr {
