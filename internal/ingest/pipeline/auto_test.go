@@ -1,0 +1,103 @@
+package pipeline_test
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func loadAuto(t *testing.T, options, input string) ([]string, error) {
+	t.Helper()
+	result, err := run(configOf(t, "", `"type":"auto"`+options, `"maxParseExceptions":0`), 0, text(input))
+	return rowsOf(t, result.parts), err
+}
+
+func TestAutoReadsFilesAsPeopleSaveThem(t *testing.T) {
+	const clean = "date,city,zip,price,paid\n2024-01-05,Köln,01234,1234.5,true\n2024-01-20,\"a, b\",99999,2.25,false\n"
+	const want = `2024-01-05 city="Köln" zip="01234" price=1234.5 paid=1
+		2024-01-20 city="a, b" zip="99999" price=2.25 paid=0`
+	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for name, c := range map[string]struct{ options, input string }{
+		"clean":            {"", clean},
+		"mark and CRLF":    {"", "\ufeff" + with("\n", "\r\n")},
+		"carriage returns": {"", with("\n", "\r")},
+		"UTF-16":           {"", utf16},
+		"Windows-1252":     {`,"encoding":"windows-1252"`, with("ö", "\xf6")},
+		"tabs":             {"", with(`"a, b"`, "a, b", ",", "\t")},
+		"pipes":            {"", with("a, b", "a, b", ",", "|")},
+		"German":           {"", with(`"a, b"`, "a, b", "1234.5", "1.234,50", "2.25", "2,25", ",", ";", "2024-01-05", "05.01.2024", "2024-01-20", "20.01.2024")},
+		"American":         {"", with("1234.5", `"1,234.50"`, "2024-01-05", "1/5/24 12:00 AM", "2024-01-20", "1/20/2024")},
+		"spreadsheet":      {"", "Sales report,,,,\n,,,,\n" + with("date", "DATE", "true", "TRUE") + ",,,,\n\n"},
+		"title":            {"", "Sales, all regions\n\n" + clean},
+		"separator hint":   {"", "sep=,\n" + clean},
+		"padded":           {"", with("a, b", "a, b", ",", ", ")},
+		"trailing commas":  {"", with("\n", ",\n")},
+		"repeated header":  {"", with("true\n", "true\ndate,city,zip,price,paid\n")},
+		"time by content":  {"", with("date", "when", "2024-01-05", "5 Jan 2024")},
+		"indented JSON": {"", `[
+			{ "Timestamp": 1704412800, "city": "Köln", "zip": "01234",
+			  "price": 1234.5, "paid": true },
+			{ "Timestamp": 1705708800, "city": "a, b", "zip": "99999", "price": 2.25, "paid": false }
+		]`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rows, err := loadAuto(t, c.options, c.input)
+			if err != nil {
+				t.Fatal(err)
+			}
+			expectLines(t, "rows", rows, want)
+		})
+	}
+}
+
+func TestAutoKeepsValues(t *testing.T) {
+	const now = "2025-06-15 15:06:40 "
+	for _, c := range []struct{ options, input, rows string }{
+		{"", "id,time\n9007199254740993,12.5", now + "id=9007199254740993 time=12.5"},
+		{"", "id,phone\n123456789012345678901234,+4412", now + `id="123456789012345678901234" phone="+4412"`},
+		{"", "v,n\n1.10,NULL\nbeta,2", now + "v=\"1.10\"\n" + now + `v="beta" n=2`},
+		{"", "a,a,\nx,y,z", now + `a="x" a_2="y" column_3="z"`},
+		{"", "2024-01-01,5\n2024-01-02,6", "2024-01-01 column_2=5\n2024-01-02 column_2=6"},
+		{"", "name,2020\nx,5", now + `name="x" 2020=5`},
+		{`,"dateOrder":"dmy"`, "date\n01/02/2024", "2024-02-01"},
+		{`,"decimalMark":","`, "a,b\n\"1,234\",x", now + `a=1.234 b="x"`},
+		{`,"textColumns":["a"]`, "a,b\n1.50,1.50", now + `a="1.50" b=1.5`},
+	} {
+		rows, err := loadAuto(t, c.options, c.input)
+		if err != nil {
+			t.Errorf("%q: %v", c.input, err)
+		}
+		expectLines(t, c.input, rows, c.rows)
+	}
+}
+
+func TestAutoStopsWhereItCannotKnow(t *testing.T) {
+	for input, want := range map[string]string{
+		"date,n\n01/02/2024,1":         "--date-order",
+		"a,b\n\"1,234\",x":             "--decimal-mark",
+		"a;b\n1.234;x":                 "--decimal-mark",
+		"a,b\n1,K\xf6ln":               "line 2 is not UTF-8",
+		"date,n\n45292,1":              "spreadsheet",
+		"date,n\n2024-01-01,1\n,2":     "in, line 3: the row has no time",
+		"timestamp,n\nyesterday,1":     "in, line 2: time column [timestamp]",
+		"PAR1\x15\x00":                 "Parquet",
+		"a,b\n":                        "no rows",
+		`[{"a":1},` + "\n" + `{"a":2}`: "cut short",
+	} {
+		_, err := loadAuto(t, "", input)
+		expectError(t, err, want)
+	}
+}
+
+func TestAutoLosesNothingToLateText(t *testing.T) {
+	filler := strings.Repeat("x", 4000)
+	input := "zip,price,filler\n" + strings.Repeat("12345,1.50,"+filler+"\n", 2200)
+	rows, err := loadAuto(t, "", input+"01234,2,y")
+	if err != nil || !strings.Contains(rows[0], `zip="01234"`) || !strings.Contains(rows[1], `zip=12345 `) {
+		t.Errorf("got %.80q and %v", rows[:min(len(rows), 2)], err)
+	}
+	_, err = loadAuto(t, "", input+"1,free,y")
+	expectError(t, err, "line 2202: column [price] has held numbers so far")
+}

@@ -1,0 +1,178 @@
+package pipeline
+
+import (
+	"errors"
+	"io"
+	"iter"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/format"
+	"github.com/ogham-db/ogham/internal/ingest/source"
+)
+
+// content is what a worker is given to read: a block of a file, or, with no splitter, a stored segment.
+type content struct {
+	input    source.Input
+	name     string
+	splitter *format.Splitter
+}
+
+// workersPerPlainFile is how many workers one thread of reading can keep busy.
+const workersPerPlainFile = 8
+
+// feed hands out a job's input. Workers take turns to read the next block of the same file, so that input in
+// order of time keeps few chunks open. A further file is opened only when that would leave workers waiting.
+type feed struct {
+	pipeline *Pipeline
+	progress *Progress
+
+	mutex   sync.Mutex
+	waiting []source.Input
+	open    []*openInput
+}
+
+type openInput struct {
+	source.Input
+	readers    int // workers that are reading it or waiting to; guarded by the feed
+	compressed atomic.Bool
+
+	mutex   sync.Mutex
+	current *content
+	next    func() (source.Content, error, bool)
+	stop    func()
+}
+
+func newFeed(p *Pipeline, job Job) *feed {
+	for _, input := range job.Inputs {
+		job.Progress.totalBytes.Add(input.SizeBytes)
+	}
+	return &feed{pipeline: p, progress: job.Progress, waiting: job.Inputs}
+}
+
+// next fills a block and says what it is of. It returns io.EOF when nothing is left.
+func (f *feed) next(block *format.Block) (*content, error) {
+	for {
+		in := f.choose()
+		if in == nil {
+			return nil, io.EOF
+		}
+		if in.Open == nil {
+			return &content{input: in.Input}, nil
+		}
+		from, err := f.read(in, block)
+		f.leave(in, err == io.EOF) //nolint:errorlint // a wrapped one is a failure
+		if err != io.EOF {         //nolint:errorlint // as above
+			return from, err
+		}
+	}
+}
+
+func (f *feed) choose() *openInput {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	at := slices.IndexFunc(f.open, func(in *openInput) bool {
+		return in.readers == 0 || in.readers < workersPerPlainFile && !in.compressed.Load()
+	})
+	var in *openInput
+	switch {
+	case at >= 0:
+		in = f.open[at]
+	case len(f.waiting) > 0:
+		if in, f.waiting = (&openInput{Input: f.waiting[0]}), f.waiting[1:]; in.Open == nil {
+			return in
+		}
+		f.open = append(f.open, in)
+		in.next, in.stop = iter.Pull2(f.contents(in.Input))
+	case len(f.open) > 0:
+		in = slices.MinFunc(f.open, func(a, b *openInput) int { return a.readers - b.readers })
+	default:
+		return nil
+	}
+	in.readers++
+	return in
+}
+
+func (f *feed) leave(in *openInput, ended bool) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if in.readers--; ended {
+		f.open = slices.DeleteFunc(f.open, func(other *openInput) bool { return other == in })
+	}
+}
+
+func (f *feed) contents(input source.Input) iter.Seq2[source.Content, error] {
+	return func(yield func(source.Content, error) bool) {
+		if f.pipeline.format == nil {
+			yield(source.Content{}, errs.Invalid("the spec has no inputFormat"))
+			return
+		}
+		file, err := input.Open()
+		if err != nil {
+			yield(source.Content{}, err)
+			return
+		}
+		defer file.Close()
+		source.Unpack(input.Name, countingReader{file, &f.progress.readBytes}, f.pipeline.ScratchDir)(yield)
+	}
+}
+
+func (f *feed) read(in *openInput, block *format.Block) (*content, error) {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	for {
+		if in.current != nil {
+			err := in.current.splitter.Next(block)
+			if err != io.EOF { //nolint:errorlint // a wrapped one is a failure
+				return in.current, unreadable(in.current.name, err)
+			}
+			in.current = nil
+		}
+		plain, err, ok := in.next()
+		if !ok {
+			return nil, io.EOF
+		} else if err != nil {
+			return nil, unreadable(in.Name, err)
+		}
+		in.compressed.Store(plain.Compressed)
+		splitter, err := f.pipeline.format.Split(plain)
+		if err != nil {
+			return nil, unreadable(plain.Name, err)
+		}
+		in.current = &content{name: plain.Name, splitter: splitter}
+	}
+}
+
+// unreadable names the input in an error, which is the input's fault unless it says otherwise.
+func unreadable(name string, err error) error {
+	switch kind := errs.KindOf(err); {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
+		return errs.Invalid("%s ends too soon: it was cut short, or is damaged", name)
+	case kind == errs.Internal:
+		return errs.Invalid("%s cannot be read: %w", name, err)
+	default:
+		return errs.New(kind, "%s: %w", name, err)
+	}
+}
+
+// close ends the inputs that a failed job left open.
+func (f *feed) close() {
+	for _, in := range f.open {
+		in.stop()
+	}
+}
+
+type countingReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (r countingReader) Read(buffer []byte) (int, error) {
+	n, err := r.Reader.Read(buffer)
+	r.count.Add(int64(n))
+	return n, err
+}

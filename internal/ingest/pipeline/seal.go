@@ -1,0 +1,85 @@
+package pipeline
+
+import (
+	"context"
+	"io"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/segment"
+)
+
+func (p *Pipeline) newBuilder() *segment.Builder {
+	var options segment.BuilderOptions
+	for _, dimension := range p.Schema.Dimensions {
+		options.Declared = append(options.Declared, types.Field{Name: dimension.Name, Type: dimension.Type})
+		if dimension.BitmapIndex {
+			options.BitmapIndexes = append(options.BitmapIndexes, dimension.Name)
+		}
+	}
+	return segment.NewBuilder(options)
+}
+
+// seal writes the rows of some builders of one chunk, rolled up if the schema asks for that.
+func (p *Pipeline) seal(ctx context.Context, chunk chrono.Interval, builders []*segment.Builder, output Output) error {
+	if !p.Schema.Rollup {
+		return p.writeFile(ctx, chunk, builders, output)
+	}
+	set, err := p.rowsOfBuilders(ctx, builders)
+	if err != nil {
+		return err
+	}
+	return p.write(ctx, chunk, p.rollUp(set), output)
+}
+
+func (p *Pipeline) writeFile(ctx context.Context, chunk chrono.Interval, builders []*segment.Builder, output Output) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return output(ctx, chunk, func(w io.Writer) (segment.Summary, error) {
+		return segment.Seal(w, builders, segment.SealOptions{SortBy: p.Schema.SortBy})
+	})
+}
+
+// write puts a set of rows into as few files as the limits on rows and memory allow.
+func (p *Pipeline) write(ctx context.Context, chunk chrono.Interval, set rowSet, output Output) error {
+	builder := p.newBuilder()
+	flush := func() error {
+		full := builder
+		builder = p.newBuilder()
+		return p.writeFile(ctx, chunk, []*segment.Builder{full}, output)
+	}
+	err := set.each(func(a *vector.Arena, rolled vector.Batch) error {
+		batch := set.batchOf(a, rolled)
+		for rows := allRows[:rolled.Len]; len(rows) > 0; {
+			if builder.Rows() == p.Tuning.MaxRowsPerSegment || builder.SizeBytes() > max(p.openBytesLimit(), fewestOpenBytes) {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+			count := min(len(rows), p.Tuning.MaxRowsPerSegment-builder.Rows())
+			builder.AppendRows(batch, rows[:count])
+			rows = rows[count:]
+		}
+		return nil
+	})
+	if err != nil || builder.Rows() == 0 {
+		return err
+	}
+	return flush()
+}
+
+func (set rowSet) batchOf(a *vector.Arena, rows vector.Batch) segment.Batch {
+	batch := segment.Batch{Times: rows.Columns[0].Flatten(a).Longs}
+	for i, field := range set.schema[1:] {
+		values := a.Copy(rows.Columns[i+1])
+		values.Type = field.Type
+		leaves := appendValues(a, nil, field.Name, nil, values)
+		if len(leaves) == 0 {
+			leaves = append(leaves, emptyLeaf(a, field.Name, field.Type))
+		}
+		batch.Leaves = append(batch.Leaves, leaves...)
+	}
+	return batch
+}
