@@ -125,8 +125,6 @@ func (s spec) isAmong(value *expr.Expr, of types.Type, constants ...any) *expr.E
 	return expr.Or(expr.In(matched, fitted), isNull)
 }
 
-func (s spec) values() []any { return each(s.list(), func(item spec) any { return item.value }) }
-
 func selectorTest(s spec, value *expr.Expr) *expr.Expr {
 	return s.isAmong(value, types.String, s.get("value").value)
 }
@@ -198,7 +196,10 @@ func boundTest(s spec, value *expr.Expr) *expr.Expr {
 		order = alphanumeric
 	}
 	isNumber := value.Type.Layout() <= types.Doubles && value.Type != types.Null
-	key := order.keys(s, value)[0]
+	key := value
+	if order == numeric && !isNumber {
+		key = s.cast(value, types.Double)
+	}
 	within := s.withinEnds("Strict", func(op expr.Op, end spec) *expr.Expr {
 		if order == numeric {
 			return limitedBy(key, op, end.text())

@@ -2,6 +2,7 @@ package native
 
 import (
 	"encoding/binary"
+	"math"
 	"regexp"
 	"strings"
 	"unicode"
@@ -40,7 +41,7 @@ func (o ordering) keys(s spec, value *expr.Expr) []*expr.Expr {
 	text := s.asText(value)
 	switch o {
 	case numeric:
-		return []*expr.Expr{s.cast(text, types.Double), text}
+		return []*expr.Expr{s.coalesce(s.cast(text, types.Double), expr.Double(math.Inf(-1))), text} // other text comes first
 	case byLength:
 		return []*expr.Expr{s.call("strlen", text), text}
 	case alphanumeric:

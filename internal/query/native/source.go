@@ -154,11 +154,14 @@ func inlineSource(r request) relation {
 	names, declared := each(r.get("columnNames").some(), spec.text), r.get("columnTypes").list()
 	rows := each(r.get("rows").list(), func(row spec) []any {
 		values := row.values()
-		if len(values) > len(names) {
+		if len(values) != len(names) {
 			row.fail("has %d values, but there are %d columns", len(values), len(names))
 		}
-		return append(values, make([]any, len(names))...)[:len(names)]
+		return slices.Clone(values)
 	})
+	if r.err != nil {
+		return noRows()
+	}
 	columns := make([]*expr.Column, len(names))
 	for i, name := range names {
 		found := types.Null

@@ -112,12 +112,18 @@ func (s spec) get(key string, aliases ...string) spec {
 	return s.child(strings.TrimPrefix(s.place+"."+key, "."), fields[key])
 }
 
-// list returns the items of an array. Any other value stands for an array of itself.
-func (s spec) list() []spec {
+// values returns the items of an array, which the caller must not change. Any other value stands for an array of itself.
+func (s spec) values() []any {
 	values, isList := s.value.([]any)
 	if !isList && s.present() {
-		return []spec{s}
+		return []any{s.value}
 	}
+	return values
+}
+
+// list is values with their places.
+func (s spec) list() []spec {
+	values := s.values()
 	items := make([]spec, len(values))
 	for i, value := range values {
 		items[i] = s.child(fmt.Sprintf("%s[%d]", s.place, i), value)

@@ -42,7 +42,7 @@ func init() {
 			order, dimension := cmp.Or(implied, s.get("ordering").ordering()), a.dimensions[0].value
 			ranked := ranking{order: sortKeys(inverted, order.keys(s, dimension)...)}
 			if stop := s.get("previousStop"); stop.present() && inverted {
-				ranked.condition = order.compare(s, expr.OpLess, dimension, stop.optionalText())
+				ranked.condition = expr.Or(order.compare(s, expr.OpLess, dimension, stop.optionalText()), expr.IsNull(dimension))
 			} else if stop.present() {
 				ranked.condition = order.compare(s, expr.OpGreater, dimension, stop.optionalText())
 			}
