@@ -111,7 +111,7 @@ func TestSupervisorWaitsForKafka(t *testing.T) {
 	address := listener.Addr().(*net.TCPAddr)
 	listener.Close()
 	h.ok("POST "+supervisorPath, supervisor(address.String(), "", ""))
-	h.awaitStatus("detailedState", "UNABLE_TO_CONNECT_TO_STREAM")
+	h.awaitStatus("detailedState", "CONNECTING_TO_STREAM")
 
 	h.startKafka(kfake.Ports(address.Port)).produce(1, events("1:a"))
 	h.awaitValues("a")

@@ -34,7 +34,7 @@ type API struct {
 
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
-	return slices.Concat(a.statusRoutes(), a.taskRoutes(), a.supervisorRoutes(), a.datasourceRoutes(), a.segmentRoutes(), a.lookupRoutes())
+	return slices.Concat(a.statusRoutes(), a.serverRoutes(), a.taskRoutes(), a.supervisorRoutes(), a.datasourceRoutes(), a.segmentRoutes(), a.lookupRoutes())
 }
 
 // object is a JSON object whose keys need no particular order.

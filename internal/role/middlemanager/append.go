@@ -11,6 +11,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment"
 )
 
 // appender is the state that turns records into the open generation's rows.
@@ -19,7 +20,7 @@ type appender struct {
 	generation *generation
 	spoiled    bool // the generation holds part of a record, so it must never be published
 
-	parser     *pipeline.Parser // nil until it is needed
+	parser     recordParser // nil until it is needed
 	lookups    []*metadata.Lookup
 	lookupsAt  metadata.Sequence
 	sinkFailed bool     // the last error came from storing rejects, and so says nothing against the record
@@ -29,6 +30,17 @@ type appender struct {
 	// up to careful; then the record is tried in a generation of its own; then it is rejected whole.
 	careful metadata.Offsets
 	strikes map[position]strike
+}
+
+// recordParser is a pipeline.Parser, or in tests one with a bug.
+type recordParser interface {
+	Add(pipeline.Record) error
+	Flush() error
+	Counters() pipeline.Counters
+}
+
+func newParser(p *pipeline.Pipeline, emit func(*segment.Batch) error, reject func(pipeline.Reject) error) recordParser {
+	return p.NewParser(emit, reject)
 }
 
 type position struct {
@@ -122,7 +134,7 @@ func (c *consumer) parse(ctx context.Context, partition stream.Partition, record
 		return counters, nil
 	}
 	if a.parser == nil {
-		a.parser = a.settings.compiled.NewParser(a.generation.rows.Append, func(reject pipeline.Reject) error { return c.reject(ctx, reject) })
+		a.parser = c.manager.newParser(a.settings.compiled, a.generation.rows.Append, func(reject pipeline.Reject) error { return c.reject(ctx, reject) })
 	}
 	before := a.parser.Counters()
 	err = c.guarded(func() error {

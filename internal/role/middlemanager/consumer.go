@@ -20,10 +20,12 @@ import (
 	"github.com/ogham-db/ogham/metadata"
 )
 
-// settings say what a consumer reads, and how. All but open can change while it runs.
+// settings say what a consumer reads, and how. Those in the second group can change while it runs.
 type settings struct {
-	source     string // the name that rejects give
-	open       func() (stream.Log, error)
+	source               string // the name that rejects give
+	open                 func() (stream.Log, error)
+	partitionCheckPeriod time.Duration // zero for a log whose partitions never change
+
 	pipeline   pipeline.Config
 	compiled   *pipeline.Pipeline
 	publishAge time.Duration
@@ -75,21 +77,21 @@ func startConsumer(m *MiddleManager, table *metadata.Table, streamName string, s
 	c.rewind()
 	go func() {
 		defer close(c.stopped)
-		c.retry(ctx, starting, func() error { return c.consume(ctx, settings.open) })
+		c.retry(ctx, starting, func() error { return c.consume(ctx, settings) })
 	}()
 	return c
 }
 
 // consume runs until ctx ends or the rows in memory can no longer be trusted, and then drops them.
-func (c *consumer) consume(ctx context.Context, open func() (stream.Log, error)) error {
-	log, err := open()
+func (c *consumer) consume(ctx context.Context, settings *settings) error {
+	log, err := settings.open()
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.keepPublishing(ctx, log) })
-	group.Go(func() error { return c.followPartitions(ctx, log, group) })
+	group.Go(func() error { return c.followPartitions(ctx, log, settings.partitionCheckPeriod, group) })
 	err = group.Wait()
 	c.rewind()
 	if errors.Is(err, errStruck) {

@@ -15,13 +15,14 @@ import (
 )
 
 const (
-	partitionCheckPeriod = 5 * time.Second
+	// workingFetchTime is longer than a failing fetch takes. One on a quiet partition waits for ever.
+	workingFetchTime = 15 * time.Second
 	// maxKeptBufferBytes lets go of the memory that one huge record needed.
 	maxKeptBufferBytes = 16 << 20
 )
 
 // followPartitions starts a reader for each partition, now and as they appear.
-func (c *consumer) followPartitions(ctx context.Context, log stream.Log, readers *errgroup.Group) error {
+func (c *consumer) followPartitions(ctx context.Context, log stream.Log, period time.Duration, readers *errgroup.Group) error {
 	followed := map[stream.Partition]bool{}
 	for {
 		var bounds map[stream.Partition]stream.Bounds
@@ -38,11 +39,11 @@ func (c *consumer) followPartitions(ctx context.Context, log stream.Log, readers
 				readers.Go(func() error { return c.readPartition(ctx, log, partition, offsets[partition]) })
 			}
 		}
-		if c.stream == metadata.PushStream {
+		if period == 0 {
 			return nil
 		}
 		select {
-		case <-time.After(partitionCheckPeriod):
+		case <-time.After(period):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -120,8 +121,7 @@ func (c *consumer) readPartition(ctx context.Context, log stream.Log, partition 
 }
 
 func (c *consumer) fetch(ctx context.Context, log stream.Log, partition stream.Partition, from stream.Offset, batch *stream.Batch, activity string) error {
-	// A fetch on a quiet partition waits for ever, so one that has not failed for a while counts as working.
-	working := time.AfterFunc(2*maxBackoff, func() { c.setProblem(activity, nil) })
+	working := time.AfterFunc(workingFetchTime, func() { c.setProblem(activity, nil) })
 	err := log.Fetch(ctx, partition, from, batch)
 	working.Stop()
 	if _, expired := errors.AsType[*stream.ExpiredError](err); !expired && errs.KindOf(err) != errs.Conflict {

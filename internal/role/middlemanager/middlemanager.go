@@ -23,6 +23,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment"
 )
 
 const (
@@ -57,6 +58,7 @@ type Config struct {
 type MiddleManager struct {
 	config      Config
 	uploadSlots chan struct{}
+	newParser   func(*pipeline.Pipeline, func(*segment.Batch) error, func(pipeline.Reject) error) recordParser
 
 	supervising sync.Mutex // held while the set of supervised consumers changes
 	supervised  map[consumerKey]*supervised
@@ -79,6 +81,7 @@ func New(config Config) *MiddleManager {
 	config.PublishAge = cmp.Or(config.PublishAge, defaultPublishAge)
 	return &MiddleManager{
 		config:      config,
+		newParser:   newParser,
 		uploadSlots: make(chan struct{}, batchSlots),
 		supervised:  map[consumerKey]*supervised{},
 		consumers:   map[metadata.TableID]map[string]*consumer{},

@@ -16,6 +16,8 @@ import (
 	"github.com/ogham-db/ogham/metadata"
 )
 
+const partitionCheckPeriod = 5 * time.Second
+
 // supervised is a consumer that a supervisor asked for, or the reason why there is none.
 type supervised struct {
 	spec       []byte
@@ -44,7 +46,7 @@ func (m *MiddleManager) kafkaSettings(supervisor *metadata.Supervisor) (s *setti
 		return nil, nil, err
 	}
 	s = &settings{
-		source:     supervisor.ID,
+		source: supervisor.ID, partitionCheckPeriod: partitionCheckPeriod,
 		open:       func() (stream.Log, error) { return kafka.Open(connection, parsed.Topic) },
 		pipeline:   pipeline.Config{Schema: parsed.Schema, Format: parsed.Format, Tuning: parsed.Tuning, Window: parsed.Window},
 		publishAge: m.config.PublishAge, fromLatest: !parsed.UseEarliestOffset, skipLost: parsed.ResetOffsetAutomatically,
