@@ -12,6 +12,7 @@ import (
 	"database/sql"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 
 	_ "modernc.org/sqlite" // the embedded database
 
+	"github.com/ogham-db/ogham/internal/durable"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
 )
@@ -54,6 +56,10 @@ func OpenSQLite(ctx context.Context, path string, options Options) (*Catalog, er
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
+	}
+	// SQLite would let every account read the file, and specs can hold passwords.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, durable.FileMode); err == nil {
+		file.Close()
 	}
 	settings := url.Values{
 		"_txlock": {"immediate"},
@@ -103,7 +109,7 @@ func (c *Catalog) Refresh(ctx context.Context) error {
 	if err != nil {
 		return unavailable(err)
 	}
-	defer sqlTx.Rollback()
+	defer rollBack(sqlTx)
 	s := &statements{ctx: ctx, on: sqlTx}
 	var latest Sequence
 	s.row(`SELECT sequence FROM catalog`, nil, &latest)
@@ -141,7 +147,7 @@ func (c *Catalog) write(ctx context.Context, change func(*writing) error) error 
 	if err != nil {
 		return unavailable(err)
 	}
-	defer sqlTx.Rollback()
+	defer rollBack(sqlTx)
 
 	w := &writing{statements: &statements{ctx: ctx, on: sqlTx}}
 	w.row(`UPDATE catalog SET sequence = sequence + 1, at_millis = CASE WHEN at_millis < $1 THEN $1 ELSE at_millis + 1 END
@@ -164,6 +170,9 @@ func (c *Catalog) write(ctx context.Context, change func(*writing) error) error 
 	c.publish(after)
 	return nil
 }
+
+// rollBack undoes a transaction unless it was committed. If that fails, the database drops it with the connection.
+func rollBack(tx *sql.Tx) { _ = tx.Rollback() }
 
 // read returns statements that run outside any transaction.
 func (c *Catalog) read(ctx context.Context) *statements { return &statements{ctx: ctx, on: c.db} }

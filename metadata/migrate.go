@@ -74,7 +74,7 @@ func migrate(ctx context.Context, db *sql.DB, d dialect) error {
 	if err != nil {
 		return unavailable(err)
 	}
-	defer tx.Rollback()
+	defer rollBack(tx)
 	s := &statements{ctx: ctx, on: tx}
 	s.exec(`CREATE TABLE IF NOT EXISTS format (version BIGINT PRIMARY KEY)`)
 	var version int

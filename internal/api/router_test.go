@@ -24,8 +24,8 @@ func testRouter(token string) *Router {
 		Route{Pattern: "GET /hello", Access: Read, Handle: JSON(func(*Request) (any, error) { return "hello", nil })},
 		Route{Pattern: "GET /late", Access: Read, Handle: JSON(func(*Request) (any, error) { return nil, errs.New(errs.Timeout, "late") })},
 		Route{Pattern: "GET /half", Access: Read, Handle: func(w http.ResponseWriter, _ *Request) error {
-			io.WriteString(w, "[1,")
-			http.NewResponseController(w).Flush()
+			_, _ = io.WriteString(w, "[1,")
+			_ = http.NewResponseController(w).Flush()
 			return errors.New("broke")
 		}},
 	)

@@ -112,7 +112,7 @@ func upload(files ...string) (body, contentType string) {
 	parts := multipart.NewWriter(&buffer)
 	for file := range slices.Chunk(files, 2) {
 		part, _ := parts.CreateFormFile("file", file[0])
-		part.Write([]byte(file[1]))
+		_, _ = part.Write([]byte(file[1]))
 	}
 	parts.Close()
 	return buffer.String(), parts.FormDataContentType()

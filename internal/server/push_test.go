@@ -22,7 +22,7 @@ const push = "POST /api/v1/tables/t/events"
 func gzipped(text string) string {
 	var buffer bytes.Buffer
 	writer, _ := gzip.NewWriterLevel(&buffer, gzip.BestSpeed)
-	writer.Write([]byte(text))
+	_, _ = writer.Write([]byte(text))
 	writer.Close()
 	return buffer.String()
 }

@@ -31,11 +31,11 @@ func (a *API) push(w http.ResponseWriter, r *api.Request) error {
 	if len(push.IdempotencyKey) > maxKeyBytes || strings.ToValidUTF8(push.IdempotencyKey, "") != push.IdempotencyKey {
 		return errs.Invalid("the Idempotency-Key must be text of at most %d bytes", maxKeyBytes)
 	}
-	body, err := decompress(w, r)
+	body, mostBytes, err := decompress(w, r)
 	if err != nil {
 		return err
 	}
-	metered := &meteredBody{Reader: body, api: a, request: r, controller: http.NewResponseController(w)}
+	metered := &meteredBody{Reader: body, mostBytes: mostBytes, api: a, request: r, controller: http.NewResponseController(w)}
 	defer func() { metered.keep(0) }()
 	if push.Events, err = api.ReadAll(metered); err != nil {
 		return err
@@ -49,7 +49,8 @@ func (a *API) push(w http.ResponseWriter, r *api.Request) error {
 }
 
 // decompress goes by the first bytes, since a .gz file is often sent without a header that says so.
-func decompress(w http.ResponseWriter, r *api.Request) (io.Reader, error) {
+// It also returns the most that the result can hold.
+func decompress(w http.ResponseWriter, r *api.Request) (io.Reader, int64, error) {
 	encoding := strings.ToLower(r.Header.Get("Content-Encoding"))
 	body := bufio.NewReaderSize(r.Body, 16)
 	magic, _ := body.Peek(2) // an error comes again with the next read
@@ -57,15 +58,17 @@ func decompress(w http.ResponseWriter, r *api.Request) (io.Reader, error) {
 	case string(magic) == "\x1f\x8b":
 		plain, err := gzip.NewReader(body)
 		if err != nil {
-			return nil, errs.Invalid("the request's body is not valid gzip: %v", err)
+			return nil, 0, errs.Invalid("the request's body is not valid gzip: %v", err)
 		}
-		return http.MaxBytesReader(w, plain, work.MaxPushBytes), nil
+		return http.MaxBytesReader(w, plain, work.MaxPushBytes), work.MaxPushBytes, nil
 	case encoding == "gzip":
-		return nil, errs.Invalid("the request's body is not gzip, as its Content-Encoding says")
+		return nil, 0, errs.Invalid("the request's body is not gzip, as its Content-Encoding says")
 	case encoding != "" && encoding != "identity":
-		return nil, errs.Invalid("the Content-Encoding [%s] is not supported: use gzip or none", encoding)
+		return nil, 0, errs.Invalid("the Content-Encoding [%s] is not supported: use gzip or none", encoding)
+	case r.ContentLength > 0:
+		return body, min(r.ContentLength, work.MaxPushBytes), nil
 	}
-	return body, nil
+	return body, work.MaxPushBytes, nil
 }
 
 // meteredBody takes a share of the buffer before it yields more than a small body. It takes the most that a
@@ -75,16 +78,17 @@ type meteredBody struct {
 	api        *API
 	request    *api.Request
 	controller *http.ResponseController
+	mostBytes  int64
 	readBytes  int
 	heldBytes  int64
 }
 
 func (m *meteredBody) Read(p []byte) (int, error) {
 	if m.readBytes > smallBodyBytes && m.heldBytes == 0 {
-		if err := m.api.buffer.Acquire(m.request.Context(), work.MaxPushBytes); err != nil {
+		if err := m.api.buffer.Acquire(m.request.Context(), m.mostBytes); err != nil {
 			return 0, err
 		}
-		m.heldBytes = work.MaxPushBytes
+		m.heldBytes = m.mostBytes
 		_ = m.controller.SetReadDeadline(time.Now().Add(maxUploadTime)) // without it, only the limit on time is lost
 	}
 	n, err := m.Reader.Read(p)
