@@ -80,7 +80,7 @@ func binary[A, B, R any](f func(A, B) R) *expr.Kernel {
 		x, y, results := operandOf[A](a, args[0]), operandOf[B](a, args[1]), valuesOf[R](out)
 		for row := range results {
 			if !out.IsNull(row) {
-				results[row] = f(x.at(row), y.at(row))
+				results[row] = f(x.values[row&x.rowMask], y.values[row&y.rowMask])
 			}
 		}
 		return nil

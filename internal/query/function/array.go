@@ -48,22 +48,6 @@ func init() {
 	})
 }
 
-// Item returns an array's element, counted from 1, or the member of a JSON value that a key or such an index names.
-func Item(env *expr.Env, container, index *expr.Expr) (*expr.Expr, error) {
-	if container.Type == types.JSON && index.Type == types.String {
-		return expr.Call("ITEM", types.JSON, boxed(func(args []any) (any, error) { return jsonPath{args[1]}.find(args[0]), nil }), container, index), nil
-	}
-	return SQL("ARRAY_ORDINAL").Bind(env, container, index)
-}
-
-func convertAll(env *expr.Env, exprs []*expr.Expr, to types.Type) []*expr.Expr {
-	converted := make([]*expr.Expr, len(exprs))
-	for i, e := range exprs {
-		converted[i] = convert(env, e, to)
-	}
-	return converted
-}
-
 // asTexts converts an array's elements to text, with booleans as the longs that Druid's arrays hold.
 func asTexts(array *expr.Expr) *expr.Expr {
 	if array.Type.Element() == types.Boolean {

@@ -7,14 +7,34 @@ import (
 )
 
 func init() {
-	two := func(sql, native, doc string, f func(x, y int64) int64) {
-		Bitwise.define(sql, native, "x integer, y integer", doc, always(types.Long, binary(f)))
+	two := func(sql, native, doc string, loop func(dst, x, y []int64)) {
+		Bitwise.define(sql, native, "x integer, y integer", doc, always(types.Long, pairwise(loop)))
 	}
-	two("BITWISE_AND", "bitwiseAnd", "The bits that are set in both.", func(x, y int64) int64 { return x & y })
-	two("BITWISE_OR", "bitwiseOr", "The bits that are set in either.", func(x, y int64) int64 { return x | y })
-	two("BITWISE_XOR", "bitwiseXor", "The bits that are set in just one.", func(x, y int64) int64 { return x ^ y })
-	two("BITWISE_SHIFT_LEFT", "bitwiseShiftLeft", "Shifts x left by y modulo 64.", func(x, y int64) int64 { return x << (y & 63) })
-	two("BITWISE_SHIFT_RIGHT", "bitwiseShiftRight", "Shifts x right by y modulo 64, keeping its sign.", func(x, y int64) int64 { return x >> (y & 63) })
+	two("BITWISE_AND", "bitwiseAnd", "The bits that are set in both.", func(dst, x, y []int64) {
+		for i := range dst {
+			dst[i] = x[i] & y[i]
+		}
+	})
+	two("BITWISE_OR", "bitwiseOr", "The bits that are set in either.", func(dst, x, y []int64) {
+		for i := range dst {
+			dst[i] = x[i] | y[i]
+		}
+	})
+	two("BITWISE_XOR", "bitwiseXor", "The bits that are set in just one.", func(dst, x, y []int64) {
+		for i := range dst {
+			dst[i] = x[i] ^ y[i]
+		}
+	})
+	two("BITWISE_SHIFT_LEFT", "bitwiseShiftLeft", "Shifts x left by y modulo 64.", func(dst, x, y []int64) {
+		for i := range dst {
+			dst[i] = x[i] << (y[i] & 63)
+		}
+	})
+	two("BITWISE_SHIFT_RIGHT", "bitwiseShiftRight", "Shifts x right by y modulo 64, keeping its sign.", func(dst, x, y []int64) {
+		for i := range dst {
+			dst[i] = x[i] >> (y[i] & 63)
+		}
+	})
 	Bitwise.define("BITWISE_COMPLEMENT", "bitwiseComplement", "x integer", "Flips every bit.", always(types.Long, unary(func(x int64) int64 { return ^x })))
 	Bitwise.define("BITWISE_CONVERT_DOUBLE_TO_LONG_BITS", "bitwiseConvertDoubleToLongBits", "x double", "The IEEE 754 bits of a double.",
 		always(types.Long, unary(func(x float64) int64 { return int64(math.Float64bits(x)) })))

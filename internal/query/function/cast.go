@@ -131,7 +131,26 @@ func scalarCast(from, to types.Type, zone *chrono.Zone) *expr.Kernel {
 	case types.Strings:
 		return textCast(to, zone)
 	}
+	if from == types.JSON {
+		return jsonCasts[to]
+	}
 	return nil
+}
+
+// jsonCasts spares the commonest casts of JSON the boxing of their results.
+var jsonCasts = map[types.Type]*expr.Kernel{
+	types.Long:   unboxing(types.ToLong),
+	types.Double: unboxing(types.ToDouble),
+	types.String: unboxing(types.ToString),
+}
+
+func unboxing[T any](read func(any) (T, bool)) *expr.Kernel {
+	return partial(func(value any) (T, bool) {
+		for list, _ := value.([]any); len(list) == 1; list, _ = value.([]any) {
+			value = list[0]
+		}
+		return read(value)
+	})
 }
 
 func dateCast(from types.Type, zone *chrono.Zone) *expr.Kernel {

@@ -20,28 +20,32 @@ func init() {
 }
 
 func bindFormat(c *call) (*expr.Expr, error) {
-	values := c.args[1:]
-	for i, value := range values {
-		values[i] = AsNative(value)
+	pattern, values := c.args[0], c.args[1:]
+	// A null value is printed, so each travels in an array of one, which is never null itself.
+	var args []*expr.Expr
+	for _, value := range values {
+		args = append(args, arrayOfOne(AsNative(value)))
 	}
-	// The values travel as one array, so that a null among them does not make the result null.
-	args := []*expr.Expr{newArray(types.JSON, convertAll(nil, values, types.JSON)), c.args[0]}
-	return specialise(c.name, types.String, args, 1, func(settings []any) (*expr.Kernel, error) {
+	return specialise(c.name, types.String, append(args, pattern), len(args), func(settings []any) (*expr.Kernel, error) {
 		directives, err := parseFormat(settings[0].(string), len(values))
-		return &expr.Kernel{Run: func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
-			elements := args[0].Elements.Flatten(a)
+		return anyForm(func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+			columns := a.Vectors(len(values))
+			for i := range columns {
+				columns[i] = args[i].Flatten(a).Elements.Flatten(a)
+			}
 			return writeRows(a, out, func(dst []byte, row int) (_ []byte, err error) {
-				for _, d := range directives {
+				for i := range directives {
+					d := &directives[i]
 					if dst = append(dst, d.before...); d.verb == 0 {
 						continue
 					}
-					if dst, err = d.append(dst, elements.Value(int(args[0].Offsets[row])+d.argument)); err != nil {
+					if dst, err = d.append(dst, columns[d.argument].Value(row)); err != nil {
 						return nil, fmt.Errorf("%s: %w", c.name, err)
 					}
 				}
 				return dst, nil
 			})
-		}}, err
+		}), err
 	})
 }
 
@@ -93,9 +97,9 @@ func numberOr(digits string, otherwise int) int {
 	return otherwise
 }
 
-func (d directive) has(flag byte) bool { return strings.IndexByte(d.flags, flag) >= 0 }
+func (d *directive) has(flag byte) bool { return strings.IndexByte(d.flags, flag) >= 0 }
 
-func (d directive) append(dst []byte, value any) (_ []byte, err error) {
+func (d *directive) append(dst []byte, value any) (_ []byte, err error) {
 	start, verb := len(dst), d.verb|('a'-'A')
 	switch {
 	case len(dst) > maxTextBytes:
@@ -126,14 +130,17 @@ func (d directive) append(dst []byte, value any) (_ []byte, err error) {
 }
 
 // pad brings dst[start:] up to the width by inserting a byte at a place.
-func (d directive) pad(dst []byte, start, at int, filler byte) []byte {
+func (d *directive) pad(dst []byte, start, at int, filler byte) []byte {
+	if d.width == 0 {
+		return dst
+	}
 	if missing := d.width - utf8.RuneCount(dst[start:]); missing > 0 {
 		return slices.Insert(dst, at, slices.Repeat([]byte{filler}, missing)...)
 	}
 	return dst
 }
 
-func (d directive) appendNumber(dst []byte, verb byte, value any) ([]byte, error) {
+func (d *directive) appendNumber(dst []byte, verb byte, value any) ([]byte, error) {
 	long, isLong := value.(int64)
 	double, isNumber := types.ToDouble(value)
 	takesLong := strings.IndexByte("cdox", verb) >= 0
@@ -168,7 +175,7 @@ func (d directive) appendNumber(dst []byte, verb byte, value any) ([]byte, error
 	return dst, nil
 }
 
-func (d directive) affixes(verb byte, negative bool) (prefix, suffix string) {
+func (d *directive) affixes(verb byte, negative bool) (prefix, suffix string) {
 	switch {
 	case verb == 'x' && d.has('#'):
 		return "0x", ""
@@ -187,7 +194,7 @@ func (d directive) affixes(verb byte, negative bool) (prefix, suffix string) {
 	return "", ""
 }
 
-func (d directive) appendDouble(dst []byte, verb byte, x float64) []byte {
+func (d *directive) appendDouble(dst []byte, verb byte, x float64) []byte {
 	places := d.precision
 	if places < 0 {
 		places = 6

@@ -33,10 +33,18 @@ func JSONValue(e *expr.Expr, path string, t types.Type) (*expr.Expr, error) {
 }
 
 func jsonValue(source, path *expr.Expr, t types.Type) (*expr.Expr, error) {
-	return specialise(jsonValueName, t, []*expr.Expr{source, path}, 1, func(settings []any) (*expr.Kernel, error) {
+	// Bound to a stand-in, the call is not folded into a literal, which could no longer take another type.
+	e, err := specialise(jsonValueName, t, []*expr.Expr{expr.NewColumn("", types.JSON), path}, 1, func(settings []any) (*expr.Kernel, error) {
 		path, err := parseJSONPath(settings[0].(string))
 		return leafKernel(path), err
 	})
+	if err != nil || e.IsLiteral() {
+		return e, err
+	}
+	if e.Args[0] = source; isOpenJSONValue(e) {
+		return e, nil
+	}
+	return jsonValueAs(e, t), nil
 }
 
 // leafKernel takes its result's type from out, so that one call can be given another type.
@@ -57,8 +65,8 @@ func leafKernel(path jsonPath) *expr.Kernel {
 }
 
 // asLeaf returns a scalar or an array of them as Druid sees it, with booleans as longs, and nil for anything else.
-func asLeaf(value any) any {
-	switch value := value.(type) {
+func asLeaf(found any) any {
+	switch value := found.(type) {
 	case bool:
 		return types.FromBool(value)
 	case map[string]any:
@@ -67,16 +75,18 @@ func asLeaf(value any) any {
 		if slices.ContainsFunc(value, isContainer) {
 			return nil
 		}
-		if types.Of(value) != types.ArrayOf(types.String) { // among text, a boolean is its name
+		if types.Of(value) != types.ArrayOf(types.String) && slices.ContainsFunc(value, isBool) { // among text, a boolean is its name
 			value = slices.Clone(value)
 			for i, item := range value {
 				value[i] = asLeaf(item)
 			}
+			return value
 		}
-		return value
 	}
-	return value
+	return found
 }
+
+func isBool(value any) bool { return value == true || value == false }
 
 func isContainer(value any) bool {
 	switch value.(type) {
@@ -117,7 +127,7 @@ func JSONValueOf(e *expr.Expr) (source *expr.Expr, keys []string, ok bool) {
 
 // LeafValue returns what JSON_VALUE of the given type gives at a path whose values, of any type, are stored.
 func LeafValue(stored *expr.Expr, t types.Type) *expr.Expr {
-	if leaf := leafOf(stored.Type); leaf == types.JSON || leaf == types.Boolean && stored.Type.IsList() {
+	if leaf := leafOf(stored.Type); leaf == types.JSON || stored.Type.IsList() && (leaf == types.Boolean || leaf != stored.Type.Element()) {
 		return expr.Call("JSON_LEAF", t, leafKernel(nil), convert(nil, stored, types.JSON))
 	}
 	return convert(nil, AsNative(stored), t)

@@ -19,14 +19,7 @@ func Like(value, pattern, escape *expr.Expr) (*expr.Expr, error) {
 }
 
 func init() {
-	const parameters = "value text, pattern text, [escape text]"
-	Patterns.define("LIKE", "like", parameters, "Whether text matches a pattern in which % is any text and _ any character.", bindLike)
-	Patterns.define("ILIKE", "", parameters, "LIKE, ignoring letter case.", func(c *call) (*expr.Expr, error) {
-		for i, arg := range c.args {
-			c.args[i] = lower(arg)
-		}
-		return bindLike(c)
-	})
+	Patterns.define("LIKE", "like", "value text, pattern text, [escape text]", "Whether text matches a pattern in which % is any text and _ any character.", bindLike)
 }
 
 func bindLike(c *call) (*expr.Expr, error) {

@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
@@ -147,7 +148,7 @@ func checkedProduct(lists []*expr.Expr) *expr.Expr {
 	if len(lists) == 1 {
 		return lists[0]
 	}
-	return expr.Call("CHECK_PRODUCT", lists[0].Type, checkProduct, lists...)
+	return expr.Call("CHECK_PRODUCT", lists[0].Type, checkProduct, slices.Clone(lists)...)
 }
 
 // mapProduct returns the array of body's values for each combination of the lists' elements.

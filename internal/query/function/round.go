@@ -179,6 +179,13 @@ func (d decimal) appendFixed(dst []byte, places int) []byte {
 
 // appendFixed writes a finite number's magnitude with some decimal places, rounded as ROUND does.
 func appendFixed(dst []byte, x float64, places int) []byte {
+	const fewPlaces, smallEnough = 6, 1e6
+	if x = math.Abs(x); places <= fewPlaces && x < smallEnough {
+		// The rounded number is a whole count of its last place, which prints far faster than a double.
+		var buffer [16]byte
+		digits := strconv.AppendInt(buffer[:0], int64(roundDouble(x, int64(places))*math.Pow10(places)+0.5), 10)
+		return decimal{digits, len(digits) - places}.appendFixed(dst, places)
+	}
 	d := decimalOf(x)
 	return d.rounded(d.point+places).appendFixed(dst, places)
 }

@@ -1,7 +1,7 @@
 package function
 
 import (
-	"unicode/utf8"
+	endian "encoding/binary"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
@@ -25,25 +25,27 @@ func lower(e *expr.Expr) *expr.Expr { return expr.Call("LOWER", types.String, lo
 
 // changeCase flips the case of the 26 letters that start at first, and leaves text outside ASCII to a caser.
 func changeCase(first byte, newCaser func(language.Tag, ...cases.Option) cases.Caser) *expr.Kernel {
-	var flipped [256]byte
-	for c := range flipped {
-		if flipped[c] = byte(c); byte(c)-first < 26 {
-			flipped[c] ^= 'a' - 'A'
-		}
-	}
 	return &expr.Kernel{Run: func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
 		caser := newCaser(language.Und)
 		return writeRows(a, out, func(dst []byte, row int) ([]byte, error) {
 			text := args[0].Strings[row]
-			var seen byte
-			dst = append(dst, text...)
-			for i, c := range dst {
-				dst[i], seen = flipped[c], seen|c
+			if !isASCII(text) {
+				return append(dst, caser.String(text)...), nil
 			}
-			if seen >= utf8.RuneSelf {
-				dst = append(dst[:0], caser.String(text)...)
-			}
-			return dst, nil
+			return appendFlipped(dst, text, first), nil
 		})
 	}}
+}
+
+// appendFlipped works on eight ASCII characters at a time: adding to each sets its top bit if it reaches a bound.
+func appendFlipped(dst []byte, text string, first byte) []byte {
+	const each = 0x0101010101010101
+	toFirst, toPastLast, end := each*uint64(0x80-first), each*uint64(0x80-first-26), len(dst)+len(text)
+	dst = append(append(dst, text...), 0, 0, 0, 0, 0, 0, 0)
+	for rest := dst[end-len(text):]; len(rest) >= 8; rest = rest[8:] {
+		word := endian.LittleEndian.Uint64(rest)
+		letters := (word + toFirst) &^ (word + toPastLast) & (each * 0x80)
+		endian.LittleEndian.PutUint64(rest, word^letters>>2)
+	}
+	return dst[:end]
 }

@@ -103,11 +103,6 @@ func (c *call) roundToUnit(r timeRounding, t *expr.Expr, unitArgument int) (*exp
 	return r.apply(t, c.zoneArgument(len(c.args)), expr.Text(period.String()))
 }
 
-// FloorTime returns the start of the bucket that holds a time.
-func FloorTime(t *expr.Expr, granularity chrono.Granularity) *expr.Expr {
-	return expr.Call(floorTime.name, types.Timestamp, floorTime.kernel(granularity), convert(nil, t, types.Timestamp), expr.Text(granularity.String()))
-}
-
 func extract(t, unit, zone *expr.Expr) (*expr.Expr, error) {
 	return specialise("TIME_EXTRACT", types.Long, []*expr.Expr{t, zone, unit}, 1, inZone(func(zone *chrono.Zone, settings []any) (*expr.Kernel, error) {
 		unit, err := chrono.ParseUnit(settings[0].(string))

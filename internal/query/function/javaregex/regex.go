@@ -77,7 +77,7 @@ func (r *Regex) compileLinear(text string) error {
 		return err
 	}
 	r.required = requiredText(tree)
-	r.isLiteral = tree.Op == syntax.OpLiteral && r.required != ""
+	r.isLiteral = tree.Op == syntax.OpLiteral && r.required != "" && r.groups == 0
 	r.automaton = sync.OnceValue(func() *automaton { return newAutomaton(program) })
 	r.searcher = newSearcher(program)
 	r.linear, err = regexp.Compile(text)
@@ -130,6 +130,8 @@ func (r *Regex) Find(buffer []int, text string, limit int) ([]int, error) {
 	switch {
 	case !strings.Contains(text, r.required):
 		return found, nil
+	case r.isLiteral:
+		return findLiteral(found, text, r.required, limit), nil
 	case r.needsGeneral(text):
 		return r.findGeneral(found, text, limit)
 	}
@@ -140,6 +142,18 @@ func (r *Regex) Find(buffer []int, text string, limit int) ([]int, error) {
 		found = append(found, match...)
 	}
 	return found, nil
+}
+
+func findLiteral(found []int, text, literal string, limit int) []int {
+	for end := 0; limit != 0; limit-- {
+		gap := strings.Index(text[end:], literal)
+		if gap < 0 {
+			break
+		}
+		end += gap + len(literal)
+		found = append(found, end-len(literal), end)
+	}
+	return found
 }
 
 func (r *Regex) findGeneral(found []int, text string, limit int) ([]int, error) {
