@@ -280,7 +280,7 @@ func TestMultiValueStrings(t *testing.T) {
 		MV_FILTER_ONLY(MV('a', 'b'), ARRAY['b', 'c']) => ["b"]
 		MV_FILTER_NONE(MV('b', NULL), ARRAY['b']) => [null]
 		MV_FILTER_PREFIX(MV('ab', 'b'), 'c') => null
-		MV_FILTER_REGEX(MV('ab', 'b'), 'a.') => ["ab"]`)
+		MV_FILTER_REGEX(MV('ab', 'b'), '^a') => ["ab"]`)
 }
 
 func TestLambdas(t *testing.T) {
@@ -308,6 +308,7 @@ func TestJSON(t *testing.T) {
 		JSON_KEYS(PARSE_JSON('{"b": 1, "a": 2}'), '$') => ["a","b"]
 		JSON_PATHS(PARSE_JSON('{"a.b": [1], "c": [{"d": null}]}')) => ["$['a.b']","$.c[0].d"]
 		JSON_OBJECT(KEY 'a' VALUE ARRAY[1], KEY 'b' VALUE NULL) => {"a":[1],"b":null} (literal)
+		JSON_PATHS(NULL) => ["$"]
 		JSON_MERGE('{"l": [1], "o": {"a": 1}}', '{"l": [2], "o": {"b": 2}}') => {"l":[1,2],"o":{"a":1,"b":2}}
 		TO_JSON_STRING('a') => "\"a\""
 		TRY_PARSE_JSON('{') => null

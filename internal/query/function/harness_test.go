@@ -168,7 +168,7 @@ func check(t *testing.T, zoneName, script string) {
 				constants = b.constants
 			}
 			if message, fails := strings.CutPrefix(want, "error: "); fails || err != nil {
-				if got := fmt.Sprint(err); !(fails && strings.Contains(got, message)) && (variable == 0 || !strings.Contains(got, "literal")) {
+				if got := fmt.Sprint(err); (!fails || !strings.Contains(got, message)) && (variable == 0 || !strings.Contains(got, "literal")) {
 					t.Errorf("%s (variable %d) gives %v, %v; want %s", text, variable, results, err, want)
 				}
 			} else if got := strings.Join(results, " "); got != want+strings.Repeat(" "+want, 3) {

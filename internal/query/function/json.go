@@ -18,7 +18,7 @@ func init() {
 		bindAtPath(types.ArrayOf(types.JSON), func(value any) any { return types.Convert(value, types.ArrayOf(types.JSON)) }))
 	JSON.define("JSON_KEYS", "json_keys", atPath, "The keys of the object, or the indexes of the array, at a path.", bindAtPath(texts, keysOf))
 	JSON.define("JSON_PATHS", "json_paths", "json json", "The paths of all scalars and arrays of scalars.",
-		always(texts, boxed(func(args []any) (any, error) { return appendPaths([]any{}, "$", args[0]), nil })))
+		always(texts, keepingNulls(boxed(func(args []any) (any, error) { return appendPaths([]any{}, "$", args[0]), nil }))))
 	JSON.define("JSON_OBJECT", "json_object", "[key text], [value any]...", "An object of keys and values, written KEY k VALUE v in SQL.", bindObject)
 	JSON.define("JSON_MERGE", "json_merge", "json any, other any...",
 		"Merges JSON values or text: objects by key, and arrays end to end; otherwise the later value wins.", bindMerge)
@@ -94,7 +94,7 @@ func bindObject(c *call) (*expr.Expr, error) {
 		if err := c.coerce(i, kinds["text"]); err != nil {
 			return nil, err
 		}
-		c.args[i+1] = convert(nil, c.args[i+1], types.JSON)
+		c.args[i+1] = convert(nil, AsNative(c.args[i+1]), types.JSON)
 	}
 	return c.apply(types.JSON, keepingNulls(boxed(func(args []any) (any, error) {
 		object := make(map[string]any, len(args)/2)

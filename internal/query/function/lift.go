@@ -3,6 +3,7 @@ package function
 import (
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -12,12 +13,22 @@ import (
 // a condition holds if it does for any value, and anything else becomes a multi-value string.
 // A row without values counts as one null. Several multi-value strings give every combination of their values.
 func Lift(args []*expr.Expr, build func(args []*expr.Expr) (*expr.Expr, error)) (*expr.Expr, error) {
-	return lift(args, func(int) bool { return true }, build)
+	return lift(args, everyArgument, build)
 }
+
+func everyArgument(int) bool { return true }
 
 const liftedName = "MULTI_VALUE"
 
+// lift is Lift for the arguments that takesScalar picks. Every function and operator passes here, so it also checks sizes.
 func lift(args []*expr.Expr, takesScalar func(i int) bool, build func([]*expr.Expr) (*expr.Expr, error)) (*expr.Expr, error) {
+	if partsLeft(args, maxParts) < 0 {
+		return nil, errs.New(errs.ResourceLimit, "an expression has over %d parts, counting those that COALESCE, NULLIF and the like use twice", maxParts)
+	}
+	return mapValues(args, takesScalar, build)
+}
+
+func mapValues(args []*expr.Expr, takesScalar func(i int) bool, build func([]*expr.Expr) (*expr.Expr, error)) (*expr.Expr, error) {
 	var lists []*expr.Expr
 	var elements []*expr.Column
 	elementOf := func(list *expr.Expr) *expr.Column {
@@ -55,6 +66,19 @@ func lift(args []*expr.Expr, takesScalar func(i int) bool, build func([]*expr.Ex
 	}), results), nil
 }
 
+// maxParts limits an expression's size as a tree, which doubles with each function that uses its argument twice.
+const maxParts = 1 << 18
+
+func partsLeft(exprs []*expr.Expr, left int) int {
+	for _, e := range exprs {
+		if left < 0 {
+			break
+		}
+		left = partsLeft(e.Args, left-1)
+	}
+	return left
+}
+
 // valuesOrNull returns a multi-value string as an array, in which a row without values holds one null.
 func valuesOrNull(e *expr.Expr) *expr.Expr {
 	return expr.Call("VALUES", types.ArrayOf(types.String), padEmptyLists, convert(nil, e, types.MultiString))
@@ -77,6 +101,6 @@ var padEmptyLists = reshaping(func(a *vector.Arena, args []*vector.Vector, resul
 
 // liftOne is Lift for one argument and a build that cannot fail.
 func liftOne(e *expr.Expr, build func(*expr.Expr) *expr.Expr) *expr.Expr {
-	lifted, _ := Lift([]*expr.Expr{e}, func(args []*expr.Expr) (*expr.Expr, error) { return build(args[0]), nil })
+	lifted, _ := mapValues([]*expr.Expr{e}, everyArgument, func(args []*expr.Expr) (*expr.Expr, error) { return build(args[0]), nil })
 	return lifted
 }

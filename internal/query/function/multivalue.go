@@ -38,9 +38,9 @@ func init() {
 			}
 			return expr.Not(listed), nil
 		}))
-	MultiValue.define("MV_FILTER_REGEX", "", "values any, pattern text", "The values that a regular expression matches from end to end.",
+	MultiValue.define("MV_FILTER_REGEX", "", "values any, pattern text", "The values that a regular expression matches.",
 		bindValueFilter(func(value, pattern *expr.Expr) (*expr.Expr, error) {
-			return SQL("REGEXP_LIKE").Bind(nil, value, concat([]*expr.Expr{expr.Text(`\A(?:`), pattern, expr.Text(`)\z`)}))
+			return SQL("REGEXP_LIKE").Bind(nil, value, pattern)
 		}))
 	MultiValue.define("MV_FILTER_PREFIX", "", "values any, prefix text", "The values that start with some text.",
 		bindValueFilter(func(value, prefix *expr.Expr) (*expr.Expr, error) {

@@ -84,7 +84,8 @@ func TestStoredLeavesAgreeWithJSONValue(t *testing.T) {
 	}
 	for _, value := range []any{true, int64(2), 2.5, "3", "x", []any{int64(1), nil}, []any{true, false}, []any{"7"}, []any{[]any{int64(1)}}} {
 		for _, to := range []types.Type{types.Long, types.Double, types.String, types.Boolean, types.JSON, types.ArrayOf(types.String)} {
-			whole, _ := function.JSONValue(expr.Literal(types.JSON, map[string]any{"a": value}), "$.a", to)
+			whole, _ := function.JSONValue(b.columns["j"], "$.a", to)
+			whole = expr.Substitute(whole, map[*expr.Column]*expr.Expr{b.columns["j"]: expr.Literal(types.JSON, map[string]any{"a": value})})
 			for _, stored := range []types.Type{types.Of(value), types.JSON} {
 				if leaf := function.LeafValue(expr.Literal(stored, types.Convert(value, stored)), to); leaf.String() != whole.String() {
 					t.Errorf("%v stored as %s gives %s as %s, want %s", value, stored, leaf, to, whole)
@@ -122,6 +123,14 @@ func TestEveryFunctionOnEveryType(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestRepeatedPartsCannotMultiplyWithoutLimit(t *testing.T) {
+	const depth = 50
+	b, _, _ := sample(0, false)
+	if _, err := b.bindText(strings.Repeat("NULLIF(", depth) + "n" + strings.Repeat(", 1)", depth)); errs.KindOf(err) != errs.ResourceLimit {
+		t.Errorf("got %v, want a resource limit", err)
 	}
 }
 
