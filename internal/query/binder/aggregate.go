@@ -6,6 +6,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/query/aggregate"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/sql"
@@ -51,8 +52,22 @@ func (s *scope) aggregateCall(call *sql.Call) plan.Measure {
 			}
 		}
 		m.Call = aggregate.Ordered(m.Call, keys)
+	} else if m.Distinct {
+		s.collectAsSet(call, &m)
 	}
 	return m
+}
+
+// collectAsSet makes an aggregate that collects distinct values sort them, as Druid's do.
+func (s *scope) collectAsSet(call *sql.Call, m *plan.Measure) {
+	switch call.Name {
+	case "ARRAY_AGG", "STRING_AGG", "LISTAGG":
+		m.Call = aggregate.Ordered(m.Call, []aggregate.OrderKey{{Value: m.Call.Args[0]}})
+	case "ARRAY_CONCAT_AGG": // where it is the elements that are distinct
+		all := expr.NewColumn("all", m.Call.Type)
+		set := place{call}.must(function.Native("array_set_add_all").Bind(s.Env, all, all))
+		m.Call, m.Distinct = aggregate.Then(m.Call, all, expr.Retype(set, all.Type)), false
+	}
 }
 
 func (s *scope) orderKey(written sql.Order) aggregate.OrderKey {

@@ -159,10 +159,8 @@ func (g *grouping) measure(call *sql.Call) *expr.Expr {
 	if used := expr.Columns(m.Call.Args...); len(used) > 0 && !slices.ContainsFunc(used, g.rows.makes) {
 		refuse(call, "%s only reads columns of an outer query; compute it there, in a subquery in FROM", call.Name)
 	}
-	for _, known := range g.measures {
-		if known.Distinct == m.Distinct && known.Call.Equal(m.Call) && expr.Equal(known.Filter, m.Filter) {
-			return known.Column
-		}
+	if i := slices.IndexFunc(g.measures, m.IsLike); i >= 0 {
+		return g.measures[i].Column
 	}
 	m.Column = expr.NewColumn(numbered("a", len(g.measures)), m.Call.Type)
 	g.measures = append(g.measures, m)

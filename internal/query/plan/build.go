@@ -87,3 +87,8 @@ func KeyOf(left, right *expr.Expr) JoinKey {
 	}
 	return JoinKey{Left: left, Right: right}
 }
+
+// IsLike reports whether two measures give the same values.
+func (m Measure) IsLike(other Measure) bool {
+	return m.Distinct == other.Distinct && m.Call.Equal(other.Call) && expr.Equal(m.Filter, other.Filter)
+}
