@@ -25,6 +25,10 @@ type Config struct {
 	// Live rows are published once a stream's have reached this size or age. Zero means the default.
 	PublishBytes int64
 	PublishAge   time.Duration
+	// QueryTimeout applies to queries that set none, and MaxQueries run at once. Zero means the default.
+	QueryTimeout time.Duration
+	MaxQueries   int
+	Pprof        bool         // serve Go's profiles at /debug/pprof
 	Log          *slog.Logger // default slog.Default()
 }
 

@@ -3,16 +3,21 @@ package server
 import (
 	"context"
 	"path/filepath"
+	"time"
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/api/ingestapi"
 	"github.com/ogham-db/ogham/internal/api/manageapi"
+	"github.com/ogham-db/ogham/internal/api/queryapi"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/leader"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/ingest/stream/locallog"
+	"github.com/ogham-db/ogham/internal/query/exec"
+	"github.com/ogham-db/ogham/internal/role/broker"
+	"github.com/ogham-db/ogham/internal/role/broker/systables"
 	"github.com/ogham-db/ogham/internal/role/coordinator"
 	"github.com/ogham-db/ogham/internal/role/historical"
 	"github.com/ogham-db/ogham/internal/role/middlemanager"
@@ -28,6 +33,7 @@ type roles struct {
 	intakes     *peers.Set[work.Intake]
 	overlord    *overlord.Overlord
 	coordinator *coordinator.Coordinator
+	broker      *broker.Broker
 }
 
 func (s *Server) startRoles(ctx context.Context) error {
@@ -65,6 +71,12 @@ func (s *Server) startRoles(ctx context.Context) error {
 	s.overlord = overlord.New(overlord.Config{Seat: seat(discovery.Overlord), Workers: s.workers})
 	s.run(s.overlord)
 
+	s.broker = broker.New(broker.Config{
+		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries,
+		Catalog: s.catalog, Historicals: s.historicals, LiveSources: s.liveSources, Engine: &exec.Engine{Budget: s.budget, SpillDir: s.spillDir},
+		Cluster: systables.Cluster{Discovery: register, StreamStatus: s.overlord.StreamStatus, Started: time.Now(), MemoryBytes: s.config.MemoryBytes},
+	})
+
 	select {
 	case <-s.overlord.Ready():
 		return nil
@@ -90,5 +102,9 @@ func (s *Server) router() *api.Router {
 	}
 	router.Add(manage.Routes()...)
 	router.Add(ingestapi.New(s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)
+	router.Add(queryapi.New(s.broker).Routes()...)
+	if s.config.Pprof {
+		router.Add(profileRoutes()...)
+	}
 	return router
 }

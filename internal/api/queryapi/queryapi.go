@@ -1,0 +1,105 @@
+// Package queryapi serves Druid's query endpoints: SQL, native JSON, cancellation, and what tables and lookups hold.
+package queryapi
+
+import (
+	"iter"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/role/broker"
+)
+
+// API holds what the handlers need.
+type API struct {
+	broker *broker.Broker
+}
+
+// New returns the endpoints of a broker.
+func New(b *broker.Broker) *API { return &API{broker: b} }
+
+// Routes lists the endpoints.
+func (a *API) Routes() (routes []api.Route) {
+	const table, lookup = "GET /druid/v2/datasources/{table}", "GET /druid/v1/lookups/introspect/{lookup}"
+	for pattern, handle := range map[string]api.Handler{
+		"POST /druid/v2/sql":        a.sql,
+		"DELETE /druid/v2/sql/{id}": a.cancelSQL,
+		"POST /druid/v2":            a.native,
+		"DELETE /druid/v2/{id}":     a.cancelNative,
+		"GET /druid/v2/datasources": api.JSON(func(r *api.Request) (any, error) { return a.broker.Tables(r.Context(), r.Principal.Tenant) }),
+		table:                       a.onTable(func(c columns) any { return c }),
+		table + "/dimensions":       a.onTable(func(c columns) any { return c.Dimensions }),
+		table + "/metrics":          a.onTable(func(c columns) any { return c.Metrics }),
+		lookup:                      a.onLookup(func(entries map[string]string) any { return entries }),
+		lookup + "/keys":            a.onLookup(func(entries map[string]string) any { return sorted(maps.Keys(entries)) }),
+		lookup + "/values":          a.onLookup(func(entries map[string]string) any { return sorted(maps.Values(entries)) }),
+	} {
+		routes = append(routes, api.Route{Pattern: pattern, Access: api.Read, Handle: handle})
+	}
+	return routes
+}
+
+func callerOf(r *api.Request) broker.Caller {
+	return broker.Caller{Tenant: r.Principal.Tenant, Name: r.Principal.Name}
+}
+
+func (a *API) native(w http.ResponseWriter, r *api.Request) error {
+	if mediaType(r) == "application/x-jackson-smile" {
+		return errs.New(errs.Unsupported, "the Smile encoding is not supported; send JSON")
+	}
+	body, err := r.ReadBody()
+	if err != nil {
+		return err
+	}
+	query, err := a.broker.PrepareNative(r.Context(), callerOf(r), body)
+	if err != nil {
+		return err
+	}
+	defer query.Close()
+	w.Header().Set("X-Druid-Query-Id", query.ID)
+	out := newReply(w, query.Query, "application/json")
+	return out.end(query.Run(out))
+}
+
+func (a *API) cancelSQL(w http.ResponseWriter, r *api.Request) error {
+	if !a.broker.Cancel(r.Principal.Tenant, r.PathValue("id")) {
+		return errs.New(errs.NotFound, "no query with the id [%s] is running", r.PathValue("id"))
+	}
+	w.WriteHeader(http.StatusAccepted)
+	return nil
+}
+
+// cancelNative accepts an unknown id, as Druid does.
+func (a *API) cancelNative(w http.ResponseWriter, r *api.Request) error {
+	a.broker.Cancel(r.Principal.Tenant, r.PathValue("id"))
+	w.WriteHeader(http.StatusAccepted)
+	return nil
+}
+
+// columns is a table's columns as Druid divides them.
+type columns struct {
+	Dimensions []string `json:"dimensions"`
+	Metrics    []string `json:"metrics"`
+}
+
+func (a *API) onTable(pick func(columns) any) api.Handler {
+	return api.JSON(func(r *api.Request) (any, error) {
+		dimensions, metrics, err := a.broker.Columns(r.Context(), r.Principal.Tenant, r.PathValue("table"))
+		return pick(columns{dimensions, metrics}), err
+	})
+}
+
+func (a *API) onLookup(pick func(entries map[string]string) any) api.Handler {
+	return api.JSON(func(r *api.Request) (any, error) {
+		lookup := a.broker.Lookup(r.Principal.Tenant, r.PathValue("lookup"))
+		if lookup == nil {
+			return nil, errs.New(errs.NotFound, "there is no lookup [%s]", r.PathValue("lookup"))
+		}
+		return pick(lookup.Entries), nil
+	})
+}
+
+// sorted gives an empty list, rather than null, for no texts.
+func sorted(texts iter.Seq[string]) []string { return append([]string{}, slices.Sorted(texts)...) }

@@ -1,0 +1,143 @@
+package results
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// printColumn adds a flat vector's values to the cells, each after the lead.
+func (p *Printer) printColumn(c *cells, lead string, t types.Type, v *vector.Vector) {
+	null := "null"
+	if p.format.commaValues && len(p.schema) == 1 {
+		null = `""` // an empty line would end the result
+	} else if p.format.commaValues {
+		null = ""
+	}
+	appendValue := p.valuePrinter(t, v)
+	text, ends := c.text, c.ends
+	for row := range v.Len {
+		if len(lead) == 1 {
+			text = append(text, lead[0])
+		} else {
+			text = append(text, lead...)
+		}
+		if v.IsNull(row) {
+			text = append(text, null...)
+		} else {
+			text = appendValue(text, row)
+		}
+		ends = append(ends, len(text))
+	}
+	c.text, c.ends = text, ends
+}
+
+func (p *Printer) valuePrinter(t types.Type, v *vector.Vector) func(dst []byte, row int) []byte {
+	switch t.Kind() {
+	case types.KindBoolean:
+		return func(dst []byte, row int) []byte { return strconv.AppendBool(dst, v.Longs[row] != 0) }
+	case types.KindLong, types.KindNull:
+		return func(dst []byte, row int) []byte { return strconv.AppendInt(dst, v.Longs[row], 10) }
+	case types.KindDouble:
+		return func(dst []byte, row int) []byte { return p.appendDouble(dst, v.Doubles[row], 64) }
+	case types.KindFloat:
+		return func(dst []byte, row int) []byte { return p.appendDouble(dst, v.Doubles[row], 32) }
+	case types.KindString:
+		return func(dst []byte, row int) []byte { return p.appendText(dst, v.Strings[row]) }
+	case types.KindTimestamp, types.KindDate:
+		return p.timePrinter(v.Longs)
+	}
+	var scratch []byte
+	return func(dst []byte, row int) []byte {
+		value := v.Value(row)
+		if list, _ := value.([]any); t == types.MultiString && len(list) == 1 {
+			if text, isText := list[0].(string); isText {
+				return p.appendText(dst, text)
+			} else if !p.format.commaValues {
+				return append(dst, "null"...)
+			}
+			return p.appendText(dst, "")
+		}
+		if t.Kind() == types.KindArray && !p.options.StringifyArrays && !p.format.commaValues {
+			return types.AppendJSON(dst, value)
+		}
+		scratch = types.AppendJSON(scratch[:0], value)
+		return p.appendText(dst, string(scratch))
+	}
+}
+
+// timePrinter works out the text anew only when the minute changes, since rows mostly come in order of time.
+func (p *Printer) timePrinter(times []int64) func(dst []byte, row int) []byte {
+	var (
+		text    []byte
+		minute  chrono.Interval // in which text differs only in its seconds
+		seconds int             // where they are
+	)
+	quote := `"`
+	if p.format.commaValues {
+		quote = ""
+	}
+	return func(dst []byte, row int) []byte {
+		millis := times[row]
+		if !minute.Contains(millis) {
+			text = append(chrono.AppendISO(append(text[:0], quote...), millis, p.options.Zone), quote...)
+			minute = chrono.Interval{}
+			if start := millis - millis%chrono.Minute; millis >= 0 && p.options.Zone.OffsetAt(start)%chrono.Minute == 0 {
+				minute = chrono.Interval{Start: start, End: start + chrono.Minute}
+				seconds = bytes.IndexByte(text, '.') - len("00")
+			}
+			return append(dst, text...)
+		}
+		at, n := len(dst)+seconds, uint32(millis-minute.Start)
+		dst = append(dst, text...)
+		*(*[6]byte)(dst[at:]) = [6]byte{digit(n / 10000), digit(n / 1000), '.', digit(n / 100), digit(n / 10), digit(n)}
+		return dst
+	}
+}
+
+func digit(n uint32) byte { return byte('0' + n%10) }
+
+func (p *Printer) appendDouble(dst []byte, value float64, bits int) []byte {
+	// Prices and counts have few decimals, and printing their digits is quicker than finding the shortest form.
+	if size := math.Abs(value); bits == 64 && size >= 0.01 && size < 1e7 {
+		if hundredths := uint32(size*100 + 0.5); float64(hundredths)/100 == size {
+			if value < 0 {
+				dst = append(dst, '-')
+			}
+			dst = append(strconv.AppendUint(dst, uint64(hundredths/100), 10), '.', digit(hundredths/10))
+			if hundredths%10 != 0 {
+				dst = append(dst, digit(hundredths))
+			}
+			return dst
+		}
+	}
+	if p.format.commaValues {
+		return types.AppendDouble(dst, value, bits)
+	}
+	return types.AppendJSONDouble(dst, value, bits)
+}
+
+func (p *Printer) appendText(dst []byte, text string) []byte {
+	switch {
+	case !p.format.commaValues:
+		return types.AppendJSONString(dst, text)
+	case !needsQuotes(text):
+		return append(dst, text...)
+	}
+	return append(append(append(dst, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+}
+
+// needsQuotes is true of empty text too, which tells it from null.
+func needsQuotes(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c <= ',' && (c == ',' || c == '"' || c == '\n' || c == '\r') {
+			return true
+		}
+	}
+	return text == ""
+}

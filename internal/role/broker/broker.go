@@ -1,0 +1,89 @@
+// Package broker is the role that answers queries.
+//
+// Each query sees one snapshot: a commit of the catalog, and the live rows that follow exactly that commit.
+// It is registered from its start until it is closed, so that it can be listed, cancelled and timed out.
+package broker
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/query/exec"
+	"github.com/ogham-db/ogham/internal/role/broker/systables"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+const (
+	defaultTimeout    = 5 * time.Minute
+	defaultMaxQueries = 128
+)
+
+// Config holds a broker's settings and dependencies.
+type Config struct {
+	// Timeout applies to queries that set none. Zero means five minutes.
+	Timeout time.Duration
+	// MaxQueries is how many queries run at once; more wait their turn. Zero means the default.
+	MaxQueries int
+
+	Catalog     *metadata.Catalog
+	Historicals *peers.Set[serving.Historical]
+	LiveSources *peers.Set[serving.LiveSource]
+	Engine      *exec.Engine
+	Cluster     systables.Cluster
+}
+
+// Broker is safe for concurrent use.
+type Broker struct {
+	config Config
+	slots  chan struct{} // holds one value for each running query
+
+	mu      sync.Mutex
+	queries map[*Query]struct{} // running or waiting
+}
+
+// Caller is who a query runs for.
+type Caller struct {
+	Tenant metadata.Tenant
+	Name   string
+}
+
+// New returns a broker, which takes queries at once.
+func New(config Config) *Broker {
+	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
+	config.MaxQueries = cmp.Or(config.MaxQueries, defaultMaxQueries)
+	return &Broker{config: config, slots: make(chan struct{}, config.MaxQueries), queries: map[*Query]struct{}{}}
+}
+
+// Tables returns the names of the tables that have rows, in order.
+func (b *Broker) Tables(ctx context.Context, tenant metadata.Tenant) (names []string, err error) {
+	err = b.withSnapshot(ctx, tenant, func(s *snapshot) error {
+		tables, err := s.allTables()
+		names = make([]string, len(tables))
+		for i, table := range tables {
+			names[i] = table.Name
+		}
+		return err
+	})
+	return names, err
+}
+
+// Columns returns a table's columns as Druid divides them. An unknown table has none.
+func (b *Broker) Columns(ctx context.Context, tenant metadata.Tenant, name string) (dimensions, metrics []string, err error) {
+	err = b.withSnapshot(ctx, tenant, func(s *snapshot) error {
+		table, err := s.stored(name)
+		if err == nil {
+			dimensions, metrics = systables.Divide(table.Schema, table.segments...)
+		}
+		return err
+	})
+	return dimensions, metrics, err
+}
+
+// Lookup returns the named lookup, or nil.
+func (b *Broker) Lookup(tenant metadata.Tenant, name string) *metadata.Lookup {
+	return b.config.Catalog.Snapshot().Lookup(tenant, name)
+}

@@ -1,0 +1,132 @@
+package broker
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+const maxIDBytes = 1024
+
+// Options is what a query's context asks for. Keys that it does not read tune Druid's engines, and change no result.
+type Options struct {
+	Zone            *chrono.Zone
+	StringifyArrays bool
+
+	queryID, sqlQueryID      string
+	timeout                  time.Duration // zero means none
+	nowMillis                int64
+	outerLimit               int64
+	approximateCountDistinct bool
+	unnestMultiValues        bool
+}
+
+// contextReader reads boxed values as leniently as Druid does, and keeps the first fault.
+type contextReader struct {
+	values map[string]any
+	err    error
+}
+
+func (b *Broker) commonOptions(c *contextReader) Options {
+	c.refuseFlag("bySegment", true, "use a segmentMetadata query, or sys.segments")
+	c.refuseFlag("realtimeSegmentsOnly", true, "filter on __time instead")
+	const longestMillis = math.MaxInt64 / int64(time.Millisecond)
+	return Options{
+		Zone:              chrono.UTC,
+		queryID:           c.id("queryId"),
+		timeout:           time.Duration(min(c.count("timeout", b.config.Timeout.Milliseconds()), longestMillis)) * time.Millisecond,
+		nowMillis:         time.Now().UnixMilli(),
+		unnestMultiValues: c.flag("groupByEnableMultiValueUnnesting", true),
+	}
+}
+
+func (b *Broker) nativeOptions(values map[string]any) (Options, error) {
+	c := &contextReader{values: values}
+	o := b.commonOptions(c)
+	return o, c.err
+}
+
+func (b *Broker) sqlOptions(values map[string]any) (Options, error) {
+	c := &contextReader{values: values}
+	o := b.commonOptions(c)
+	o.sqlQueryID = c.id("sqlQueryId")
+	o.StringifyArrays = c.flag("sqlStringifyArrays", true)
+	o.approximateCountDistinct = c.flag("useApproximateCountDistinct", false)
+	o.outerLimit = c.count("sqlOuterLimit", plan.NoLimit)
+	o.Zone = read(c, "sqlTimeZone", chrono.UTC, "a time zone such as America/Los_Angeles or -08:00", chrono.LoadZone)
+	o.nowMillis = read(c, "sqlCurrentTimestamp", o.nowMillis, "an ISO 8601 time", func(text string) (int64, error) {
+		return chrono.ParseISO(text, o.Zone)
+	})
+	c.refuseFlag("grandTotal", true, "in SQL, use GROUP BY ROLLUP")
+	c.refuseFlag("finalize", false, "in SQL, DS_HLL and the like return sketches")
+	c.choice("engine", "native", "msq-dart")
+	c.choice("executionMode", "sync")
+	c.choice("selectDestination", "taskReport")
+	return o, c.err
+}
+
+func read[T any](c *contextReader, key string, fallback T, what string, parse func(string) (T, error)) T {
+	boxed := c.values[key]
+	if boxed == nil {
+		return fallback
+	}
+	text, isScalar := types.ToString(boxed)
+	value, err := parse(text)
+	if err != nil || !isScalar {
+		c.err = cmp.Or(c.err, errs.Invalid("the context key [%s] must be %s, but is %.80s", key, what, types.AppendJSON(nil, boxed)))
+		return fallback
+	}
+	return value
+}
+
+func (c *contextReader) flag(key string, fallback bool) bool {
+	return read(c, key, fallback, "true or false", strconv.ParseBool)
+}
+
+func (c *contextReader) count(key string, fallback int64) int64 {
+	return read(c, key, fallback, "a whole number that is not negative", func(text string) (int64, error) {
+		if n, ok := types.ParseLong(text); ok && n >= 0 {
+			return n, nil
+		}
+		return 0, strconv.ErrRange
+	})
+}
+
+func (c *contextReader) text(key string) string {
+	return read(c, key, "", "text", func(text string) (string, error) { return text, nil })
+}
+
+func (c *contextReader) id(key string) string {
+	id := c.text(key)
+	if len(id) > maxIDBytes {
+		c.err = cmp.Or(c.err, errs.Invalid("the context key [%s] is longer than %d bytes", key, maxIDBytes))
+	}
+	return id
+}
+
+func (c *contextReader) mysql() bool {
+	return strings.EqualFold(c.choice("dialect", "druid", "mysql"), "mysql")
+}
+
+func (c *contextReader) choice(key string, offered ...string) string {
+	chosen := c.text(key)
+	if chosen != "" && !slices.ContainsFunc(offered, func(word string) bool { return strings.EqualFold(word, chosen) }) {
+		c.err = cmp.Or(c.err, errs.New(errs.Unsupported,
+			"[%.80s] is not supported for the context key [%s]; use %s", chosen, key, strings.Join(offered, " or ")))
+	}
+	return chosen
+}
+
+func (c *contextReader) refuseFlag(key string, refused bool, instead string) {
+	if c.flag(key, !refused) == refused {
+		c.err = cmp.Or(c.err, errs.New(errs.Unsupported, "the context key [%s] cannot be %v: %s", key, refused, instead))
+	}
+}

@@ -1,0 +1,125 @@
+package broker
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/role/broker/systables"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// maxWaiting is how many queries may wait for their turn before more are refused.
+const maxWaiting = 1024
+
+var errCanceled = errs.New(errs.Canceled, "the query was canceled")
+
+// Query is a query from its start until it is closed.
+type Query struct {
+	// ID is the caller's or else a random one. Queries that share one are cancelled together.
+	ID      string
+	Options Options
+
+	broker  *Broker
+	caller  Caller
+	sql     string // empty for a native query
+	started time.Time
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	timer   *time.Timer // nil if there is no timeout
+	hasSlot bool        // guarded by Broker.mu
+}
+
+// start registers a query and waits for its turn. Unless it fails, the query must be closed.
+func (b *Broker) start(ctx context.Context, caller Caller, id, sql string, options Options) (*Query, error) {
+	if id == "" {
+		id = uuid.NewString()
+	}
+	q := &Query{ID: id, Options: options, broker: b, caller: caller, sql: sql, started: time.Now()}
+	q.ctx, q.cancel = context.WithCancelCause(ctx)
+	if timeout := options.timeout; timeout > 0 {
+		q.timer = time.AfterFunc(timeout, func() {
+			q.cancel(errs.New(errs.Timeout, "the query did not finish within its timeout of %v; the context key [timeout] sets another", timeout))
+		})
+	}
+	if err := b.admit(q); err != nil {
+		q.Close()
+		return nil, err
+	}
+	return q, nil
+}
+
+func (b *Broker) admit(q *Query) error {
+	b.mu.Lock()
+	b.queries[q] = struct{}{}
+	waiting := len(b.queries) - cap(b.slots)
+	b.mu.Unlock()
+	if waiting > maxWaiting {
+		return errs.New(errs.Overloaded, "%d queries are running and %d are waiting; try again later", cap(b.slots), maxWaiting)
+	}
+	select {
+	case b.slots <- struct{}{}:
+	case <-q.ctx.Done():
+		return context.Cause(q.ctx)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	q.hasSlot = true
+	return nil
+}
+
+// Context ends when the query is cancelled, runs out of time or is closed.
+func (q *Query) Context() context.Context { return q.ctx }
+
+// Close ends the query, and gives its turn to another. It may be called again.
+func (q *Query) Close() {
+	if q.timer != nil {
+		q.timer.Stop()
+	}
+	q.cancel(errCanceled)
+	b := q.broker
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.queries, q)
+	if q.hasSlot {
+		q.hasSlot = false
+		<-b.slots
+	}
+}
+
+// blame replaces a failure by the reason that the query was stopped, if it was.
+func (q *Query) blame(err error) error {
+	if err != nil && q.ctx.Err() != nil {
+		return context.Cause(q.ctx)
+	}
+	return err
+}
+
+// Cancel stops a tenant's queries with the given id, and reports whether there were any.
+func (b *Broker) Cancel(tenant metadata.Tenant, id string) (found bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for q := range b.queries {
+		if q.caller.Tenant == tenant && (q.ID == id || q.Options.queryID == id) {
+			q.cancel(errCanceled)
+			found = true
+		}
+	}
+	return found
+}
+
+// openQueries lists a tenant's queries, oldest first.
+func (b *Broker) openQueries(tenant metadata.Tenant) (open []systables.Query) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for q := range b.queries {
+		if q.caller.Tenant == tenant {
+			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: q.sql, Started: q.started, Waiting: !q.hasSlot})
+		}
+	}
+	slices.SortFunc(open, func(a, b systables.Query) int { return a.Started.Compare(b.Started) })
+	return open
+}

@@ -1,0 +1,208 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/role/broker/systables"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment"
+)
+
+const (
+	// maxSnapshots bounds the attempts of one query. Each retry means that rows were published in the last instant.
+	maxSnapshots = 20
+
+	rejectsTable = "rejects"
+	// rejectsScan is what plans call sys.rejects. No user's table has a slash in its name.
+	rejectsScan = plan.SystemSchema + "/" + rejectsTable
+)
+
+// snapshot is what one query sees, and implements plan.Catalog. A table's live rows are fixed when it is first named.
+type snapshot struct {
+	ctx    context.Context
+	broker *Broker
+	tenant metadata.Tenant
+	commit *metadata.Snapshot
+
+	mu     sync.Mutex
+	tables map[string]*storedTable // those named so far, with or without rows
+}
+
+// storedTable is a table's rows in one snapshot.
+type storedTable struct {
+	plan.Table
+	segments []*metadata.Segment
+	live     []segment.Reader
+	// liveRejects came with the live rows.
+	liveRejects []segment.Reader
+}
+
+// withSnapshot calls use, and again with a newer snapshot for as long as it fails with serving.ErrStale.
+func (b *Broker) withSnapshot(ctx context.Context, tenant metadata.Tenant, use func(*snapshot) error) error {
+	for attempt := 1; ; attempt++ {
+		s := &snapshot{ctx: ctx, broker: b, tenant: tenant, commit: b.config.Catalog.Snapshot(), tables: map[string]*storedTable{}}
+		err := use(s)
+		if !errors.Is(err, serving.ErrStale) || attempt == maxSnapshots {
+			return err
+		}
+		if err := b.config.Catalog.Refresh(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *snapshot) env(o Options) *expr.Env {
+	env := &expr.Env{Zone: o.Zone, NowMillis: o.nowMillis, Lookups: map[string]map[string]string{}}
+	for _, lookup := range s.commit.Lookups(s.tenant) {
+		env.Lookups[lookup.Name] = lookup.Entries
+	}
+	return env
+}
+
+// Table implements plan.Catalog.
+func (s *snapshot) Table(schema, name string) (*plan.Table, error) {
+	switch {
+	case schema == plan.DataSchema:
+		return s.dataTable(name)
+	case schema == plan.SystemSchema && name == rejectsTable:
+		return s.rejects()
+	}
+	return s.system().Table(s.ctx, schema, name)
+}
+
+// TableNames implements plan.Catalog.
+func (s *snapshot) TableNames(schema string) (names []string) {
+	if schema != plan.DataSchema {
+		return s.system().Names(schema)
+	}
+	for _, table := range s.commit.Tables(s.tenant) {
+		if len(table.Segments) > 0 || len(table.Streams) > 0 {
+			names = append(names, table.Name)
+		}
+	}
+	return names
+}
+
+func (s *snapshot) system() *systables.Source {
+	config := s.broker.config
+	return &systables.Source{
+		Cluster: config.Cluster, Catalog: config.Catalog, Historicals: config.Historicals, Tenant: s.tenant, Commit: s.commit,
+		Tables: s.allTables, Queries: func() []systables.Query { return s.broker.openQueries(s.tenant) },
+	}
+}
+
+// dataTable returns nil for a table without rows, which does not exist for users.
+func (s *snapshot) dataTable(name string) (*plan.Table, error) {
+	table, err := s.stored(name)
+	if err != nil || table.PartCount == 0 {
+		return nil, err
+	}
+	return &table.Table, nil
+}
+
+// allTables returns the tables that have rows, by name.
+func (s *snapshot) allTables() (tables []systables.Table, err error) {
+	for _, known := range s.commit.Tables(s.tenant) {
+		table, err := s.stored(known.Name)
+		if err != nil {
+			return nil, err
+		}
+		if table.PartCount > 0 {
+			tables = append(tables, systables.Table{Name: table.Name, Schema: table.Schema, Segments: table.segments, Live: table.live})
+		}
+	}
+	return tables, nil
+}
+
+func (s *snapshot) stored(name string) (*storedTable, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if table := s.tables[name]; table != nil {
+		return table, nil
+	}
+	table := &storedTable{Table: plan.Table{Name: name}}
+	if known := s.commit.Table(s.tenant, name); known != nil {
+		table.Schema, table.segments = known.Schema, known.Segments
+		if err := s.addLive(table, known); err != nil {
+			return nil, err
+		}
+	}
+	table.measure()
+	s.tables[name] = table
+	return table, nil
+}
+
+func (s *snapshot) addLive(table *storedTable, known *metadata.Table) error {
+	if len(known.Streams) == 0 {
+		return nil
+	}
+	sources, err := s.broker.config.LiveSources.All()
+	if err != nil {
+		return err
+	}
+	for _, source := range sources {
+		live, err := source.Client.Live(s.ctx, known)
+		if err != nil {
+			return err
+		}
+		table.live, table.liveRejects = append(table.live, live.Rows...), append(table.liveRejects, live.Rejects...)
+	}
+	for _, rows := range table.live {
+		table.Schema = widen(table.Schema, rows.Schema())
+	}
+	return nil
+}
+
+func widen(schema, other types.Schema) types.Schema {
+	if slices.Equal(schema, other) {
+		return schema
+	}
+	return schema.Widen(other)
+}
+
+// rejects gathers the rejects of all tables into one.
+func (s *snapshot) rejects() (*plan.Table, error) {
+	all := &storedTable{Table: plan.Table{Name: rejectsScan, Schema: metadata.RejectsSchema}}
+	for _, known := range s.commit.Tables(s.tenant) {
+		table, err := s.stored(known.Name)
+		if err != nil {
+			return nil, err
+		}
+		all.segments, all.live = append(all.segments, known.Rejects...), append(all.live, table.liveRejects...)
+	}
+	all.measure()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tables[rejectsScan] = all
+	return &all.Table, nil
+}
+
+func (t *storedTable) measure() {
+	add := func(rows int64, times chrono.Interval) {
+		if t.PartCount > 0 {
+			times = chrono.Interval{Start: min(times.Start, t.Times.Start), End: max(times.End, t.Times.End)}
+		}
+		t.Times, t.RowCount, t.PartCount = times, t.RowCount+rows, t.PartCount+1
+	}
+	for _, s := range t.segments {
+		add(s.Rows, visibleTimes(s))
+	}
+	for _, rows := range t.live {
+		add(int64(rows.Rows()), rows.Times())
+	}
+}
+
+func visibleTimes(s *metadata.Segment) chrono.Interval {
+	if !s.Partial() {
+		return s.Summary.Times
+	}
+	return s.Summary.Times.Intersect(chrono.Interval{Start: s.Visible[0].Start, End: s.Visible[len(s.Visible)-1].End})
+}

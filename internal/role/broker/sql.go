@@ -1,0 +1,144 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/query/binder"
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/sql"
+	"github.com/ogham-db/ogham/sql/mysql"
+)
+
+// Request is a SQL query.
+type Request struct {
+	Caller
+	SQL        string
+	Parameters []Parameter
+	Context    map[string]any // of boxed values
+}
+
+// Emit takes a result's batches, one call at a time. A batch lasts only for the call.
+type Emit = func(*vector.Arena, vector.Batch) error
+
+// Statement is a SQL query that is ready to run. It must be closed.
+type Statement struct {
+	*Query
+	// Columns describes the result. Names may repeat.
+	Columns types.Schema
+
+	snapshot *snapshot
+	plan     plan.Node // as bound
+	explain  sql.Explain
+}
+
+// Prepare starts a query: it takes its turn and its snapshot, and its timeout begins to run.
+func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, error) {
+	parsed, options, err := b.parse(request)
+	if err != nil {
+		return nil, err
+	}
+	query, err := b.start(ctx, request.Caller, options.sqlQueryID, request.SQL, options)
+	if err != nil {
+		return nil, err
+	}
+	statement := &Statement{Query: query, explain: parsed.Explain}
+	defer func() {
+		if statement.Columns == nil { // after a panic too
+			query.Close()
+		}
+	}()
+	err = b.withSnapshot(query.ctx, request.Tenant, func(s *snapshot) (err error) {
+		binding := s.binding(options)
+		if binding.Parameters, err = literals(binding.Env, request.Parameters); err != nil {
+			return err
+		}
+		statement.snapshot = s
+		statement.plan, err = binder.Bind(parsed, binding)
+		return err
+	})
+	if err != nil {
+		return nil, query.blame(err)
+	}
+	if options.outerLimit != plan.NoLimit {
+		statement.plan = &plan.Limit{Input: statement.plan, Count: options.outerLimit}
+	}
+	statement.Columns = resultColumns(parsed.Explain, statement.plan.Columns())
+	return statement, nil
+}
+
+// Run passes the result to emit.
+func (s *Statement) Run(emit Emit) error {
+	r := runner{s.snapshot, s.Options}
+	if s.explain != sql.NoExplain {
+		return s.blame(s.runExplain(r, emit))
+	}
+	return s.blame(r.Run(s.ctx, s.plan, emit))
+}
+
+// Description is what is known of a statement before it has values for its parameters.
+type Description struct {
+	Parameters []types.Type // likely ones
+	Columns    types.Schema
+	Options    Options
+}
+
+// Describe checks a query without running it. It ignores the request's parameters.
+func (b *Broker) Describe(ctx context.Context, request Request) (Description, error) {
+	parsed, options, err := b.parse(request)
+	if err != nil {
+		return Description{}, err
+	}
+	description := Description{Options: options}
+	err = b.withSnapshot(ctx, request.Tenant, func(s *snapshot) error {
+		parameters, columns, err := binder.Describe(parsed, s.binding(options))
+		description.Parameters, description.Columns = parameters, resultColumns(parsed.Explain, columns)
+		return err
+	})
+	return description, err
+}
+
+// parse reads the text, and the context as its SET statements leave it.
+func (b *Broker) parse(request Request) (*sql.Statement, Options, error) {
+	given, parse := &contextReader{values: request.Context}, sql.Parse
+	if given.mysql() {
+		parse = mysql.Parse
+	}
+	parsed, err := parse(request.SQL)
+	if err = cmp.Or(given.err, err); err != nil {
+		return nil, Options{}, err
+	}
+	values := request.Context
+	if len(parsed.Settings) > 0 {
+		values = map[string]any{}
+		maps.Copy(values, request.Context)
+	}
+	for _, setting := range parsed.Settings {
+		if setting.Key == "dialect" {
+			return nil, Options{}, errs.At(setting.Pos(), errs.Invalid("the dialect cannot be SET; give it in the request's context"))
+		}
+		values[setting.Key] = setting.Value
+	}
+	options, err := b.sqlOptions(values)
+	return parsed, options, err
+}
+
+func (s *snapshot) binding(o Options) binder.Options {
+	return binder.Options{Catalog: s, Env: s.env(o), ApproximateCountDistinct: o.approximateCountDistinct}
+}
+
+func resultColumns(explain sql.Explain, columns []*expr.Column) types.Schema {
+	if explain != sql.NoExplain {
+		return explainColumns(explain)
+	}
+	schema := make(types.Schema, len(columns))
+	for i, column := range columns {
+		schema[i] = types.Field{Name: column.Name, Type: column.Type}
+	}
+	return schema
+}

@@ -1,0 +1,204 @@
+package systables
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/netip"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/version"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+const (
+	yes, no     = int64(1), int64(0)
+	noPort      = int64(-1)
+	defaultTier = "_default_tier"
+)
+
+func init() {
+	define := func(name string, schema types.Schema, fill func(*Source, context.Context, addRow) error) {
+		definitions = append(definitions, definition{plan.SystemSchema, name, schema, fill})
+	}
+	define("queries", columns("id engine state info"), (*Source).listQueries)
+	define("rejects", metadata.RejectsSchema, nil)
+	define("segments", columns(`segment_id datasource start end #size version #partition_num #num_replicas #num_rows #is_active
+		#is_published #is_available #is_realtime #is_overshadowed shard_spec dimensions metrics projections last_compaction_state
+		#replication_factor`), (*Source).listSegments)
+	define("server_properties", columns("server service_name node_roles property value"), (*Source).listProperties)
+	define("server_segments", columns("server segment_id"), (*Source).listServerSegments)
+	define("servers", columns(`server host #plaintext_port #tls_port server_type tier #curr_size #max_size #storage_size #is_leader
+		start_time version build_revision labels #available_processors #total_memory`), (*Source).listServers)
+	define("supervisors", columns("supervisor_id datasource state detailed_state #healthy type source #suspended spec"), (*Source).listSupervisors)
+	define("tasks", columns(`task_id group_id type datasource created_time queue_insertion_time status runner_status #duration
+		location host #plaintext_port #tls_port error_msg`), (*Source).listTasks)
+}
+
+func jsonText(value any) string {
+	text, _ := json.Marshal(value) // only text, in lists and maps, is passed
+	return string(text)
+}
+
+// Divide splits columns other than the time into dimensions and the metrics that the segments were ingested with.
+func Divide(schema types.Schema, _ ...*metadata.Segment) (dimensions, metrics []string) {
+	dimensions, metrics = []string{}, []string{}
+	for _, field := range schema {
+		if field.Type.Kind() == types.KindSketch {
+			metrics = append(metrics, field.Name)
+		} else if field.Name != types.TimeColumn {
+			dimensions = append(dimensions, field.Name)
+		}
+	}
+	return dimensions, metrics
+}
+
+// listSegments shows every published segment as available, since any historical can serve any of them.
+func (s *Source) listSegments(_ context.Context, add addRow) error {
+	tables, err := s.Tables()
+	for _, table := range tables {
+		list := func(stored *metadata.Segment, published bool) {
+			dimensions, metrics := Divide(stored.Summary.Schema, stored)
+			replication := yes
+			if !published {
+				replication = -1
+			}
+			add(stored.DruidID(table.Name), table.Name, chrono.FormatISO(stored.Chunk.Start), chrono.FormatISO(stored.Chunk.End),
+				stored.SizeBytes, stored.Version(), int64(stored.Number), yes, stored.Rows, yes,
+				types.FromBool(published), yes, types.FromBool(!published), no,
+				fmt.Sprintf(`{"type":"numbered","partitionNum":%d,"partitions":0}`, stored.Number),
+				jsonText(dimensions), jsonText(metrics), nil, nil, replication)
+		}
+		for _, stored := range table.Segments {
+			list(stored, true)
+		}
+		for i, rows := range table.Live {
+			list(s.DescribeLive(rows, i), false)
+		}
+	}
+	return err
+}
+
+// eachAssigned visits the tenant's segments that historicals keep ready.
+func (s *Source) eachAssigned(ctx context.Context, visit func(server discovery.Server, table string, stored *metadata.Segment)) error {
+	servers, err := s.Historicals.All()
+	if err != nil {
+		return err
+	}
+	for _, server := range servers {
+		ids, err := server.Client.Assigned(ctx)
+		if err != nil {
+			return err
+		}
+		slices.Sort(ids)
+		for _, table := range s.Commit.Tables(s.Tenant) {
+			for _, stored := range table.Segments {
+				if _, assigned := slices.BinarySearch(ids, stored.ID); assigned {
+					visit(server.Server, table.Name, stored)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Source) listServerSegments(ctx context.Context, add addRow) error {
+	return s.eachAssigned(ctx, func(server discovery.Server, table string, stored *metadata.Segment) {
+		add(server.Address, stored.DruidID(table))
+	})
+}
+
+// eachServer visits the members of every role. Leads is null for a role that has no leader.
+func (s *Source) eachServer(ctx context.Context, visit func(server discovery.Server, kind string, leads any)) {
+	for _, role := range []discovery.Role{discovery.Coordinator, discovery.Overlord, discovery.Broker, discovery.Historical, discovery.MiddleManager} {
+		for view := range s.Discovery.Watch(ctx, role) {
+			for _, server := range view.Members {
+				var leads any
+				if role == discovery.Coordinator || role == discovery.Overlord {
+					leads = types.FromBool(view.Leader != nil && view.Leader.ID == server.ID)
+				}
+				visit(server, strings.Replace(string(role), "Manager", "_manager", 1), leads)
+			}
+			break
+		}
+	}
+}
+
+func hostAndPort(address string) (host any, port int64) {
+	parsed, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return orNull(address), noPort
+	}
+	return parsed.Addr().String(), int64(parsed.Port())
+}
+
+func (s *Source) listServers(ctx context.Context, add addRow) error {
+	sizes := map[discovery.Server]int64{}
+	err := s.eachAssigned(ctx, func(server discovery.Server, _ string, stored *metadata.Segment) { sizes[server] += stored.SizeBytes })
+	s.eachServer(ctx, func(server discovery.Server, kind string, leads any) {
+		host, port := hostAndPort(server.Address)
+		tier := server.Tier
+		if server.Role == discovery.Historical {
+			tier = cmp.Or(tier, defaultTier)
+		}
+		// A maximum size of zero means that none is set.
+		add(server.Address, host, port, noPort, kind, orNull(tier), sizes[server], no, no, leads, chrono.FormatISO(s.Started.UnixMilli()),
+			version.Release(), orNull(version.Revision()), nil, int64(runtime.GOMAXPROCS(0)), s.MemoryBytes)
+	})
+	return err
+}
+
+func (s *Source) listProperties(ctx context.Context, add addRow) error {
+	roles := map[string][]string{}
+	s.eachServer(ctx, func(server discovery.Server, _ string, _ any) {
+		roles[server.Address] = append(roles[server.Address], string(server.Role))
+	})
+	for _, address := range slices.Sorted(maps.Keys(roles)) {
+		list := "[" + strings.Join(roles[address], ", ") + "]"
+		add(address, "ogham", list, "druid.host", address)
+		add(address, "ogham", list, "druid.service", "ogham")
+	}
+	return nil
+}
+
+func (s *Source) listTasks(ctx context.Context, add addRow) error {
+	tasks, err := s.Catalog.Tasks(ctx, metadata.TaskFilter{Tenant: s.Tenant})
+	for _, task := range tasks {
+		host, port := hostAndPort(task.Worker)
+		created := chrono.FormatISO(task.CreatedMillis)
+		add(task.ID, task.ID, task.Type, task.Table, created, created, string(task.Status()), task.RunnerStatus(), max(task.DurationMillis(), 0),
+			orNull(task.Worker), host, port, noPort, orNull(task.Failure))
+	}
+	return err
+}
+
+func (s *Source) listSupervisors(ctx context.Context, add addRow) error {
+	for _, supervisor := range s.Commit.Supervisors(s.Tenant) {
+		status := s.StreamStatus(ctx, supervisor)
+		state, detailed := status.State(supervisor)
+		add(supervisor.ID, supervisor.Table, state, detailed, types.FromBool(len(status.Problems) == 0), supervisor.Type, supervisor.Source,
+			types.FromBool(supervisor.Suspended), string(supervisor.PublicSpec()))
+	}
+	return nil
+}
+
+func (s *Source) listQueries(_ context.Context, add addRow) error {
+	for _, q := range s.Queries() {
+		state := "RUNNING"
+		if q.Waiting {
+			state = "ACCEPTED"
+		}
+		add(q.ID, "native", state, jsonText(map[string]any{
+			"sqlQueryId": q.ID, "sql": orNull(q.SQL), "identity": q.Identity, "state": state, "startTime": chrono.FormatISO(q.Started.UnixMilli()),
+		}))
+	}
+	return nil
+}

@@ -1,0 +1,18 @@
+package server
+
+import (
+	"net/http"
+	"net/http/pprof"
+
+	"github.com/ogham-db/ogham/internal/api"
+)
+
+func profileRoutes() (routes []api.Route) {
+	for path, handle := range map[string]http.HandlerFunc{"": pprof.Index, "/{name}": pprof.Index, "/profile": pprof.Profile, "/trace": pprof.Trace} {
+		routes = append(routes, api.Route{Pattern: "GET /debug/pprof" + path, Access: api.Admin, Handle: func(w http.ResponseWriter, r *api.Request) error {
+			handle(w, r.Request)
+			return nil
+		}})
+	}
+	return routes
+}
