@@ -2,6 +2,7 @@ package function
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
@@ -189,23 +190,35 @@ const (
 var errTextTooLong = errs.New(errs.ResourceLimit,
 	"a function's result is too long: the limits are %d MiB for one string, and %d MiB for a batch of rows", maxTextBytes>>20, maxBatchTextBytes>>20)
 
-// writeRows is fillRows for a function that appends its text to a buffer.
-func writeRows(a *vector.Arena, out *vector.Vector, write func(dst []byte, row int) ([]byte, error)) (err error) {
-	buffer, totalBytes := make([]byte, 0, 256), 0
-	for row := range out.Strings {
-		if out.IsNull(row) {
-			continue
+var textBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// writeRows is fillRows for a function that appends its text to an empty buffer.
+// The rows are written end to end, and become one string.
+func writeRows(a *vector.Arena, out *vector.Vector, write func(dst []byte, row int) ([]byte, error)) error {
+	pooled := textBuffers.Get().(*[]byte)
+	defer textBuffers.Put(pooled)
+	buffer, ends := (*pooled)[:0], a.Codes(out.Len)
+	for row := range ends {
+		if !out.IsNull(row) {
+			switch text, err := write(buffer[len(buffer):], row); {
+			case err == nil && len(text) <= maxTextBytes && len(buffer) <= maxBatchTextBytes:
+				buffer = append(buffer, text...) // usually it is there already
+			case err == nil:
+				return errTextTooLong
+			case errors.Is(err, errNull):
+				out.SetNull(a, row)
+			default:
+				return err
+			}
 		}
-		if buffer, err = write(buffer[:0], row); err == errNull { //nolint:errorlint // it is never wrapped
-			out.SetNull(a, row)
-			continue
-		} else if err != nil {
-			return err
-		}
-		if totalBytes += len(buffer); len(buffer) > maxTextBytes || totalBytes > maxBatchTextBytes {
-			return errTextTooLong
-		}
-		out.Strings[row] = a.Text(buffer)
+		ends[row] = uint32(len(buffer))
+	}
+	all, start := a.Text(buffer), uint32(0)
+	for row, end := range ends {
+		out.Strings[row], start = all[start:end], end
+	}
+	if cap(buffer) <= maxTextBytes {
+		*pooled = buffer
 	}
 	return nil
 }

@@ -106,8 +106,11 @@ func log10(x float64) float64 {
 }
 
 func power(x, y float64) float64 {
-	if y == 2 {
+	switch y {
+	case 2:
 		return x * x
+	case 3:
+		return x * x * x
 	}
 	return math.Pow(x, y)
 }

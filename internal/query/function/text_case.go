@@ -40,12 +40,13 @@ func changeCase(first byte, newCaser func(language.Tag, ...cases.Option) cases.C
 // appendFlipped works on eight ASCII characters at a time: adding to each sets its top bit if it reaches a bound.
 func appendFlipped(dst []byte, text string, first byte) []byte {
 	const each = 0x0101010101010101
-	toFirst, toPastLast, end := each*uint64(0x80-first), each*uint64(0x80-first-26), len(dst)+len(text)
-	dst = append(append(dst, text...), 0, 0, 0, 0, 0, 0, 0)
-	for rest := dst[end-len(text):]; len(rest) >= 8; rest = rest[8:] {
-		word := endian.LittleEndian.Uint64(rest)
-		letters := (word + toFirst) &^ (word + toPastLast) & (each * 0x80)
-		endian.LittleEndian.PutUint64(rest, word^letters>>2)
+	toFirst, toPastLast := each*uint64(0x80-first), each*uint64(0x80-first-26)
+	flip := func(word uint64) uint64 { return word ^ (word+toFirst)&^(word+toPastLast)&(each*0x80)>>2 }
+	for ; len(text) >= 8; text = text[8:] {
+		dst = endian.LittleEndian.AppendUint64(dst, flip(firstWord(text)))
 	}
-	return dst[:end]
+	for i := range len(text) {
+		dst = append(dst, byte(flip(uint64(text[i]))))
+	}
+	return dst
 }

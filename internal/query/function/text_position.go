@@ -1,6 +1,7 @@
 package function
 
 import (
+	endian "encoding/binary"
 	"strings"
 	"unicode/utf16"
 
@@ -75,15 +76,19 @@ func substring(text string, start, length int64) (string, error) {
 	return text[:offsetOf(text, length+min(start, 0))], nil
 }
 
+// firstWord returns the first eight bytes of text, in one load.
+func firstWord(text string) uint64 { return endian.LittleEndian.Uint64([]byte(text[:8])) }
+
 func isASCII(text string) bool {
 	var seen uint64
-	for ; len(text) >= 8; text = text[8:] {
-		// The compiler makes this one load.
-		seen |= uint64(text[0]) | uint64(text[1])<<8 | uint64(text[2])<<16 | uint64(text[3])<<24 |
-			uint64(text[4])<<32 | uint64(text[5])<<40 | uint64(text[6])<<48 | uint64(text[7])<<56
-	}
-	for i := range len(text) {
-		seen |= uint64(text[i])
+	if len(text) < 8 {
+		for i := range len(text) {
+			seen |= uint64(text[i])
+		}
+	} else {
+		for seen = firstWord(text[len(text)-8:]); len(text) > 8; text = text[8:] {
+			seen |= firstWord(text)
+		}
 	}
 	return seen&0x8080808080808080 == 0
 }

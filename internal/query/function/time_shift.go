@@ -92,9 +92,15 @@ func shift(t, steps, period, zone *expr.Expr) (*expr.Expr, error) {
 	args := []*expr.Expr{t, steps, zone, period}
 	return specialise("TIME_SHIFT", types.Timestamp, args, 2, inZone(func(zone *chrono.Zone, settings []any) (*expr.Kernel, error) {
 		period, err := chrono.ParsePeriod(settings[0].(string))
-		k := binary(func(millis, steps int64) int64 { return period.Add(millis, steps, zone) })
-		_, isFixed := period.FixedMillis()
-		k.Monotonic = isFixed && zone.IsFixed()
-		return k, err
+		length, isFixed := period.FixedMillis()
+		if !isFixed || !zone.IsFixed() {
+			return binary(func(millis, steps int64) int64 { return period.Add(millis, steps, zone) }), err
+		}
+		return monotonic(binary(func(millis, steps int64) int64 {
+			if distance, err := multiply(steps, length); err == nil && chrono.Eternity.Contains(distance) && chrono.Eternity.Contains(millis) {
+				return min(max(millis+distance, chrono.MinMillis), chrono.MaxMillis)
+			}
+			return period.Add(millis, steps, zone)
+		})), err
 	}))
 }
