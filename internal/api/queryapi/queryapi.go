@@ -1,11 +1,8 @@
-// Package queryapi serves Druid's query endpoints: SQL, native JSON, cancellation, and what tables and lookups hold.
+// Package queryapi serves Druid's query endpoints: SQL, native JSON, cancellation, and the list of tables.
 package queryapi
 
 import (
-	"iter"
-	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -22,7 +19,7 @@ func New(b *broker.Broker) *API { return &API{broker: b} }
 
 // Routes lists the endpoints.
 func (a *API) Routes() (routes []api.Route) {
-	const table, lookup = "GET /druid/v2/datasources/{table}", "GET /druid/v1/lookups/introspect/{lookup}"
+	const table = "GET /druid/v2/datasources/{table}"
 	for pattern, handle := range map[string]api.Handler{
 		"POST /druid/v2/sql":        a.sql,
 		"DELETE /druid/v2/sql/{id}": a.cancelSQL,
@@ -32,9 +29,6 @@ func (a *API) Routes() (routes []api.Route) {
 		table:                       a.onTable(func(c columns) any { return c }),
 		table + "/dimensions":       a.onTable(func(c columns) any { return c.Dimensions }),
 		table + "/metrics":          a.onTable(func(c columns) any { return c.Metrics }),
-		lookup:                      a.onLookup(func(entries map[string]string) any { return entries }),
-		lookup + "/keys":            a.onLookup(func(entries map[string]string) any { return sorted(maps.Keys(entries)) }),
-		lookup + "/values":          a.onLookup(func(entries map[string]string) any { return sorted(maps.Values(entries)) }),
 	} {
 		routes = append(routes, api.Route{Pattern: pattern, Access: api.Read, Handle: handle})
 	}
@@ -90,16 +84,3 @@ func (a *API) onTable(pick func(columns) any) api.Handler {
 		return pick(columns{dimensions, metrics}), err
 	})
 }
-
-func (a *API) onLookup(pick func(entries map[string]string) any) api.Handler {
-	return api.JSON(func(r *api.Request) (any, error) {
-		lookup := a.broker.Lookup(r.Principal.Tenant, r.PathValue("lookup"))
-		if lookup == nil {
-			return nil, errs.New(errs.NotFound, "there is no lookup [%s]", r.PathValue("lookup"))
-		}
-		return pick(lookup.Entries), nil
-	})
-}
-
-// sorted gives an empty list, rather than null, for no texts.
-func sorted(texts iter.Seq[string]) []string { return append([]string{}, slices.Sorted(texts)...) }

@@ -82,8 +82,3 @@ func (b *Broker) Columns(ctx context.Context, tenant metadata.Tenant, name strin
 	})
 	return dimensions, metrics, err
 }
-
-// Lookup returns the named lookup, or nil.
-func (b *Broker) Lookup(tenant metadata.Tenant, name string) *metadata.Lookup {
-	return b.config.Catalog.Snapshot().Lookup(tenant, name)
-}
