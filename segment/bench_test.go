@@ -36,7 +36,7 @@ var adEvents = sync.OnceValue(func() (batches []Batch) {
 			for range vector.BatchRows {
 				column.AppendValue(value())
 			}
-			batch.Leaves = append(batch.Leaves, Leaf{Path: []string{fmt.Sprint(t, len(batch.Leaves))}, Values: column.Vector()})
+			batch.Leaves = append(batch.Leaves, Leaf{Path: []string{fmt.Sprintf("%v%d", t, len(batch.Leaves))}, Values: column.Vector()})
 		}
 		for _, size := range sizes {
 			add(types.String, func() any { return names[int(math.Pow(float64(size+1), r.Float64()))-1] })

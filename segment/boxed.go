@@ -46,7 +46,7 @@ func decodeBoxed(t types.Type, text string) (value any, ok bool) {
 	if value = encoding.ReadBoxed(&c); c.Failed() {
 		return nil, false
 	}
-	return value, true
+	return types.Convert(value, t), true
 }
 
 // fromBoxed returns a flat vector of boxed values, which it may keep.

@@ -46,12 +46,16 @@ func (v *view) partsUnder(top *node) (groups [][]*part) {
 
 // Column implements Reader.
 func (v *view) Column(path ...string) (Column, error) {
+	if len(path) == 0 {
+		return nil, nil
+	}
 	v.tree.RLock()
 	n := v.tree.deepest(path)
 	spill := n.find(kind{roleSpill, types.JSON})
+	hasSpill := spill != nil && spill.firstRow < v.rows
 	v.tree.RUnlock()
-	if len(n.path) < len(path) || len(path) == 0 {
-		if spill == nil || spill.firstRow >= v.rows || len(path) == 0 {
+	if len(n.path) < len(path) {
+		if !hasSpill {
 			return nil, nil
 		}
 		s, err := v.open(spill)

@@ -13,7 +13,7 @@ const (
 	growingMask  = 1<<growingShift - 1
 )
 
-// Growing numbers strings in order of first appearance. It is not safe for concurrent use, but its snapshots are,
+// Growing numbers strings as they arrive. It is not safe for concurrent use, but its snapshots are,
 // while it goes on growing.
 type Growing struct {
 	pages     []*page

@@ -6,10 +6,17 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"unsafe"
+
+	"github.com/ogham-db/ogham/internal/kernel"
 )
 
-// Strings of up to shortBytes are kept whole in their table, so finding one touches a single cache line.
-const shortBytes = 16
+// A string of up to shortBytes is kept whole in its table, so finding it touches no other memory. If it leaves
+// the last byte free, that is lengthTag plus its length; if not, it counts as short only if that byte is lower,
+// as it always is in UTF-8.
+const (
+	shortBytes = 16
+	lengthTag  = 0xF0
+)
 
 // internBatch is how many lookups have their slots fetched together; those must stay in the nearest cache.
 const internBatch = 256
@@ -23,94 +30,135 @@ var (
 	firstSeed, otherSeed = rand.Uint64(), rand.Uint64()
 )
 
-// shortMasks keeps the first n bytes of two words.
-var shortMasks = func() (masks [shortBytes + 1][2]uint64) {
-	for n := range masks {
-		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+// shortForms has, for each length, the masks that keep that many bytes of two words, and the tag for the second.
+var shortForms = func() (forms [shortBytes + 1]struct{ first, other, tag uint64 }) {
+	for n := range forms {
+		forms[n].first, forms[n].other = 1<<(8*n)-1, 1<<(8*max(n-8, 0))-1
+		forms[n].tag = uint64(lengthTag+n) << 56 // zero for a full key
 	}
-	return masks
+	return forms
 }()
+
+func isShort(text string) bool {
+	return len(text) < shortBytes || len(text) == shortBytes && text[shortBytes-1] < lengthTag
+}
 
 // Interner is the working memory of Intern, for one goroutine at a time.
 type Interner struct {
-	short   [internBatch]shortSlot // with the hash in place of the code
-	long    [internBatch]longSlot  // with the string's position in place of the code
-	touched uint32                 // keeps the loads that fetch slots from being optimised away
+	keys    [internBatch]shortKey
+	long    [internBatch]longSlot // with the string's position in place of the code
+	padded  [shortBytes]byte
+	missed  [internBatch / 64]uint64
+	misses  [internBatch]uint32
+	touched uint32 // keeps the loads that fetch slots from being optimised away
 }
 
 // Intern sets codes[i] to the code of values[i], copying in those that are new.
+//
+// Nearly all short strings are known and in their home slot. Those are found first, in loops with no branch to
+// mispredict, which also fetch the slots that the rest will need.
 func (g *Growing) Intern(work *Interner, codes []uint32, values []string) {
+	if g.short.slots == nil {
+		g.short.grow()
+	}
 	for len(values) > 0 {
 		n := min(len(values), internBatch)
-		longs := work.hash(values[:n])
+		longs := work.makeKeys(values[:n])
 		if longs < n {
-			g.internShort(work, codes[:n], values[:n])
+			findAtHome(codes[:n], work.keys[:n], g.short.slots)
 		}
 		if longs > 0 {
 			g.internLong(work, work.long[:longs], codes, values)
+		}
+		kernel.MatchRange(work.missed[:], codes[:n], 0, 0)
+		for _, i := range work.misses[:kernel.Positions(work.misses[:], work.missed[:(n+63)/64])] {
+			codes[i] = g.internShort(&work.keys[i], values[i])
 		}
 		codes, values = codes[n:], values[n:]
 	}
 }
 
-// hash prepares the keys of a batch, and returns how many are long.
+type shortKey struct{ first, other uint64 }
+
+// makeKeys makes the keys of the short strings, lists the long ones, and returns how many those are.
 //
 // Branching on each string's length would cost more than all the rest, so a short one is read as two whole words,
 // and what lies beyond it is masked off. That cannot fault unless it crosses into the next page of memory.
 //
 //go:nocheckptr
 //go:norace
-func (w *Interner) hash(values []string) (longs int) {
+func (w *Interner) makeKeys(values []string) (longs int) {
 	const memoryPage = 4096
+	keys := w.keys[:len(values)]
 	for i, text := range values {
-		key := &w.short[i]
-		if key.length = uint32(min(len(text), shortBytes+1)); len(text) > shortBytes {
+		if !isShort(text) {
 			w.long[longs].code = uint32(i)
 			longs++
 			continue
 		}
-		start := unsafe.Pointer(unsafe.StringData(text))
-		if len(text) > 0 && uintptr(start)%memoryPage <= memoryPage-shortBytes {
-			words, masks := (*[shortBytes]byte)(start), &shortMasks[len(text)]
-			key.first, key.other = binary.LittleEndian.Uint64(words[:])&masks[0], binary.LittleEndian.Uint64(words[8:])&masks[1]
-		} else {
-			var words [shortBytes]byte
-			copy(words[:], text)
-			key.first, key.other = binary.LittleEndian.Uint64(words[:]), binary.LittleEndian.Uint64(words[8:])
+		words := (*[shortBytes]byte)(unsafe.Pointer(unsafe.StringData(text)))
+		if len(text) == 0 || uintptr(unsafe.Pointer(words))%memoryPage > memoryPage-shortBytes {
+			words = &w.padded
+			for at := range len(text) {
+				words[at] = text[at]
+			}
 		}
-		key.code = key.hash()
-	}
-	for i := range w.long[:longs] {
-		w.long[i].hash = uint32(maphash.String(longSeed, values[w.long[i].code]))
+		form := &shortForms[len(text)]
+		keys[i].first = binary.LittleEndian.Uint64(words[:]) & form.first
+		keys[i].other = binary.LittleEndian.Uint64(words[8:])&form.other | form.tag
 	}
 	return longs
 }
 
-// isCrowded keeps small tables nearly empty, where a second probe costs more than the room, and large ones fuller.
-func isCrowded(used, slots int) bool {
-	return 4*used >= slots && slots <= cachedSlots || 8*used >= 5*slots
-}
-
-// grownSize quadruples tables of middling size, which halves the work of moving their slots.
-func grownSize(slots int) int {
-	if slots >= cachedSlots && slots < 32*cachedSlots {
-		return 4 * slots
+// findAtHome sets the code of each key that is in its home slot, and zero for the others.
+func findAtHome(codes []uint32, keys []shortKey, slots []shortSlot) {
+	keys = keys[:len(codes)]
+	for i, key := range keys {
+		codes[i] = uint32(home(key.hash(), len(slots)))
 	}
-	return max(2*slots, 8)
+	for i, key := range keys {
+		slot := &slots[codes[i]]
+		held := slot.key()
+		_, differs := bits.Sub64(0, (held.first^key.first)|(held.other^key.other), 0)
+		codes[i] = slot.code & (uint32(differs) - 1)
+	}
 }
 
-type shortSlot struct {
-	first, other uint64
-	length, code uint32 // an empty slot has code zero
-}
-
-func (s *shortSlot) hash() uint32 {
-	high, low := bits.Mul64(s.first^firstSeed, s.other^otherSeed)
+func (k shortKey) hash() uint32 {
+	high, low := bits.Mul64(k.first^firstSeed, k.other^otherSeed)
 	return uint32((high ^ low) * 0x9E3779B97F4A7C15 >> 32)
 }
 
 // home takes a hash's high bits, so that a table that grows is refilled in order.
 func home(hash uint32, slots int) int { return int(uint64(hash) * uint64(slots) >> 32) }
+
+// isCrowded keeps small tables nearly empty, where a second probe costs more than the room, and large ones fuller.
+func isCrowded(used, slots int) bool {
+	switch {
+	case slots <= cachedSlots/16:
+		return 8*used > slots
+	case slots <= cachedSlots:
+		return 4*used > slots
+	}
+	return 4*used > 3*slots
+}
+
+// grown returns the empty table that replaces one with the given number of slots.
+func grown[T any](slots int) []T {
+	table := make([]T, max(2*slots, 8))
+	clear(table) // fresh memory that is read before it is written faults twice
+	return table
+}
+
+// shortSlot has its key as bytes, so that it needs no padding.
+type shortSlot struct {
+	bytes [shortBytes]byte
+	code  uint32 // zero if the slot is empty
+}
+
+func (s *shortSlot) key() shortKey {
+	return shortKey{binary.LittleEndian.Uint64(s.bytes[:]), binary.LittleEndian.Uint64(s.bytes[8:])}
+}
 
 type shortTable struct {
 	slots []shortSlot
@@ -120,55 +168,32 @@ type shortTable struct {
 func (t *shortTable) sizeBytes() int { return len(t.slots) * int(unsafe.Sizeof(shortSlot{})) }
 
 func (t *shortTable) grow() {
-	slots := make([]shortSlot, grownSize(len(t.slots)))
+	slots := grown[shortSlot](len(t.slots))
 	for i := range t.slots {
-		if old := &t.slots[i]; old.code != 0 {
-			at := home(old.hash(), len(slots))
-			for slots[at].code != 0 {
-				at = (at + 1) & (len(slots) - 1)
+		moving := &t.slots[i]
+		for at := home(moving.key().hash(), len(slots)); moving.code != 0; at = (at + 1) & (len(slots) - 1) {
+			// Strings that came early tend to be common, so they stay nearer home. An empty slot counts as the latest.
+			if slot := &slots[at]; slot.code-1 >= moving.code {
+				*slot, *moving = *moving, *slot
 			}
-			slots[at] = *old
 		}
 	}
 	t.slots = slots
 }
 
-func (g *Growing) internShort(work *Interner, codes []uint32, values []string) {
-	if g.short.slots == nil {
-		g.short.grow()
-	}
-	keys, slots := work.short[:len(codes)], g.short.slots
-	if len(slots) > cachedSlots {
-		var touched uint32
-		for i := range keys {
-			touched += slots[home(keys[i].code, len(slots))].code
-		}
-		work.touched = touched
-	}
-	for i := range keys {
-		key := &keys[i]
-		if key.length > shortBytes {
-			continue
-		}
-		for at := home(key.code, len(slots)); ; at = (at + 1) & (len(slots) - 1) {
-			slot := &slots[at]
-			if slot.code == 0 {
-				codes[i] = g.addShort(slot, key, values[i])
-				slots = g.short.slots
-				break
-			}
-			if (slot.first^key.first)|(slot.other^key.other)|uint64(slot.length^key.length) == 0 {
-				codes[i] = slot.code
-				break
-			}
+func (g *Growing) internShort(key *shortKey, text string) uint32 {
+	slots := g.short.slots
+	at := home(key.hash(), len(slots))
+	for ; slots[at].code != 0; at = (at + 1) & (len(slots) - 1) {
+		if slots[at].key() == *key {
+			return slots[at].code
 		}
 	}
-}
-
-func (g *Growing) addShort(slot, key *shortSlot, text string) uint32 {
 	code := g.add(text)
-	*slot = shortSlot{key.first, key.other, key.length, code}
-	if g.short.used++; isCrowded(g.short.used, len(g.short.slots)) {
+	binary.LittleEndian.PutUint64(slots[at].bytes[:], key.first)
+	binary.LittleEndian.PutUint64(slots[at].bytes[8:], key.other)
+	slots[at].code = code
+	if g.short.used++; isCrowded(g.short.used, len(slots)) {
 		g.short.grow()
 	}
 	return code
@@ -184,7 +209,7 @@ type longTable struct {
 func (t *longTable) sizeBytes() int { return len(t.slots) * int(unsafe.Sizeof(longSlot{})) }
 
 func (t *longTable) grow() {
-	slots := make([]longSlot, grownSize(len(t.slots)))
+	slots := grown[longSlot](len(t.slots))
 	for _, old := range t.slots {
 		if old.code != 0 {
 			at := home(old.hash, len(slots))
@@ -200,6 +225,9 @@ func (t *longTable) grow() {
 func (g *Growing) internLong(work *Interner, keys []longSlot, codes []uint32, values []string) {
 	for isCrowded(g.long.used+len(keys), len(g.long.slots)) {
 		g.long.grow()
+	}
+	for i := range keys {
+		keys[i].hash = uint32(maphash.String(longSeed, values[keys[i].code]))
 	}
 	slots := g.long.slots
 	if len(slots) > cachedSlots {

@@ -1,5 +1,5 @@
-// Package dictionary gives strings their codes: a Growing dictionary while rows arrive, in order of first
-// appearance, and a Sealed one in a file, sorted, front-coded and compressed.
+// Package dictionary gives strings their codes: a Growing dictionary while rows arrive, unsorted,
+// and a Sealed one in a file, sorted, front-coded and compressed.
 //
 // Both are read from pages of contiguous text, which hold no pointer for each entry and can be searched in
 // one sweep. Entry zero is empty and stands for null. Text is never changed or unmapped once a page has it,

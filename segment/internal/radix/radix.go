@@ -15,10 +15,13 @@ func (i Item) Key() uint64 { return uint64(i.high)<<32 | uint64(i.low) }
 // SetKey changes the item's key.
 func (i *Item) SetKey(key uint64) { i.high, i.low = uint32(key>>32), uint32(key) }
 
+// fewItems is how many are sorted by insertion.
+const fewItems = 24
+
 // Sort orders items by key, keeping equal ones in order. Spare is scratch of at least the same length.
 // It splits by the highest bits that differ, so shared prefixes cost one pass and nearly sorted keys stay in cache.
 func Sort(items, spare []Item) {
-	const fewItems, manyItems = 48, 1 << 13
+	const manyItems = 1 << 8
 	if len(items) <= fewItems {
 		insertionSort(items)
 		return
@@ -33,8 +36,8 @@ func Sort(items, spare []Item) {
 	switch {
 	case falls == 0:
 	case len(items) < manyItems:
-		var ends [1 << 8]uint32
-		split(items, spare[:len(items)], ends[:], differing)
+		var ends [2 * manyItems]uint32
+		split(items, spare[:len(items)], ends[:2<<bits.Len(uint(len(items)))], differing)
 	default:
 		splitWide(items, spare[:len(items)], differing)
 	}
@@ -45,7 +48,7 @@ func Sort(items, spare []Item) {
 //go:noinline
 func splitWide(items, spare []Item, differing uint64) {
 	var ends [1 << 12]uint32
-	split(items, spare, ends[:], differing)
+	split(items, spare, ends[:min(len(ends), 2<<bits.Len(uint(len(items))))], differing)
 }
 
 func split(items, spare []Item, ends []uint32, differing uint64) {
@@ -54,9 +57,9 @@ func split(items, spare []Item, ends []uint32, differing uint64) {
 	for _, item := range items {
 		ends[item.Key()>>shift&mask]++
 	}
-	start := uint32(0)
+	var start, largest uint32
 	for digit, count := range ends {
-		ends[digit], start = start, start+count
+		ends[digit], start, largest = start, start+count, max(largest, count)
 	}
 	for _, item := range items {
 		end := &ends[item.Key()>>shift&mask]
@@ -67,13 +70,19 @@ func split(items, spare []Item, ends []uint32, differing uint64) {
 	if differing&(1<<shift-1) == 0 {
 		return
 	}
-	start = 0
-	for _, end := range ends {
-		if end-start > 1 {
-			Sort(items[start:end], spare)
+	// One sweep finishes each stretch of small groups, since no item moves out of its own.
+	sorted := uint32(0)
+	if start = 0; largest > fewItems {
+		for _, end := range ends {
+			if end-start > fewItems {
+				insertionSort(items[sorted:start])
+				Sort(items[start:end], spare)
+				sorted = end
+			}
+			start = end
 		}
-		start = end
 	}
+	insertionSort(items[sorted:])
 }
 
 func insertionSort(items []Item) {

@@ -1,0 +1,81 @@
+package dictionary
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// randomText has few letters and lengths around the limits of keys, so that prefixes and repeats abound.
+func randomText(r *rand.Rand, prefix int) string {
+	text := []byte(strings.Repeat("p", r.IntN(prefix+1)))
+	for range r.IntN(9) {
+		text = append(text, "\x00a\xef\xf0\xff"[r.IntN(5)])
+	}
+	return string(text)
+}
+
+func decodeAll(d vector.Domain) []string {
+	return d.Decode(nil, (*vector.Arena)(nil).Sequence(0, d.Size())).Strings
+}
+
+func checkContaining(t *testing.T, r *rand.Rand, d vector.Searchable) {
+	t.Helper()
+	entries := decodeAll(d)
+	for _, needle := range []string{"", "a", "pa", "\xffp", "a\x00a", "absent"} {
+		from := r.IntN(len(entries)) / vector.BatchRows * vector.BatchRows
+		to := from + 1 + r.IntN(len(entries)-from)
+		found := make(vector.Mask, vector.MaskWords(len(entries)))
+		d.Containing(found, from, to, needle)
+		for code := from; code < len(entries); code++ {
+			if want := code > 0 && code < to && strings.Contains(entries[code], needle); found.Has(code-from) != want {
+				t.Fatalf("%q in entry %d, %q: want %v", needle, code, entries[code], want)
+			}
+		}
+	}
+}
+
+func TestDictionaries(t *testing.T) {
+	for seed, c := range []struct{ values, prefix int }{{1, 0}, {40, 3}, {3000, 0}, {15000, 14}, {3000, 300}, {50, 40000}} {
+		r := rand.New(rand.NewPCG(uint64(seed), 0))
+		var snapshots []*Snapshot
+		var all []string
+		for range 2 {
+			g, values, codes := NewGrowing(), make([]string, c.values), make([]uint32, c.values)
+			for i := range values {
+				values[i] = randomText(r, c.prefix)
+			}
+			g.Intern(new(Interner), codes, values)
+			s := g.Snapshot(int(slices.Max(codes)) + 1)
+			g.Intern(new(Interner), []uint32{0}, []string{"later"})
+			if !slices.Equal(s.Decode(nil, codes).Strings, values) || s.Size() != 1+len(slices.Compact(slices.Sorted(slices.Values(values)))) {
+				t.Fatalf("seed %d: codes and values do not correspond", seed)
+			}
+			checkContaining(t, r, s)
+			snapshots, all = append(snapshots, s), append(all, values...)
+		}
+		merged, want := Merge(snapshots, true), slices.Compact(slices.Sorted(slices.Values(all)))
+		data, err := merged.Bytes()
+		sealed, ok := Open(data, nil)
+		if err != nil || !ok || !slices.Equal(decodeAll(sealed)[1:], want) {
+			t.Fatalf("seed %d: wrong entries; error %v", seed, err)
+		}
+		for i, s := range snapshots {
+			if !slices.Equal(sealed.Decode(nil, merged.Codes[i]).Strings, decodeAll(s)) {
+				t.Fatalf("seed %d: wrong new codes", seed)
+			}
+		}
+		checkContaining(t, r, sealed)
+		for _, entry := range want {
+			for _, text := range []string{entry, entry + "\x00", entry[:len(entry)/2], ""} {
+				at, present := slices.BinarySearch(want, text)
+				if code, found := sealed.Search(text); int(code) != at+1 || found != present {
+					t.Fatalf("seed %d: searching for %q gave %d, %v", seed, text, code, found)
+				}
+			}
+		}
+	}
+}
