@@ -17,6 +17,10 @@ var binaryFormats = []struct{ magic, name string }{
 	{"PAR1", "Parquet"}, {"ORC\x0a", "ORC"}, {"ORC\x11", "ORC"}, {"Obj\x01", "Avro"}, {"\xd0\xcf\x11\xe0", "an Excel workbook"}, {"SQLite format", "a SQLite database"},
 }
 
+// jsonUnderTitle matches JSON after a few lines of something else, which are then rejected by name
+// rather than taken for a header.
+var jsonUnderTitle = regexp.MustCompile(`^(?:[^\n]*\n){1,5}(?:\[\s*)?\{\s*"[^"\n]*"\s*:`)
+
 // guess works out a file's format from its first bytes, which are all of them if whole.
 func (f *Format) guess(sample string, whole bool) (*Format, TimeColumn, error) {
 	for _, binary := range binaryFormats {
@@ -26,7 +30,7 @@ func (f *Format) guess(sample string, whole bool) (*Format, TimeColumn, error) {
 	}
 	found := *f
 	found.spec.Type = "json"
-	if start := sample[skipSpace(sample, 0):]; start != "" && start[0] != '{' && !opensArray(start) {
+	if start := sample[skipSpace(sample, 0):]; start != "" && start[0] != '{' && !opensArray(start) && !jsonUnderTitle.MatchString(start) {
 		if !whole {
 			sample = sample[:cutLines(sample)]
 		}

@@ -1,11 +1,12 @@
 package format
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/width"
 
 	"github.com/ogham-db/ogham/internal/types"
 )
@@ -25,6 +26,8 @@ const (
 var (
 	pointNumber = regexp.MustCompile(`^[-−]?(?:[1-9]\d{0,2}(?:[,'’\x{a0}\x{202f}]\d{3})+|\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$`)
 	commaNumber = regexp.MustCompile(`^[-−]?(?:[1-9]\d{0,2}(?:[.'’\x{a0}\x{202f}]\d{3})+|\d*)(?:,\d+)?(?:[eE][-+]?\d+)?$`)
+	// accountingNegative matches (7) and 7-.
+	accountingNegative = regexp.MustCompile(`^(?:\((.+)\)|(.+)-)$`)
 
 	fromPoint = strings.NewReplacer("−", "-", ",", "", "'", "", "’", "", "\u00a0", "", "\u202f", "")
 	fromComma = strings.NewReplacer("−", "-", ".", "", "'", "", "’", "", "\u00a0", "", "\u202f", "", ",", ".")
@@ -41,6 +44,7 @@ func plainNumber(cell string, decimalComma bool) (string, bool) {
 	if isNumber(cell) && (!decimalComma || !strings.Contains(cell, ".")) {
 		return cell, true
 	}
+	cell = accountingNegative.ReplaceAllString(width.Narrow.String(cell), "-$1$2")
 	spelling, rewrite := pointNumber, fromPoint
 	if decimalComma {
 		spelling, rewrite = commaNumber, fromComma
@@ -96,6 +100,7 @@ type evidence struct {
 	seen                           bool
 	notBoolean, notPoint, notComma bool
 	respelled                      bool
+	ordinary                       bool // some cell is not like (7), which alone is more likely a footnote than a debt
 	// The first cells that hold a comma or a point, and where their records start.
 	withComma, withPoint string
 	commaAt, pointAt     int
@@ -106,6 +111,7 @@ func (e *evidence) add(cell string, at int) {
 		return
 	}
 	e.seen = true
+	e.ordinary = e.ordinary || !accountingNegative.MatchString(strings.TrimSpace(cell))
 	if !e.notBoolean {
 		_, isBoolean := parseBoolean(cell)
 		e.notBoolean = !isBoolean
@@ -151,8 +157,8 @@ func (f *Format) guessKinds(d *dialect, sample string, first sampleRow, whole bo
 		}
 		at = skipBreaks(sample, end)
 	}
-	for i, name := range d.names {
-		if slices.Contains(f.spec.TextColumns, cmp.Or(name, numberedName(i))) {
+	for i := range d.names {
+		if slices.Contains(f.spec.TextColumns, columnName(d.names, i)) || columns[i].seen && !columns[i].ordinary {
 			columns[i] = evidence{seen: true, notBoolean: true, notPoint: true, notComma: true}
 		}
 	}
@@ -200,6 +206,6 @@ func (f *Format) guessDecimalMark(d *dialect, sample string, columns []evidence)
 		cell, at = columns[doubtful].withPoint, columns[doubtful].pointAt
 	}
 	cause := fmt.Sprintf("line %d has %q in column [%s], and it is not clear whether the file's decimal mark is a point or a comma",
-		1+CountLines([]byte(sample[:at])), cell, cmp.Or(d.names[doubtful], numberedName(doubtful)))
+		1+CountLines([]byte(sample[:at])), cell, columnName(d.names, doubtful))
 	return false, needsOption(cause, "decimalMark", "--decimal-mark", `"." or ","`)
 }

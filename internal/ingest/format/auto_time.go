@@ -16,6 +16,8 @@ import (
 // TimeColumn is where the format auto found a file's times.
 type TimeColumn struct {
 	Name string // empty if there is none
+	// Waived means that the user wants every row to take the time of its arrival.
+	Waived bool
 	// Order says how to read dates such as 01/02/2024: dmy, mdy, or empty if the sample had none.
 	Order string
 }
@@ -133,7 +135,9 @@ func (f *Format) guessTime(sample string) (TimeColumn, error) {
 	columns, rows := f.candidates(sample, "")
 	guessFormat := given.Format == "" || strings.EqualFold(given.Format, "auto")
 	var err error
-	if len(given.Columns) > 0 {
+	if slices.Equal(given.Columns, []string{"none"}) {
+		return TimeColumn{Waived: true}, nil
+	} else if len(given.Columns) > 0 {
 		time.Name, err = findColumn(columns, given.Columns[0], given.MissingMillis != nil || rows == 0)
 	} else {
 		time.Name, err = chooseTimeColumn(columns, rows, given.Format, guessFormat)
@@ -180,18 +184,19 @@ func chooseTimeColumn(columns []candidate, rows int, formatName string, guessFor
 	}
 	const earliestCompactDate, firstSheetDay, lastSheetDay = 1900_00_00, 20_000, 80_000
 	for _, c := range columns {
-		named := timeRank(c.name) < unranked
-		if named && (c.mostly(isTime) || c.mostly(numberIn(earliestCompactDate, 1e19))) {
+		if timeRank(c.name) < unranked && (c.mostly(isTime) || c.mostly(numberIn(earliestCompactDate, 1e19))) {
 			return c.name, nil
-		}
-		if named && c.mostly(numberIn(firstSheetDay, lastSheetDay)) {
-			return "", errs.Invalid("column [%s] holds numbers such as %s, which may be a spreadsheet's count of days: "+
-				"save the column as dates, or name the time column and its format (--time-column, --time-format)", c.name, c.values[0])
 		}
 	}
 	for _, c := range columns {
 		if len(c.values) == rows && c.mostly(isTime) {
 			return c.name, nil
+		}
+	}
+	for _, c := range columns {
+		if timeRank(c.name) < unranked && c.mostly(numberIn(firstSheetDay, lastSheetDay)) {
+			return "", errs.Invalid("column [%s] holds numbers such as %s, which may be a spreadsheet's count of days: "+
+				"save the column as dates, or set timestampSpec's column (--time-column) to another, or to none", c.name, c.values[0])
 		}
 	}
 	// A column that is called a time but cannot be read is an error, and the rows will say which.

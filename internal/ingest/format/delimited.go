@@ -14,7 +14,7 @@ type delimitedReader struct {
 	*table
 	*dialect
 	header  []string
-	columns []*field // nil where a column has no name or is not wanted
+	columns []*field // nil where a column is not wanted
 	boundTo *field   // the root that the columns are under
 	cells   []string
 }
@@ -28,22 +28,25 @@ func (r *delimitedReader) begin(data string) (int, error) {
 		return at, nil
 	}
 	at = skipBreaks(data, at)
-	header, end, bad := r.split(nil, strings.Clone(data[at:]), 0)
+	header, end, bad := r.split(nil, data, at)
 	switch {
 	case bad != nil:
 		return 0, errs.Invalid("the header cannot be read: %s", bad.reason)
-	case !utf8.ValidString(data[at : at+end]):
+	case !utf8.ValidString(data[at:end]):
 		return 0, errs.Invalid("the header cannot be read: %s", notUTF8)
 	case len(header) > maxFields:
 		return 0, errs.Invalid("the header has more than %d columns", maxFields)
 	}
 	if !slices.Equal(header, r.header) {
+		for i, name := range header {
+			header[i] = strings.Clone(name)
+		}
 		r.header, r.boundTo = header, nil
 	}
 	if r.guessed {
-		return at + end, nil
+		return end, nil
 	}
-	return at + end, checkNames(header)
+	return end, checkNames(header)
 }
 
 func (r *delimitedReader) bind() {
@@ -53,11 +56,8 @@ func (r *delimitedReader) bind() {
 	}
 	r.columns, r.boundTo = make([]*field, len(names)), r.root
 	for i, name := range names {
-		if name == "" {
-			name = numberedName(i)
-		}
-		if f := r.child(r.root, name); !f.unwanted {
-			r.columns[i], f.declared = f, names[i] != ""
+		if f := r.child(r.root, columnName(names, i)); !f.unwanted {
+			r.columns[i], f.declared = f, name != ""
 		}
 	}
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -68,14 +69,22 @@ type lineReader struct {
 func newLineReader(t *table, f *Format) *lineReader {
 	r := &lineReader{table: t, pattern: f.pattern, names: f.spec.Columns, listDelimiter: cmp.Or(f.spec.ListDelimiter, defaultListDelimiter)}
 	if r.pattern != nil && len(r.names) == 0 {
-		for i := range r.pattern.NumSubexp() {
-			r.names = append(r.names, numberedName(i))
-		}
+		r.names = make([]string, r.pattern.NumSubexp())
 	}
 	return r
 }
 
-func numberedName(index int) string { return "column_" + strconv.Itoa(index+1) }
+// columnName gives a column that has no name one that no other has.
+func columnName(names []string, at int) string {
+	if names[at] != "" {
+		return names[at]
+	}
+	name := "column_" + strconv.Itoa(at+1)
+	for slices.Contains(names, name) {
+		name += "_"
+	}
+	return name
+}
 
 func (r *lineReader) begin(string) (int, error) { return 0, nil }
 
@@ -95,7 +104,7 @@ func (r *lineReader) read(data string, at int) (from, to int, bad *trouble) {
 			return from, to, &trouble{from, "the line does not match the pattern"}
 		}
 		for i, group := range groups[1:min(len(groups), len(r.names)+1)] {
-			r.putText(r.child(r.root, r.names[i]), group, r.listDelimiter)
+			r.putText(r.child(r.root, columnName(r.names, i)), group, r.listDelimiter)
 		}
 	}
 	return from, to, bad

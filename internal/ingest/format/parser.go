@@ -1,6 +1,7 @@
 package format
 
 import (
+	"fmt"
 	"strings"
 	"unsafe"
 
@@ -17,7 +18,6 @@ type Span struct {
 // Fault is a record that could not be read.
 type Fault struct {
 	Span
-	At     int // where in the bytes the trouble is
 	Reason string
 }
 
@@ -67,7 +67,10 @@ func (p *Parser) Parse(tag int, data []byte, at int) int {
 		switch {
 		case trouble != nil:
 			p.table.root.dropRow(p.table)
-			p.faults = append(p.faults, Fault{Span{tag, from, to}, min(max(trouble.at, from), to), trouble.reason})
+			if trouble.at > from && trouble.at < to {
+				trouble.reason += fmt.Sprintf(" (at byte %d of the record)", 1+trouble.at-from)
+			}
+			p.faults = append(p.faults, Fault{Span{tag, from, to}, trouble.reason})
 		case from < to:
 			p.spans = append(p.spans, Span{tag, from, to})
 			p.table.row++
@@ -88,7 +91,7 @@ func (p *Parser) End(tag int, head, data []byte) {
 		return
 	}
 	end := len(text)
-	p.faults = append(p.faults, Fault{Span{tag, end, end}, end, "the input ends before its JSON array is closed, so it may have been cut short"})
+	p.faults = append(p.faults, Fault{Span{tag, end, end}, "the input ends before its JSON array is closed, so it may have been cut short"})
 }
 
 // Full reports whether the batch must be taken and Reset before more is parsed.

@@ -58,6 +58,7 @@ func TestAutoKeepsValues(t *testing.T) {
 		{"", "id,time\n9007199254740993,12.5", now + "id=9007199254740993 time=12.5"},
 		{"", "id,phone\n123456789012345678901234,+4412", now + `id="123456789012345678901234" phone="+4412"`},
 		{"", "v,n\n1.10,NULL\nbeta,2", now + "v=\"1.10\"\n" + now + `v="beta" n=2`},
+		{"", "a,b\n(7),(1)\n１２,(2)\n3-,(3)", now + "a=-3 b=\"(3)\"\n" + now + "a=-7 b=\"(1)\"\n" + now + `a=12 b="(2)"`},
 		{"", "a,a,\nx,y,z", now + `a="x" a_2="y" column_3="z"`},
 		{"", "2024-01-01,5\n2024-01-02,6", "2024-01-01 column_2=5\n2024-01-02 column_2=6"},
 		{"", "name,2020\nx,5", now + `name="x" 2020=5`},
@@ -83,11 +84,22 @@ func TestAutoStopsWhereItCannotKnow(t *testing.T) {
 		"date,n\n2024-01-01,1\n,2":     "in, line 3: the row has no time",
 		"timestamp,n\nyesterday,1":     "in, line 2: time column [timestamp]",
 		"PAR1\x15\x00":                 "Parquet",
+		"// note\n" + `{"a":1,"b":2}`:  "in, line 1: not a JSON object",
 		"a,b\n":                        "no rows",
 		`[{"a":1},` + "\n" + `{"a":2}`: "cut short",
 	} {
 		_, err := loadAuto(t, "", input)
 		expectError(t, err, want)
+	}
+}
+
+func TestAutoTakesANamedTimeColumn(t *testing.T) {
+	for column, want := range map[string]string{"END": "2024-01-02 time=45292", "none": `2025-06-15 15:06:40 time=45292 end="2024-01-02"`} {
+		result, err := run(configOf(t, `"timestampSpec":{"column":"`+column+`"}`, `"type":"auto"`, ""), 0, text("time,end\n45292,2024-01-02"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectLines(t, column, rowsOf(t, result.parts), want)
 	}
 }
 

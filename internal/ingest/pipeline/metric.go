@@ -24,7 +24,7 @@ type metric struct {
 	// combine merges stored values. Its arguments are in terms of storedColumn.
 	combine      *aggregate.Call
 	storedColumn *expr.Column
-	// numbers is the field whose text must spell numbers, and their type. It is zero for other aggregators.
+	// numbers is the field whose values must be numbers, and their type. It is zero for other aggregators.
 	numbers spec.Dimension
 }
 
@@ -125,10 +125,14 @@ func (s *shaper) storeMetrics() {
 		input := func(name string) []segment.Leaf {
 			var leaves []segment.Leaf
 			for _, leaf := range s.whole(s.leavesOf(name)) {
-				if name == m.numbers.Name && leaf.Values.Type == types.String {
-					leaf = s.toNumbers(m.numbers, leaf)
+				switch t := leaf.Values.Type; {
+				case name == m.numbers.Name && t == types.String:
+					leaves = appendValues(s.arena, leaves, name, leaf.Rows, s.toNumbers(m.numbers, leaf).Values)
+				case name == m.numbers.Name && m.stored.IsNumeric() && (t == types.JSON || t.IsList()) && t.Element() != types.String:
+					leaves = s.convertEach(leaves, m.numbers, leaf)
+				default:
+					leaves = append(leaves, leaf)
 				}
-				leaves = appendValues(s.arena, leaves, name, leaf.Rows, leaf.Values)
 			}
 			return leaves
 		}

@@ -225,6 +225,10 @@ func TestSchemas(t *testing.T) {
 			input:  `{"t":"2024-01-01T01:00","u":"x","n":1} {"t":"2024-01-01T02:00","u":"y","n":2}`,
 			rows:   `2024-01-01 theta=thetaSketch first=serializablePairLongLong`,
 		},
+		"a metric's field is no number": {
+			schema: `"metricsSpec":[{"type":"longSum","name":"n","fieldName":"n"}]`, input: `{"t":"2024-01-01","n":{"a":1}}`,
+			rows: "2024-01-01", rejects: `in, line 1 stored: column [n]: {"a":1} does not fit`,
+		},
 		"equal rows stay without metrics": {input: `{"t":"2024-01-01"} {"t":"2024-01-01"}`, rows: "2024-01-01\n2024-01-01"},
 		"intervals cover whole chunks": {
 			schema: `"granularitySpec":{"intervals":["2024-01-02T12/2024-01-03T01"]}`,

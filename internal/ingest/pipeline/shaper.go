@@ -41,7 +41,7 @@ type shaper struct {
 
 	streamed    bool
 	timeColumns []string
-	dateOrder   format.TimeColumn
+	foundTime   format.TimeColumn
 	inputFilter *formula // of the table being read
 
 	// These last for one batch.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -190,12 +191,7 @@ func (s *batchSink) take(chunk *openChunk) *openChunk {
 }
 
 func (s *batchSink) seal(ctx context.Context, chunk *openChunk, last bool) error {
-	defer func() {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.sealingBytes -= chunk.sizeBytes
-		s.changed.Broadcast()
-	}()
+	defer s.forget(chunk)
 	builders := make([]*segment.Builder, len(chunk.idle))
 	for i, lent := range chunk.idle {
 		builders[i] = lent.Builder
@@ -207,6 +203,19 @@ func (s *batchSink) seal(ctx context.Context, chunk *openChunk, last bool) error
 		return s.spilled.seal(ctx, chunk.interval, s.output)
 	}
 	return s.pipeline.seal(ctx, chunk.interval, builders, s.output)
+}
+
+// forget frees a sealed chunk. Left to itself, the collector would let the heap grow to twice what sealing held;
+// and it is quick here, since builders have few pointers.
+func (s *batchSink) forget(chunk *openChunk) {
+	const worthCollectingBytes = 100 << 20
+	if chunk.idle = nil; chunk.sizeBytes > worthCollectingBytes {
+		runtime.GC()
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.sealingBytes -= chunk.sizeBytes
+	s.changed.Broadcast()
 }
 
 // finish seals chunks, the largest first, until none is left. Every worker runs it once all input is read.

@@ -21,9 +21,11 @@ const maxLeadMillis = 3653 * chrono.Day
 
 // useTimeColumn takes what the format auto found in a file.
 func (s *shaper) useTimeColumn(found format.TimeColumn) {
-	s.timeColumns, s.dateOrder = s.Schema.Timestamp.Columns, found
+	s.timeColumns, s.foundTime = s.Schema.Timestamp.Columns, found
 	if found.Name != "" {
 		s.timeColumns = []string{found.Name}
+	} else if found.Waived {
+		s.timeColumns = nil
 	}
 }
 
@@ -48,7 +50,7 @@ func (s *shaper) readTimes(from provenance) {
 	timed.Invert(s.rows)
 	given := s.Schema.Timestamp
 	// A file that has a time column must fill it; its rows did not happen when they were loaded.
-	useArrival := given.UseArrival && s.dateOrder.Name == ""
+	useArrival := given.UseArrival && s.foundTime.Name == "" || s.foundTime.Waived
 	for row := range timed.All() {
 		switch {
 		case given.MissingMillis != nil:
@@ -77,8 +79,8 @@ func (s *shaper) parseTimes(name string, timeFormat chrono.TimestampFormat, leaf
 		timed.Set(int(row))
 		var err error
 		switch {
-		case isText && s.dateOrder.Order != "":
-			times[row], err = timeFormat.FromText(s.dateOrder.YearFirst(values.Strings[i]))
+		case isText && s.foundTime.Order != "":
+			times[row], err = timeFormat.FromText(s.foundTime.YearFirst(values.Strings[i]))
 		case isText:
 			times[row], err = timeFormat.FromText(values.Strings[i])
 		case values.Type.IsTime():
