@@ -34,7 +34,8 @@ func search(r request) answer {
 	}
 	bucket, name, value := rows.bucketOf(plan.Pass(union.Output)), union.Output[1], union.Output[2]
 	order := sortKeys(false, append(r.get("sort").ordering().keys(r.spec, value), name, value)...)
-	return rows.listsByBucket(relationOf(firstOfEachBucket(union, bucket, order, r.get("limit").count(1, defaultSearchLimit)), rows.times))
+	first := firstOfEachBucket(union, bucket, order, r.get("limit").count(1, defaultSearchLimit))
+	return rows.listsByBucket(project(first, relationOf(union, rows.times).columns...))
 }
 
 // hits counts the rows with each of a dimension's values that the search matches.
