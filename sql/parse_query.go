@@ -72,7 +72,8 @@ func (q *Query) simplest() Body {
 }
 
 func (p *parser) cte() CTE {
-	cte := CTE{At: p.tok.At, Name: p.name()}
+	cte := CTE{At: p.tok.At}
+	cte.Name = p.name()
 	if p.tok.key == "(" {
 		cte.Columns = parenthesized(p, p.name)
 	}

@@ -109,7 +109,8 @@ func (p *parser) table() *Table {
 		}
 		p.expectedName("a table or a subquery")
 	}
-	t := &Table{At: p.tok.At, Path: []string{p.anyName()}}
+	t := &Table{At: p.tok.At}
+	t.Path = []string{p.anyName()}
 	for p.accept(".") {
 		t.Path = append(t.Path, p.anyName())
 	}
@@ -190,7 +191,10 @@ func (p *parser) tableFunc() *TableFunc {
 	p.close(inner)
 	p.close(outer)
 	if p.accept("EXTEND") || p.tok.key == "(" {
-		f.Extend = parenthesized(p, func() ColumnDef { return ColumnDef{At: p.tok.At, Name: p.anyName(), Type: p.dataType()} })
+		f.Extend = parenthesized(p, func() ColumnDef {
+			at := p.tok.At
+			return ColumnDef{At: at, Name: p.anyName(), Type: p.dataType()}
+		})
 	}
 	return f
 }

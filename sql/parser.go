@@ -187,7 +187,8 @@ func (p *parser) statement() *Statement {
 }
 
 func (p *parser) setting() Setting {
-	s := Setting{At: p.tok.At, Key: p.anyName()}
+	s := Setting{At: p.tok.At}
+	s.Key = p.anyName()
 	for p.accept(".") {
 		s.Key += "." + p.anyName()
 	}
