@@ -26,6 +26,8 @@ type jsonReader struct {
 	pickers []picker
 	data    string
 	trouble trouble
+	// unbalancedTo is how far data was searched for the end of a bad item, so that no stretch is searched twice.
+	unbalancedTo int
 }
 
 // keyPattern matches a key as it is usually written, with its quotes and colon.
@@ -70,7 +72,9 @@ func (j *jsonReader) tooDeep(at int) int {
 func (j *jsonReader) begin(string) (int, error) { return 0, nil }
 
 func (j *jsonReader) read(data string, at int) (from, to int, bad *trouble) {
-	j.data = data
+	if j.data = data; at <= len(byteOrderMark) { // a new block or record
+		j.unbalancedTo = 0
+	}
 	from = skipSpace(data, at)
 	switch c := peek(data, from); {
 	case c == '{':
@@ -85,7 +89,7 @@ func (j *jsonReader) read(data string, at int) (from, to int, bad *trouble) {
 		to = j.fail(from, "not a JSON object")
 	}
 	if to == failed {
-		return from, endOfBadRecord(data, from), &j.trouble
+		return from, j.endOfBadRecord(from), &j.trouble
 	}
 	return from, to, nil
 }

@@ -16,13 +16,17 @@ func opensArray(data string) bool {
 // endOfBadRecord guesses where a record that could not be read ends, so that it is rejected alone and whole.
 // An item of an array ends where its brackets balance. Otherwise a record ends with its line, and with the
 // lines that are indented under it.
-func endOfBadRecord(data string, from int) int {
+func (j *jsonReader) endOfBadRecord(from int) int {
+	data := j.data
 	before := strings.TrimRight(data[:from], " \t")
 	startsLine := before == "" || before[len(before)-1] == '\n'
-	if before = strings.TrimRight(before, spaces); strings.HasSuffix(before, ",") || strings.HasSuffix(before, "[") {
-		if end := endOfItem(data, from); end > from {
+	before = strings.TrimRight(before, spaces)
+	if (strings.HasSuffix(before, ",") || strings.HasSuffix(before, "[")) && from >= j.unbalancedTo {
+		end, balanced := endOfItem(data, from)
+		if balanced && end > from {
 			return end
 		}
+		j.unbalancedTo = end
 	}
 	end := lineEnd(data, from)
 	if data[from] != '{' && data[from] != '[' || !startsLine {
@@ -39,24 +43,24 @@ func endOfBadRecord(data string, from int) int {
 	}
 }
 
-// endOfItem returns the end of an array's item, or failed if it is not clearly one.
-func endOfItem(data string, from int) int {
+// endOfItem returns the end of an array's item, or how far it looked in vain.
+func endOfItem(data string, from int) (end int, balanced bool) {
 	depth := 0
 	for at := from; at < len(data); at++ {
 		switch c := data[at]; {
 		case c == '"':
 			at = endOfString(data, at)
 		case depth == 0 && (c == ',' || c == ']'):
-			return len(strings.TrimRight(data[:at], spaces))
+			return len(strings.TrimRight(data[:at], spaces)), true
 		case c == '\n' && peek(data, at+1) == '{':
-			return failed
+			return at, false
 		case c == '{' || c == '[':
 			depth++
 		case c == '}' || c == ']':
 			depth--
 		}
 	}
-	return failed
+	return len(data), false
 }
 
 // endOfString returns the position of a string's closing quote, or of its line's last byte if it has none.

@@ -3,6 +3,7 @@ package format
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 
@@ -77,7 +78,7 @@ func (f *Format) Split(r io.Reader) (*Splitter, error) {
 func decode(r io.Reader, name string) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	first, err := buffered.Peek(1)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	declared := encoding.Nop

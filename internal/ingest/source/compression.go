@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
+	"errors"
 	"io"
 	"iter"
 	"os"
@@ -35,7 +36,7 @@ func Unpack(name string, r io.Reader, scratchDir string) iter.Seq2[Content, erro
 	return func(yield func(Content, error) bool) {
 		buffered := bufio.NewReaderSize(r, 64<<10)
 		magic, err := buffered.Peek(10)
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			yield(Content{}, err)
 			return
 		}
