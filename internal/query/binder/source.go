@@ -145,6 +145,10 @@ func (b *binder) unnest(source *sql.Unnest, input relation, around enclosure, ke
 	if !list.Type.IsList() {
 		list = place{source}.must(function.Cast(b.Env, list, types.ArrayOf(list.Type)))
 	}
+	// Druid reads a multi-value column as it does for grouping, where a row without values is one null.
+	if stored := list.Untyped(); stored.Op == expr.OpColumn && stored.Type == types.MultiString && !source.Ordinality {
+		keepEmpty = true
+	}
 	alias := source.Alias
 	name := cmp.Or(alias.Name, unnamed(0))
 	if len(alias.Columns) > 0 {

@@ -78,7 +78,8 @@ type Measure struct {
 	Column *expr.Column
 	Call   *aggregate.Call
 	Filter *expr.Expr // nil takes every row
-	// Distinct takes each combination of arguments once. Rewrites turn it into plain aggregates.
+	// Distinct takes each combination of arguments once; COUNT then takes the values of a multi-value string
+	// one by one. Rewrites turn it into plain aggregates.
 	Distinct bool
 }
 
