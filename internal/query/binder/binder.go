@@ -104,7 +104,9 @@ func (b *binder) size(e *expr.Expr) int {
 
 type failure struct{ err error }
 
-func fail(at sql.Node, format string, args ...any) { check(at, errs.Invalid(format, args...)) }
+func fail(at sql.Node, format string, args ...any) {
+	panic(failure{errs.At(at.Pos(), errs.Invalid(format, args...))})
+}
 
 func refuse(at sql.Node, format string, args ...any) {
 	check(at, errs.New(errs.Unsupported, format, args...))
