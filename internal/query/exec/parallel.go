@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"log/slog"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -89,5 +90,6 @@ func recoverInto(err *error) {
 		*err = known
 		return
 	}
-	*err = errs.New(errs.Internal, "query failed unexpectedly: %v\n%s", cause, debug.Stack())
+	slog.Error("a query panicked", "cause", cause, "stack", string(debug.Stack()))
+	*err = errs.New(errs.Internal, "the query failed unexpectedly (the server's log has details): %v", cause)
 }

@@ -66,6 +66,7 @@ func (t *Table) results() *Results {
 // Finish ends the table's input.
 func (t *Table) Finish() (*Results, error) {
 	if direct, ok := t.index.(*directIndex); ok && direct.lanes > 1 {
+		t.sizes[0] = t.keys[0].dictionary.Size() // an absorbed table may have seen more
 		if err := t.reindex(&directIndex{radixes: direct.radixes, lanes: 1}); err != nil {
 			return nil, err
 		}
