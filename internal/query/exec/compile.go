@@ -41,7 +41,7 @@ func (r *execution) operatorFor(node plan.Node, wanted []*expr.Column) (op opera
 		op, err = r.newAggregation(node)
 		return op, node.Columns(), err
 	case *plan.Sort:
-		op, err = r.newSort(node.Input, node.Keys, wanted, plan.NoLimit)
+		op, err = r.newSort(node, node.Input, node.Keys, wanted, plan.NoLimit)
 		return op, wanted, err
 	case *plan.Limit:
 		op, err = r.newLimit(node, wanted)

@@ -24,11 +24,11 @@ func (r *execution) newLimit(node *plan.Limit, wanted []*expr.Column) (_ operato
 	case node.Count == 0:
 		return &values{execution: r}, nil
 	case isSort:
-		l.input, err = r.newSort(sort.Input, sort.Keys, wanted, kept)
+		l.input, err = r.newSort(node, sort.Input, sort.Keys, wanted, kept)
 	case hasOneWorker(node.Input):
 		l.input, err = r.compile(node.Input, wanted)
 	default: // which rows make the cut must not depend on which worker is quicker
-		l.input, err = r.newSort(node.Input, nil, wanted, kept)
+		l.input, err = r.newSort(node, node.Input, nil, wanted, kept)
 	}
 	return l, err
 }

@@ -17,13 +17,14 @@ import (
 // would have made them, so the same data gives the same rows.
 type sorting struct {
 	*execution
+	node    plan.Node // that reports what the sort did
 	input   operator
 	columns []types.Type // of what is kept: the outputs, then further keys
 	outputs int
 	keys    []int // positions among the columns
 	order   order.Order
 	limit   int64 // or plan.NoLimit
-	// unsorted means that there are no keys, so that a batch's position is added as the only one.
+	// unsorted means that there are no keys, so that only the batches' positions order the rows.
 	unsorted bool
 	cutoff   *cutoff
 
@@ -31,8 +32,8 @@ type sorting struct {
 	runs  []*spill.File
 }
 
-func (r *execution) newSort(input plan.Node, keys []plan.SortKey, outputs []*expr.Expr, limit int64) (_ *sorting, err error) {
-	s := &sorting{execution: r, outputs: len(outputs), limit: limit, unsorted: len(keys) == 0}
+func (r *execution) newSort(node, input plan.Node, keys []plan.SortKey, outputs []*expr.Expr, limit int64) (_ *sorting, err error) {
+	s := &sorting{execution: r, node: node, outputs: len(outputs), limit: limit, unsorted: len(keys) == 0}
 	asked := outputList(outputs)
 	for _, key := range keys {
 		s.keys = append(s.keys, asked.positions(key.Value)...)
@@ -42,9 +43,7 @@ func (r *execution) newSort(input plan.Node, keys []plan.SortKey, outputs []*exp
 	if s.input, err = r.compile(input, asked); err != nil {
 		return nil, err
 	}
-	if s.unsorted {
-		s.keys, s.order, s.columns = []int{len(asked)}, order.Order{{}}, append(s.columns, types.Long)
-	} else if limit != plan.NoLimit {
+	if !s.unsorted && limit != plan.NoLimit {
 		s.cutoff = newCutoff(s)
 	}
 	return s, nil
@@ -79,7 +78,7 @@ func (s *sorting) run(open func() sink) error {
 		return push(a, batch, position)
 	}
 	if len(s.runs) == 0 {
-		return all.flush(give)
+		return all.flush(s.columns, give)
 	}
 	if err := all.spill(); err != nil {
 		return err
@@ -91,9 +90,6 @@ func (s *sorting) run(open func() sink) error {
 }
 
 func (w *sortWorker) push(a *vector.Arena, batch vector.Batch, position uint64) (err error) {
-	if w.unsorted {
-		batch.Columns = append(slices.Clip(batch.Columns), vector.Constant(types.Long, int64(position), batch.Len))
-	}
 	if w.boundary != nil {
 		if batch, err = w.boundary.filter(a, batch, position); err != nil || batch.Len == 0 {
 			return err
@@ -137,13 +133,13 @@ func (w *sortWorker) trim(a *vector.Arena) {
 	w.buffer.keep(a, best)
 }
 
-// flush empties the buffer into a sink, in order.
-func (w *sortWorker) flush(push sink) error {
+// flush empties the buffer, which has the given columns, into a sink, in order.
+func (w *sortWorker) flush(columns []types.Type, push sink) error {
 	if w.cutoff != nil && int64(w.buffer.rows) > w.limit {
 		w.trim(nil)
 	}
 	w.buffer.arrange()
-	all := w.buffer.drain(w.columns)
+	all := w.buffer.drain(columns)
 	sorted := w.sorted(columnsAt(nil, all, w.keys).Columns, all.Len)
 	return w.inBatches(len(sorted), push, func(a *vector.Arena, from, to int) vector.Batch { return all.Take(a, sorted[from:to]) })
 }
@@ -153,11 +149,18 @@ func (w *sortWorker) spill() error {
 	w.mutex.Lock()
 	w.runs = append(w.runs, run)
 	w.mutex.Unlock()
-	return w.flush(appendTo(run))
+	for i := range w.buffer.chunks {
+		c := &w.buffer.chunks[i]
+		c.Columns = append(c.Columns, vector.Constant(types.Long, int64(c.position), c.Len))
+	}
+	return w.flush(w.runColumns(), appendTo(run))
 }
 
+// runColumns lists what a run holds: the columns, and then each row's position, which settles ties between runs.
+func (s *sorting) runColumns() []types.Type { return append(slices.Clip(s.columns), types.Long) }
+
 func (s *sorting) newRun() *spill.File {
-	run := spill.NewFile(s.engine.SpillDir, s.columns)
+	run := spill.NewFile(s.engine.SpillDir, s.runColumns())
 	s.onEnd(run.Close)
 	return run
 }

@@ -1,9 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"container/heap"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/query/order"
 	"github.com/ogham-db/ogham/internal/query/spill"
@@ -15,19 +17,27 @@ const mostMergedRuns = 32
 
 // mergeRuns gives the rows of all sorted runs to a sink, in order.
 func (s *sorting) mergeRuns(push sink) error {
-	runs := s.runs
-	for len(runs) > mostMergedRuns {
+	runs, spilledBytes := s.runs, int64(0)
+	for _, run := range runs {
+		spilledBytes += run.SizeBytes()
+	}
+	s.note(s.node, "spilledBytes=%d", spilledBytes)
+	for at := 0; len(runs) > mostMergedRuns; at++ {
+		if at+mostMergedRuns > len(runs) {
+			at = 0
+		}
 		longer := s.newRun()
-		if err := s.merge(runs[:mostMergedRuns], appendTo(longer)); err != nil {
+		if err := s.merge(runs[at:at+mostMergedRuns], appendTo(longer)); err != nil {
 			return err
 		}
-		runs = append(runs[mostMergedRuns:], longer)
+		runs = slices.Replace(runs, at, at+mostMergedRuns, longer)
 	}
 	return s.merge(runs, push)
 }
 
 // runCursor is the next row of one run.
 type runCursor struct {
+	number int // of rows that tie even in position, those of the earlier run came first
 	reader *spill.Reader
 	batch  vector.Batch
 	keys   []*vector.Vector
@@ -48,7 +58,7 @@ func (h *cursorHeap) Push(c any)    { h.cursors = append(h.cursors, c.(*runCurso
 
 func (h *cursorHeap) Less(i, j int) bool {
 	x, y := h.cursors[i], h.cursors[j]
-	return h.order.Compare(x.keys, x.row, y.keys, y.row) < 0
+	return cmp.Or(h.order.Compare(x.keys, x.row, y.keys, y.row), x.number-y.number) < 0
 }
 
 func (h *cursorHeap) Pop() any {
@@ -58,10 +68,10 @@ func (h *cursorHeap) Pop() any {
 }
 
 func (s *sorting) merge(runs []*spill.File, push sink) error {
-	h := &cursorHeap{order: s.order}
-	for _, run := range runs {
+	h := &cursorHeap{order: append(slices.Clip(s.order), order.Direction{})}
+	for number, run := range runs {
 		defer run.Close()
-		if err := s.advance(h, &runCursor{reader: run.Read()}); err != nil {
+		if err := s.advance(h, &runCursor{number: number, reader: run.Read()}); err != nil {
 			return err
 		}
 	}
@@ -95,7 +105,7 @@ func (s *sorting) advance(h *cursorHeap, c *runCursor) (err error) {
 	} else if err != nil {
 		return err
 	}
-	c.keys, c.row, c.given = columnsAt(nil, c.batch, s.keys).Columns, 0, 0
+	c.keys, c.row, c.given = append(columnsAt(nil, c.batch, s.keys).Columns, c.batch.Columns[len(s.columns)]), 0, 0
 	heap.Push(h, c)
 	return nil
 }
@@ -112,7 +122,8 @@ func (s *sorting) nextMerged(a *vector.Arena, h *cursorHeap) vector.Batch {
 		heap.Fix(h, 0)
 	}
 	index, gathered := a.Codes(rows), uint32(0)
-	pieces := make([][]*vector.Vector, len(s.columns))
+	columns := s.runColumns()
+	pieces := make([][]*vector.Vector, len(columns))
 	for _, c := range h.cursors {
 		for _, place := range c.places {
 			index[place], gathered = gathered, gathered+1
@@ -122,8 +133,8 @@ func (s *sorting) nextMerged(a *vector.Arena, h *cursorHeap) vector.Batch {
 		}
 		c.given, c.places = c.row, c.places[:0]
 	}
-	merged := vector.Batch{Len: rows, Columns: a.Vectors(len(s.columns))}
-	for i, t := range s.columns {
+	merged := vector.Batch{Len: rows, Columns: a.Vectors(len(columns))}
+	for i, t := range columns {
 		merged.Columns[i] = vector.Concat(a, t, pieces[i]).Take(a, index)
 	}
 	return merged

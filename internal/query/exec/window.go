@@ -53,7 +53,7 @@ func (r *execution) newWindow(node *plan.Window, wanted []*expr.Column) (_ opera
 		columns = append(columns, call.Column)
 	}
 	w.columns = typesOf(asked)
-	w.input, err = r.newSort(node.Input, keys, asked, plan.NoLimit)
+	w.input, err = r.newSort(node, node.Input, keys, asked, plan.NoLimit)
 	return w, columns, err
 }
 
