@@ -104,7 +104,7 @@ func total(call *aggregate.Call, inputs [][]any) any {
 	case call.Type == types.Double:
 		return rounded
 	case !exact.IsInt64():
-		panic(failure{errs.Invalid("SUM overflows a BIGINT")})
+		panic(failure{errs.Invalid("SUM overflows a BIGINT; cast its argument to DOUBLE")})
 	}
 	return exact.Int64()
 }

@@ -211,7 +211,7 @@ func joined(node *plan.Join, left row, pairs []row) []row {
 		}
 		return nil
 	case kind == plan.SingleJoin && len(pairs) > 1:
-		panic(failure{errs.Invalid("a subquery that is used as a value gave more than one row")})
+		panic(failure{errs.Invalid("a subquery that is used as a value gave more than one row; aggregate it, or add LIMIT 1")})
 	case len(pairs) == 0 && kind != plan.InnerJoin && kind != plan.RightJoin:
 		return []row{left.with(rowOf(node.Right.Columns(), nil))}
 	}
