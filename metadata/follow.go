@@ -28,6 +28,7 @@ func (c *Catalog) advance(s *statements, from *Snapshot, latest Sequence) *Snaps
 	f.readStreams()
 	next.lookups = readDocuments(s, lookupKind, from.Sequence, from.lookups)
 	next.supervisors = readDocuments(s, supervisorKind, from.Sequence, from.supervisors)
+	next.assignments = readDocuments(s, assignmentKind, from.Sequence, from.assignments)
 	return &next
 }
 

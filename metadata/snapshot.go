@@ -15,6 +15,7 @@ type Snapshot struct {
 	tableIDs    map[name]TableID
 	lookups     map[name]*Lookup
 	supervisors map[name]*Supervisor
+	assignments map[name]*Assignment
 	replaced    chan struct{}
 }
 
@@ -28,7 +29,8 @@ func emptySnapshot() *Snapshot {
 	return &Snapshot{
 		tables: map[TableID]*Table{}, tableIDs: map[name]TableID{},
 		lookups: map[name]*Lookup{}, supervisors: map[name]*Supervisor{},
-		replaced: make(chan struct{}),
+		assignments: map[name]*Assignment{},
+		replaced:    make(chan struct{}),
 	}
 }
 

@@ -45,10 +45,3 @@ type LiveSource interface {
 	// A table without Streams has no live rows, so there is no need to ask.
 	Live(ctx context.Context, table *metadata.Table) (Live, error)
 }
-
-// Live is fixed sets of rows in memory, none of them empty. They need no release.
-// A table exists for users if it has segments or live rows, and its schema is widened by theirs.
-type Live struct {
-	Rows    []segment.Reader
-	Rejects []segment.Reader // as in metadata.Table.Rejects
-}

@@ -11,6 +11,9 @@ import "context"
 // Partition numbers one of a log's independent sequences of records.
 type Partition int32
 
+// Number spreads partitions evenly over groups.
+func (p Partition) Number() int { return int(p) }
+
 // Offset is a place in a partition.
 type Offset int64
 

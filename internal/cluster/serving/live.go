@@ -1,0 +1,120 @@
+package serving
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment"
+)
+
+// A query reads a table's live rows in three steps:
+//
+//  1. LiveGroups gives the table's groups of partitions, each with an open cut, from the snapshot alone.
+//  2. One of a group's Holders is asked for the open cut. Its answer has the fixed cut, and what planning needs.
+//  3. Every scan, retry and hedge names the fixed cut, on any holder, and gets exactly the same rows or an error.
+//
+// After ErrStale, take a new snapshot. After any other error, try the next holder; if none is left, wait until
+// the snapshot is replaced or the servers change, or fail. Never leave a group out.
+
+// ErrNotHeld says that a server cannot serve exactly the rows of a cut just now, though another holder may.
+var ErrNotHeld = errs.New(errs.Unavailable, "the middle manager does not hold those live rows")
+
+// LiveHolder serves the rows that streams have delivered and that are not yet published.
+type LiveHolder interface {
+	// ReadLive returns the rows of a cut. It fixes an open one so that it covers every push acknowledged before
+	// the call. A holder that is behind waits briefly. Errors include ErrStale and ErrNotHeld.
+	ReadLive(ctx context.Context, cut Cut) (Live, error)
+}
+
+// Cut names the rows between two offsets in some partitions of a stream. It travels as JSON.
+// Fixed cuts that are equal have equal rows, so one can be part of a cache key.
+type Cut struct {
+	Table  metadata.TableID `json:"table"`
+	Stream string           `json:"stream"`
+	// Sequence is that of the snapshot whose offsets From has. It is no part of the cut's identity.
+	Sequence metadata.Sequence `json:"sequence"`
+	From     metadata.Offsets  `json:"from"`
+	To       metadata.Offsets  `json:"to,omitempty"` // nil while the cut is open
+	// Recipe identifies the specs and lookups that made the rows, on which replicas differ just after a change.
+	Recipe string `json:"recipe,omitempty"`
+}
+
+// Live is fixed sets of rows in memory, none of them empty. They need no release.
+// A table exists for users if it has segments or live rows, and its schema is widened by theirs.
+//
+// Holders agree on a cut's rows, but may divide them among readers differently.
+type Live struct {
+	Cut     Cut // fixed
+	Rows    []segment.Reader
+	Rejects []segment.Reader // as in metadata.Table.Rejects
+}
+
+// LivePart is what planning needs to know of one reader of live rows. It travels as JSON.
+type LivePart struct {
+	Schema types.Schema    `json:"schema"`
+	Rows   int64           `json:"rows"`
+	Times  chrono.Interval `json:"times"`
+}
+
+// DescribeLive summarises readers of live rows for a broker in another process.
+func DescribeLive(readers []segment.Reader) []LivePart {
+	parts := make([]LivePart, len(readers))
+	for i, reader := range readers {
+		parts[i] = LivePart{Schema: reader.Schema(), Rows: int64(reader.Rows()), Times: reader.Times()}
+	}
+	return parts
+}
+
+// LiveGroup is partitions whose live rows are held together.
+type LiveGroup struct {
+	Cut     Cut      // open
+	Servers []string // the ids of the middle managers assigned, best first
+}
+
+// LiveGroups returns the groups that between them have all the live rows of one of a snapshot's tables.
+func LiveGroups(snapshot *metadata.Snapshot, table *metadata.Table) []LiveGroup {
+	var groups []LiveGroup
+	for _, name := range slices.Sorted(maps.Keys(table.Streams)) {
+		cut := Cut{Table: table.ID, Stream: name, Sequence: snapshot.Sequence, From: table.Streams[name]}
+		assignment := snapshot.Assignment(table.ID, name)
+		if assignment == nil {
+			groups = append(groups, LiveGroup{Cut: cut})
+			continue
+		}
+		starts := make([]metadata.Offsets, len(assignment.Groups))
+		for partition, offset := range cut.From {
+			number := assignment.GroupOf(partition)
+			if starts[number] == nil {
+				starts[number] = metadata.Offsets{}
+			}
+			starts[number][partition] = offset
+		}
+		for number, start := range starts {
+			if cut.From = start; start != nil {
+				groups = append(groups, LiveGroup{Cut: cut, Servers: assignment.Groups[number]})
+			}
+		}
+	}
+	return groups
+}
+
+// Holders returns those of the running middle managers that can serve a group, best first. There may be none.
+// Any middle manager can read a push log when asked, so pushes need no overlord.
+func Holders[Client any](group LiveGroup, running []peers.Peer[Client]) []peers.Peer[Client] {
+	var holders []peers.Peer[Client]
+	for _, id := range group.Servers {
+		if at := slices.IndexFunc(running, func(p peers.Peer[Client]) bool { return p.ID == id }); at >= 0 {
+			holders = append(holders, running[at])
+		}
+	}
+	if len(holders) == 0 && len(running) > 0 && (group.Cut.Stream == metadata.PushStream || len(group.Servers) == 0) {
+		return append(holders, peers.Choose(running, string(group.Cut.Table)))
+	}
+	return holders
+}
