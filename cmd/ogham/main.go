@@ -10,33 +10,52 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
 
+	"github.com/ogham-db/ogham/internal/cli"
 	"github.com/ogham-db/ogham/internal/version"
 )
 
 type commands struct {
-	Serve   serveCommand   `cmd:"" help:"Run the database."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	Demo       cli.Demo       `cmd:"" help:"Run the database with made-up events streaming in."`
+	Serve      serveCommand   `cmd:"" help:"Run the database."`
+	Load       cli.Load       `cmd:"" help:"Append files to a table."`
+	SQL        cli.SQL        `cmd:"" name:"sql" help:"Run a query, or open a shell."`
+	Status     cli.Status     `cmd:"" help:"Sum up a server's health."`
+	Inspect    cli.Inspect    `cmd:"" help:"Explain a segment's bytes by column."`
+	Completion cli.Completion `cmd:"" help:"Print what makes a shell complete commands and flags."`
+	Version    versionCommand `cmd:"" help:"Print the version."`
 }
 
-func newParser(cli *commands) *kong.Kong {
-	return kong.Must(cli, kong.Name("ogham"), kong.Description("A real-time analytics database for event data."),
-		kong.DefaultEnvars("OGHAM"), kong.Configuration(readConfigFile), kong.ShortUsageOnError())
+func newParser(all *commands) *kong.Kong {
+	return kong.Must(all, kong.Name("ogham"), kong.Description("A real-time analytics database for event data. Start with \"ogham demo\"."),
+		kong.DefaultEnvars("OGHAM"), kong.Configuration(readConfigFile), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 }
 
 func main() {
-	parser, args := newParser(new(commands)), os.Args[1:]
+	console := cli.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	if err := run(console, os.Args[1:]); err != nil {
+		os.Exit(console.Report(err))
+	}
+}
+
+func run(console cli.Console, args []string) error {
+	parser := newParser(new(commands))
+	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	command, err := parser.Parse(args)
-	parser.FatalIfErrorf(err)
+	if err != nil {
+		return err
+	}
 
 	// The first signal asks the command to finish. A second one ends the process.
 	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, restore)
 	command.BindTo(ctx, (*context.Context)(nil))
-	parser.FatalIfErrorf(command.Run())
+	return command.Run(console)
 }
 
 type versionCommand struct{}

@@ -1,0 +1,114 @@
+// Package cli holds the commands that people type: demo, load, sql, status and inspect.
+//
+// Results go to standard output, and everything else to standard error. Text from data or from a server is
+// never printed raw, so that it cannot drive a terminal.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"regexp"
+	"strconv"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"golang.org/x/term"
+
+	"github.com/ogham-db/ogham/internal/client"
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// Console is where a command reads and writes.
+type Console struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Connection is the flags of every command that calls a server.
+type Connection struct {
+	URL   string `help:"The server's address." default:"http://127.0.0.1:8888"`
+	Token string `help:"The secret to send as a Bearer token. The variable keeps it out of the list of processes." placeholder:"TOKEN"`
+}
+
+func (c Connection) open() (*client.Client, error) { return client.New(c.URL, c.Token) }
+
+// The exit codes, which scripts rely on.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitUnreachable = 3
+	exitDenied      = 4
+	exitUnhealthy   = 5
+	exitInterrupted = 130
+)
+
+// usageError is a mistake in the command line that only shows once the command runs.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+// Report prints why a command failed, and returns the exit code.
+func (c Console) Report(err error) int {
+	code, message := exitFailed, printableLines(err.Error())
+	refusal, refused := errors.AsType[*client.Refusal](err)
+	_, unparsed := errors.AsType[*kong.ParseError](err)
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case unparsed || misused:
+		code, message = exitUsage, message+"\nAdd --help to see the options and some examples."
+	case errors.Is(err, context.Canceled):
+		code, message = exitInterrupted, "interrupted"
+	case errors.Is(err, errUnhealthy):
+		code = exitUnhealthy
+	case errors.Is(err, syscall.ECONNREFUSED):
+		code, message = exitUnreachable, message+"\nStart one with \"ogham serve\", or name another with --url."
+	case errs.KindOf(err) == errs.Unavailable || refused && refusal.Status == http.StatusServiceUnavailable:
+		code = exitUnreachable
+	case refused && refusal.Status == http.StatusUnauthorized:
+		code, message = exitDenied, message+"\nPut the server's token in OGHAM_TOKEN."
+	case refused && refusal.Status == http.StatusForbidden:
+		code = exitDenied
+	}
+	fmt.Fprintln(c.Err, "error:", message)
+	return code
+}
+
+// Besides control characters, these match the marks that break a line or reorder what follows them.
+var (
+	controls          = regexp.MustCompile(`[\p{Cc}\x{2028}-\x{202E}\x{2066}-\x{2069}]`)
+	controlsAndBreaks = regexp.MustCompile(`\r\n|` + controls.String())
+)
+
+// printable spells out control characters, as \n or \x1b.
+func printable(text string) string {
+	return controls.ReplaceAllStringFunc(text, func(control string) string {
+		quoted := strconv.QuoteToASCII(control)
+		return quoted[1 : len(quoted)-1]
+	})
+}
+
+// printableLines is printable, but keeps tabs and line breaks.
+func printableLines(text string) string {
+	return controlsAndBreaks.ReplaceAllStringFunc(text, func(control string) string {
+		if control == "\t" || control == "\n" || control == "\r\n" {
+			return control
+		}
+		return printable(control)
+	})
+}
+
+// count gives "1 row" or "1,234 rows".
+func count(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}

@@ -1,0 +1,124 @@
+// Package client calls an Ogham server over HTTP: SQL, pushed events and uploaded files.
+//
+// A reply that was cut short is always an error, never a shorter result.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+const maxErrorBytes = 1 << 20
+
+// Client is safe for concurrent use.
+type Client struct {
+	base  *url.URL
+	token string
+	http  http.Client
+}
+
+// New returns a client of the server at an address such as http://127.0.0.1:8888 or localhost:8888.
+// A token that is not empty is sent with every request.
+func New(address, token string) (*Client, error) {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	base, err := url.Parse(address)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, errs.Invalid("the server's address must look like http://127.0.0.1:8888")
+	}
+	// Following a redirect would turn a POST into a GET, and report that one's outcome.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{base: base, token: strings.TrimSpace(token), http: http.Client{CheckRedirect: stay}}, nil
+}
+
+// Address returns the server's address, fit for showing.
+func (c *Client) Address() string { return c.base.Redacted() }
+
+// Refusal is an error that the server reported.
+type Refusal struct {
+	Status   int
+	Message  string
+	Position errs.Position // in the query, if known
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Push sends events as JSON lines. Repeating it with the same key, unless that is empty, stores nothing twice.
+func (c *Client) Push(ctx context.Context, table, key string, events []byte) (pushed work.Pushed, err error) {
+	header := http.Header{"Content-Type": {"application/x-ndjson"}}
+	if key != "" {
+		header.Set("Idempotency-Key", key)
+	}
+	err = c.call(ctx, c.tableURL(table, "events"), header, bytes.NewReader(events), &pushed)
+	return pushed, err
+}
+
+func (c *Client) tableURL(table, action string) *url.URL {
+	// Dots are escaped too, so that no name can be taken for a step up the path.
+	return c.base.JoinPath("api/v1/tables", strings.ReplaceAll(url.PathEscape(table), ".", "%2E"), action)
+}
+
+// call posts a body, and decodes the JSON reply into result.
+func (c *Client) call(ctx context.Context, to *url.URL, header http.Header, body io.Reader, result any) error {
+	reply, err := c.post(ctx, to, header, body)
+	if err != nil {
+		return err
+	}
+	defer reply.Close()
+	if err := json.NewDecoder(reply).Decode(result); err != nil {
+		return c.unreachable(ctx, "cannot read the reply of", err)
+	}
+	return nil
+}
+
+// post returns the body of a successful reply.
+func (c *Client) post(ctx context.Context, to *url.URL, header http.Header, body io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	reply, err := c.http.Do(request)
+	if err != nil {
+		return nil, c.unreachable(ctx, "no answer from", errors.Unwrap(err))
+	}
+	if reply.StatusCode != http.StatusOK {
+		defer reply.Body.Close()
+		return nil, c.refusal(reply)
+	}
+	return reply.Body, nil
+}
+
+func (c *Client) unreachable(ctx context.Context, what string, cause error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return errs.New(errs.Unavailable, "%s the server at %s: %w", what, c.Address(), cause)
+}
+
+func (c *Client) refusal(reply *http.Response) error {
+	refusal := &Refusal{Status: reply.StatusCode, Message: fmt.Sprintf("%s answered %s; is it an Ogham server?", c.Address(), reply.Status)}
+	var body api.ErrorBody
+	if json.NewDecoder(io.LimitReader(reply.Body, maxErrorBytes)).Decode(&body) == nil && body.ErrorMessage != "" {
+		refusal.Message = body.ErrorMessage
+		refusal.Position.Line, _ = strconv.Atoi(body.Context["line"]) // zero means unknown
+		refusal.Position.Column, _ = strconv.Atoi(body.Context["column"])
+	}
+	return refusal
+}
