@@ -3,6 +3,7 @@ package segment
 import (
 	"maps"
 	"math"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/types"
@@ -77,6 +78,25 @@ func (p *piece) read(a *vector.Arena, block int, within vector.Mask) ([]uint32, 
 		values = convert(a, values, p.as)
 	}
 	return selected.Rows(a), values
+}
+
+// Unwidened opens a path as Reader.Column does, except that longs which lie among doubles stay longs: such
+// a column comes as JSON. Whoever shows numbers as text needs this, so that 1 is "1" whatever shares its segment.
+func Unwidened(r Reader, path ...string) (Column, error) {
+	column, err := r.Column(path...)
+	own, isOwn := r.(interface{ contents() *view })
+	if column == nil || !isOwn || column.Type() != types.Double {
+		return column, err
+	}
+	v := own.contents()
+	v.tree.RLock()
+	n := v.tree.deepest(path)
+	v.tree.RUnlock()
+	pieces, err := v.pieces(v.partsUnder(n))
+	if !slices.ContainsFunc(pieces, func(p piece) bool { return p.as == types.Long }) {
+		return column, err
+	}
+	return &assembledColumn{rows: v.rows, depth: len(path), pieces: pieces}, nil
 }
 
 // assembledColumn puts objects, and values of mixed types, together from their pieces.

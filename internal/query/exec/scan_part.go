@@ -66,7 +66,12 @@ func (p *scannedPart) openColumns() (err error) {
 	p.columns = make([]storedColumn, len(p.scan.fields))
 	for i, field := range p.scan.fields {
 		c := &p.columns[i]
-		if c.Column, err = p.Reader.Column(field.Path...); err != nil {
+		if field.Column.Type.IsNumeric() {
+			c.Column, err = p.Reader.Column(field.Path...)
+		} else {
+			c.Column, err = segment.Unwidened(p.Reader, field.Path...)
+		}
+		if err != nil {
 			return err
 		}
 		if c.Column == nil {
