@@ -28,6 +28,8 @@ type Format struct {
 type Options struct {
 	// Wants says which top-level fields are worth keeping. Nil means all.
 	Wants func(name string) bool
+	// DiscoversTypes makes a column even of a field that is only ever null.
+	DiscoversTypes bool
 	// Timestamp is what the spec says of the time column, which auto completes.
 	Timestamp spec.Timestamp
 }
@@ -88,7 +90,8 @@ func (f *Format) NewParser() *Parser {
 	case f.spec.Type == "lines" || f.spec.Type == "regex":
 		p.records = newLineReader(p.table, f)
 	default:
-		p.table.keepsNullColumns = bool(f.spec.KeepNullColumns)
+		flattens := f.spec.Flatten != nil && f.spec.Flatten.UseFieldDiscovery.Or(true)
+		p.table.keepsNullColumns = f.options.DiscoversTypes || f.spec.KeepNullColumns.Or(flattens)
 		p.records = &jsonReader{table: p.table, pickers: f.pickers}
 	}
 	return p

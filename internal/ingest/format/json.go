@@ -236,13 +236,10 @@ func (j *jsonReader) rarerValue(f *field, at, depth int) int {
 		return end
 	}
 	value, end := j.literal(at)
-	switch {
-	case value != nil:
+	if value != nil {
 		f.booleans.put(j.row, types.FromBool(value == true))
-	case depth > 1:
+	} else if depth > 1 || j.keepsNullColumns {
 		f.nulls.put(j.row, struct{}{})
-	case end != failed && j.keepsNullColumns:
-		f.declared = true
 	}
 	return end
 }

@@ -64,7 +64,7 @@ type field struct {
 	byName   map[string]*field
 
 	booleans column[int64]
-	nulls    column[struct{}] // written out inside an object
+	nulls    column[struct{}] // written out; at the top level they only show that the column exists
 	boxed    column[any]
 	// The elements of lists, each under the row that holds it. No list here is empty.
 	textLists   column[string]
@@ -199,14 +199,16 @@ func (f *field) appendLeaves(a *vector.Arena, t *table, dst []segment.Leaf) []se
 	add(types.Double, f.doubles.rows, func(v *vector.Vector) { v.Doubles = f.doubles.values })
 	add(types.Boolean, f.booleans.rows, func(v *vector.Vector) { v.Longs = f.booleans.values })
 	add(types.JSON, f.boxed.rows, func(v *vector.Vector) { v.Objects = f.boxed.values })
-	add(types.Null, f.nulls.rows, func(v *vector.Vector) { v.Longs, v.Nulls = a.Longs(v.Len), a.FullMask(v.Len) })
+	if len(f.path) > 1 {
+		add(types.Null, f.nulls.rows, func(v *vector.Vector) { v.Longs, v.Nulls = a.Longs(v.Len), a.FullMask(v.Len) })
+	}
 	add(types.ArrayOf(types.String), f.textLists.rows, func(v *vector.Vector) { v.Strings = f.textLists.values })
 	add(types.ArrayOf(types.Long), f.longLists.rows, func(v *vector.Vector) { v.Longs = f.longLists.values })
 	add(types.ArrayOf(types.Double), f.doubleLists.rows, func(v *vector.Vector) { v.Doubles = f.doubleLists.values })
 	for _, child := range f.children {
 		dst = child.appendLeaves(a, t, dst)
 	}
-	if f.declared && !f.unwanted && len(dst) == before {
+	if (f.declared || len(f.nulls.rows) > 0) && len(dst) == before {
 		dst = append(dst, segment.Leaf{Path: f.path, Rows: []uint32{}, Values: a.Flat(types.Null, 0)})
 	}
 	return dst

@@ -72,7 +72,7 @@ func New(config Config) (*Pipeline, error) {
 	if p.Format.Type == "" {
 		return p, nil
 	}
-	options := format.Options{Timestamp: p.Schema.Timestamp}
+	options := format.Options{Timestamp: p.Schema.Timestamp, DiscoversTypes: p.Schema.Discovery == spec.DiscoverTypes}
 	if p.Format.Type != "auto" {
 		options.Wants = func(name string) bool {
 			return p.used[name] || slices.Contains(p.Schema.Timestamp.Columns, name) || p.discovers(name)

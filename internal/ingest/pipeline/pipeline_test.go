@@ -281,3 +281,11 @@ func TestSchemas(t *testing.T) {
 		})
 	}
 }
+
+func TestNullFieldsOfGoodRowsAreDiscovered(t *testing.T) {
+	result, err := run(configOf(t, `"dimensionsSpec":{"useSchemaDiscovery":true}`, "", ""), 0, text(`{"lost":null,oops}`+"\n"+`{"t":"2024-01-01","a":null,"b":1}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectLines(t, "columns", result.parts[0].Reader.Schema().Names(), "__time\na\nb")
+}

@@ -14,7 +14,7 @@ type Format struct {
 	// For json.
 	Flatten         *Flatten        `json:"flattenSpec,omitempty"`
 	Features        map[string]Bool `json:"featureSpec,omitempty"`
-	KeepNullColumns Bool            `json:"keepNullColumns,omitempty"`
+	KeepNullColumns *Bool           `json:"keepNullColumns,omitempty"`
 
 	// For csv, tsv and regex.
 	Columns               []string `json:"columns,omitempty"`
