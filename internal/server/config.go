@@ -9,6 +9,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/memory"
 )
@@ -28,8 +29,21 @@ type Config struct {
 	// QueryTimeout applies to queries that set none, and MaxQueries run at once. Zero means the default.
 	QueryTimeout time.Duration
 	MaxQueries   int
-	Pprof        bool         // serve Go's profiles at /debug/pprof
-	Log          *slog.Logger // default slog.Default()
+
+	Roles []discovery.Role // default all
+	// A cluster shares these. Without them the process stands alone, on its data folder.
+	CatalogURL    string   // of PostgreSQL
+	ZooKeeper     string   // host:port,host:port/chroot
+	DeepStorage   string   // a URL or a folder
+	Kafka         []string // the brokers that hold pushed events
+	ClusterSecret string
+
+	Advertise  string // the host:port at which other servers reach this one; default Listen
+	Tier, Rack string
+	CacheBytes int64 // limits the disk cache of segments; zero means the default
+
+	Pprof bool         // serve Go's profiles at /debug/pprof
+	Log   *slog.Logger // default slog.Default()
 }
 
 const (
@@ -45,9 +59,15 @@ const (
 	pushBufferPercent = 10
 )
 
+// clustered reports whether other processes share the catalog.
+func (c *Config) clustered() bool { return c.ZooKeeper != "" }
+
 func (c *Config) resolve() error {
 	if c.Log == nil {
 		c.Log = slog.Default()
+	}
+	if len(c.Roles) == 0 {
+		c.Roles = discovery.Roles
 	}
 	host, _, err := net.SplitHostPort(c.Listen)
 	switch {

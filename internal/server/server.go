@@ -5,6 +5,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/durable"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/metadata"
@@ -39,6 +41,7 @@ type Server struct {
 	catalog  *metadata.Catalog
 	store    *deepstore.Store
 	roles
+	membership
 
 	stops     []func() error // run last to first
 	closeOnce sync.Once
@@ -80,7 +83,7 @@ func (s *Server) start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot listen on %s: %w", s.config.Listen, err)
 	}
-	s.address = listener.Addr().String()
+	s.address = cmp.Or(s.config.Advertise, listener.Addr().String())
 	s.budget = shareMemory(s.config.MemoryBytes)
 	if err := s.startRoles(ctx); err != nil {
 		listener.Close()
@@ -117,6 +120,7 @@ func (s *Server) serve(listener net.Listener) {
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
+	rpc.Configure(web)
 	go func() {
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			s.config.Log.Error("cannot take requests any more", "error", err)

@@ -21,12 +21,27 @@ const (
 	Overlord      Role = "overlord"
 )
 
+// Roles lists every role.
+var Roles = []Role{Historical, MiddleManager, Coordinator, Overlord, Broker}
+
 // Server is one running instance of a role.
 type Server struct {
 	ID      string `json:"id"` // unique within the role
 	Role    Role   `json:"role"`
 	Address string `json:"address"` // where other roles reach it
 	Tier    string `json:"tier,omitempty"`
+	Rack    string `json:"rack,omitempty"`
+
+	CacheBytes int64 `json:"cacheBytes,omitempty"` // of a historical's disk cache; zero for no limit
+	Capacity   int   `json:"capacity,omitempty"`   // how many tasks a middle manager runs at once
+
+	// StartedMillis tells a restarted server from the one that had its ID before.
+	StartedMillis int64  `json:"startedMillis,omitempty"`
+	Release       string `json:"release,omitempty"`
+	Revision      string `json:"revision,omitempty"`
+	Processors    int    `json:"processors,omitempty"`
+	MemoryBytes   int64  `json:"memoryBytes,omitempty"`
+	TLS           bool   `json:"tls,omitempty"`
 }
 
 // View is the state of one role at one moment. It belongs to its receiver.

@@ -1,5 +1,5 @@
 // Package peers turns discovery's view of a role into clients for its servers.
-// In one process a client is the role itself.
+// In one process a client is the role itself. Clients are made anew at each change, so they hold no state.
 package peers
 
 import (
@@ -24,6 +24,7 @@ type Set[Client any] struct {
 
 type view[Client any] struct {
 	peers    []Peer[Client]
+	leader   *Peer[Client]
 	replaced chan struct{}
 }
 
@@ -37,6 +38,9 @@ func Follow[Client any](ctx context.Context, register discovery.Discovery, role 
 			next := &view[Client]{replaced: make(chan struct{})}
 			for _, server := range seen.Members {
 				next.peers = append(next.peers, Peer[Client]{server, dial(server)})
+			}
+			if seen.Leader != nil {
+				next.leader = &Peer[Client]{*seen.Leader, dial(*seen.Leader)}
 			}
 			close(set.view.Swap(next).replaced)
 		}
@@ -55,6 +59,14 @@ func (s *Set[Client]) All() ([]Peer[Client], error) {
 		return nil, errs.New(errs.Unavailable, "no %s is running", s.role)
 	}
 	return peers, nil
+}
+
+// Leader returns the server that leads the role, or errs.Unavailable if none does.
+func (s *Set[Client]) Leader() (Peer[Client], error) {
+	if leader := s.view.Load().leader; leader != nil {
+		return *leader, nil
+	}
+	return Peer[Client]{}, errs.New(errs.Unavailable, "no %s leads", s.role)
 }
 
 // Changed returns a channel that closes at the next change. Take it before calling All.

@@ -7,6 +7,7 @@ package serving
 import (
 	"context"
 
+	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
@@ -14,7 +15,7 @@ import (
 
 // ErrStale says that a server no longer holds what a snapshot needs, because it has been published since.
 // The broker takes a new snapshot and asks again.
-var ErrStale = errs.New(errs.Unavailable, "the query's snapshot is out of date")
+var ErrStale = rpc.Sentinel("stale", errs.New(errs.Unavailable, "the query's snapshot is out of date"))
 
 // Historical serves published segments. Any historical can serve any segment.
 type Historical interface {

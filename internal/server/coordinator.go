@@ -1,0 +1,19 @@
+package server
+
+import (
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/role/coordinator"
+)
+
+type coordinatorRole struct {
+	coordinator *coordinator.Coordinator // never leads in a process without the role
+}
+
+func (s *Server) wireCoordinator() error {
+	s.coordinator = coordinator.New(coordinator.Config{Seat: s.seat(discovery.Coordinator), Store: s.store, Historicals: s.historicals})
+	if !s.has(discovery.Coordinator) {
+		return nil
+	}
+	s.run(s.coordinator)
+	return s.announce(s.self(discovery.Coordinator))
+}

@@ -1,0 +1,52 @@
+package server
+
+import (
+	"path/filepath"
+
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/rpc"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/ingest/stream/locallog"
+	"github.com/ogham-db/ogham/internal/role/middlemanager"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+type middleManagerRole struct {
+	liveSources *peers.Set[serving.LiveSource]
+	workers     *peers.Set[work.Worker]
+	intakes     *peers.Set[work.Intake]
+}
+
+func (s *Server) wireMiddleManager() error {
+	const role = discovery.MiddleManager
+	manager := middlemanager.New(middlemanager.Config{
+		Catalog: s.catalog, Store: s.store, Historicals: s.historicals, OpenPushLog: s.openPushLog,
+		Budget: s.budget, SpillDir: s.spillDir, PublishBytes: s.config.PublishBytes, PublishAge: s.config.PublishAge, Log: s.config.Log,
+	})
+	if s.has(role) {
+		s.run(manager)
+		work.ServeWorker(s.calls, manager)
+		work.ServeIntake(s.calls, manager)
+		self := s.self(role)
+		self.Capacity = manager.Capacity()
+		if err := s.announce(self); err != nil {
+			return err
+		}
+	}
+	s.liveSources = follow[serving.LiveSource](s, role, manager, func(_ discovery.Server, conn rpc.Conn) serving.LiveSource {
+		return serving.RemoteLiveSource{Conn: conn}
+	})
+	s.workers = follow[work.Worker](s, role, manager, func(server discovery.Server, conn rpc.Conn) work.Worker {
+		return work.RemoteWorker{Conn: conn, Slots: server.Capacity}
+	})
+	s.intakes = follow[work.Intake](s, role, manager, func(_ discovery.Server, conn rpc.Conn) work.Intake {
+		return work.RemoteIntake{Conn: conn}
+	})
+	return nil
+}
+
+func (s *Server) openPushLog(table *metadata.Table) (middlemanager.PushLog, error) {
+	return locallog.Open(filepath.Join(s.config.DataDir, "logs", filepath.FromSlash(table.Folder())), locallog.Options{})
+}
