@@ -13,7 +13,7 @@ const module = "github.com/ogham-db/ogham/"
 // layers lists folders from the bottom up. A package may import from its own layer and those below.
 // The longest folder that holds a package decides its layer.
 var layers = [][]string{
-	{"internal/errs", "internal/version", "internal/kernel", "web"},
+	{"internal/errs", "internal/version", "internal/kernel", "internal/metrics", "web"},
 	{"internal/chrono", "internal/types", "internal/memory", "internal/durable", "sql"},
 	{"internal/sketch"},
 	{"internal/vector"},
@@ -33,6 +33,8 @@ var adapters = map[string][]string{
 	"github.com/segmentio/kafka-go": {"internal/ingest/stream/kafka", "test", "bench"},
 	"gocloud.dev/blob":              {"internal/cluster/deepstore", "internal/cli", "cmd"},
 	"modernc.org/sqlite":            {"metadata"},
+	"github.com/jackc/pgx":          {"metadata", "test"},
+	"github.com/go-zookeeper/zk":    {"internal/cluster/discovery/zookeeper"},
 }
 
 func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") }
