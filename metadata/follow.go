@@ -99,6 +99,7 @@ func (f *follower) readSegments() {
 		state   string
 		changed Sequence
 		row     Segment
+		summary storedSummary
 	)
 	changes := map[TableID]*segmentChanges{}
 	f.each(`SELECT table_id, state, changed, id, since, rejects, added, added_millis, number, start_millis, end_millis,
@@ -109,12 +110,13 @@ func (f *follower) readSegments() {
 			changes[id] = &segmentChanges{removed: map[SegmentID]bool{}}
 		}
 		if state == used {
+			row.Summary, row.Ingestion = summary.Summary, summary.Ingestion
 			changes[id].added = append(changes[id].added, new(row))
 		} else {
 			changes[id].removed[row.ID] = true
 		}
 	}, &id, &state, &changed, &row.ID, &row.since, &row.rejects, &row.Added, &row.AddedMillis, &row.Number,
-		&row.Chunk.Start, &row.Chunk.End, asJSON(&row.Visible), &row.Rows, &row.Key, &row.SizeBytes, &row.schema, asJSON(&row.Summary))
+		&row.Chunk.Start, &row.Chunk.End, asJSON(&row.Visible), &row.Rows, &row.Key, &row.SizeBytes, &row.schema, asJSON(&summary))
 
 	for id, change := range changes {
 		table := f.next.tables[id]

@@ -22,6 +22,22 @@ type File struct {
 	SizeBytes int64
 	Chunk     chrono.Interval // the time chunk that it was cut for
 	Summary   segment.Summary // of the whole file; segments with equal schemas share one
+	Ingestion *Ingestion      // nil if it is not known
+}
+
+// Ingestion is how rows were made from their input. Clients work out a table's measures from it.
+type Ingestion struct {
+	Metrics          []json.RawMessage  `json:"metrics,omitempty"` // native aggregators
+	TimeColumn       string             `json:"timeColumn,omitempty"`
+	TimeFormat       string             `json:"timeFormat,omitempty"`
+	QueryGranularity chrono.Granularity `json:"queryGranularity"`
+	Rollup           bool               `json:"rollup,omitempty"`
+}
+
+// storedSummary is the JSON in a segment's row.
+type storedSummary struct {
+	segment.Summary
+	Ingestion *Ingestion `json:"ingestion,omitempty"`
 }
 
 // NewFile names a file that is about to be written for a table. Each attempt needs a new one.
@@ -111,7 +127,7 @@ func (w *writing) addSegment(table *Table, s Segment) {
 	}
 	w.exec(`INSERT INTO segments VALUES ($1, $2, $3, $4, $5, $4, NULL, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
 		table.Tenant, table.ID, s.ID, w.sequence, used, rejects, s.Added, s.AddedMillis, s.Number,
-		s.Chunk.Start, s.Chunk.End, asJSON(&s.Visible), s.Rows, s.Key, s.SizeBytes, s.schema, asJSON(&s.Summary))
+		s.Chunk.Start, s.Chunk.End, asJSON(&s.Visible), s.Rows, s.Key, s.SizeBytes, s.schema, asJSON(&storedSummary{s.Summary, s.Ingestion}))
 }
 
 func (w *writing) removeSegment(table *Table, s *Segment, state string) {

@@ -53,6 +53,8 @@ type Live struct {
 	Cut     Cut // fixed
 	Rows    []segment.Reader
 	Rejects []segment.Reader // as in metadata.Table.Rejects
+	// Ingestion is how the newest of the rows were made, or nil.
+	Ingestion *metadata.Ingestion
 }
 
 // LivePart is what planning needs to know of one reader of live rows. It travels as JSON.

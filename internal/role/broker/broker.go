@@ -7,6 +7,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -76,7 +77,7 @@ func (b *Broker) Columns(ctx context.Context, tenant metadata.Tenant, name strin
 	err = b.withSnapshot(ctx, tenant, func(s *snapshot) error {
 		table, err := s.stored(name)
 		if err == nil {
-			dimensions, metrics = systables.Divide(table.Schema, table.segments...)
+			dimensions, metrics = systables.Divide(table.Schema, slices.Concat(table.segments, s.describeLive(table))...)
 		}
 		return err
 	})

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/native"
+	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
 )
@@ -64,9 +66,14 @@ func (r runner) Segments(_ context.Context, name string) (segments []native.Segm
 		return nil, err
 	}
 	add := func(s *metadata.Segment, read func(context.Context, func(segment.Reader) error) error) {
-		segments = append(segments, native.Segment{
-			ID: s.DruidID(name), Interval: s.Chunk, Rows: s.Rows, SizeBytes: s.SizeBytes, Schema: s.Summary.Schema, Read: read,
-		})
+		described := native.Segment{ID: s.DruidID(name), Interval: s.Chunk, Rows: s.Rows, SizeBytes: s.SizeBytes, Schema: s.Summary.Schema, Read: read}
+		if made := s.Ingestion; made != nil {
+			described.Metrics, described.QueryGranularity, described.Rollup = made.Metrics, &made.QueryGranularity, &made.Rollup
+			described.TimestampSpec = types.AppendJSON(nil, map[string]any{
+				"column": cmp.Or(made.TimeColumn, types.TimeColumn), "format": cmp.Or(made.TimeFormat, "auto"), "missingValue": nil,
+			})
+		}
+		segments = append(segments, described)
 	}
 	for _, stored := range table.segments {
 		add(stored, func(ctx context.Context, use func(segment.Reader) error) error {
@@ -79,8 +86,8 @@ func (r runner) Segments(_ context.Context, name string) (segments []native.Segm
 			return use(parts[0].Reader)
 		})
 	}
-	for i, rows := range table.live {
-		add(r.broker.config.Cluster.DescribeLive(rows, i), func(_ context.Context, use func(segment.Reader) error) error { return use(rows) })
+	for i, live := range r.describeLive(table) {
+		add(live, func(_ context.Context, use func(segment.Reader) error) error { return use(table.live[i]) })
 	}
 	return segments, nil
 }

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -42,7 +43,8 @@ type storedTable struct {
 	segments []*metadata.Segment
 	live     []segment.Reader
 	// liveRejects came with the live rows.
-	liveRejects []segment.Reader
+	liveRejects   []segment.Reader
+	liveIngestion *metadata.Ingestion
 }
 
 // withSnapshot calls use, and again with a newer snapshot for as long as it fails with serving.ErrStale.
@@ -116,7 +118,7 @@ func (s *snapshot) allTables() (tables []systables.Table, err error) {
 			return nil, err
 		}
 		if table.PartCount > 0 {
-			tables = append(tables, systables.Table{Name: table.Name, Schema: table.Schema, Segments: table.segments, Live: table.live})
+			tables = append(tables, systables.Table{Name: table.Name, Schema: table.Schema, Segments: table.segments, Live: s.describeLive(table)})
 		}
 	}
 	return tables, nil
@@ -135,6 +137,7 @@ func (s *snapshot) stored(name string) (*storedTable, error) {
 			return nil, err
 		}
 	}
+	table.Schema = withoutBooleans(table.Schema)
 	table.measure()
 	s.tables[name] = table
 	return table, nil
@@ -154,11 +157,37 @@ func (s *snapshot) addLive(table *storedTable, known *metadata.Table) error {
 			return err
 		}
 		table.live, table.liveRejects = append(table.live, live.Rows...), append(table.liveRejects, live.Rejects...)
+		table.liveIngestion = cmp.Or(live.Ingestion, table.liveIngestion)
 	}
 	for _, rows := range table.live {
 		table.Schema = widen(table.Schema, rows.Schema())
 	}
 	return nil
+}
+
+// describeLive presents a table's sets of live rows as Druid presents real-time segments.
+func (s *snapshot) describeLive(table *storedTable) []*metadata.Segment {
+	described := make([]*metadata.Segment, len(table.live))
+	for i, rows := range table.live {
+		file := metadata.File{Chunk: rows.Times(), Summary: segment.Summary{Schema: rows.Schema()}, Ingestion: table.liveIngestion}
+		described[i] = &metadata.Segment{File: file, Rows: int64(rows.Rows()), AddedMillis: s.broker.config.Cluster.Started.UnixMilli(), Number: i}
+	}
+	return described
+}
+
+// withoutBooleans shows stored booleans as Druid does, as the longs 1 and 0.
+func withoutBooleans(schema types.Schema) types.Schema {
+	holdsBooleans := func(f types.Field) bool { return f.Type.Element() == types.Boolean }
+	if !slices.ContainsFunc(schema, holdsBooleans) {
+		return schema
+	}
+	schema = slices.Clone(schema)
+	for i, field := range schema {
+		if holdsBooleans(field) {
+			schema[i].Type = types.Widen(field.Type, types.Long)
+		}
+	}
+	return schema
 }
 
 func widen(schema, other types.Schema) types.Schema {

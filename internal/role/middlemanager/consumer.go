@@ -193,6 +193,7 @@ func (c *consumer) addLive(ctx context.Context, from metadata.Offsets, live *ser
 		}
 		for _, g := range c.generations[first:] {
 			rows, rejects = append(rows, g.visibleRows), append(rejects, g.visibleRejects)
+			live.Ingestion = g.ingestion
 		}
 		return true, nil
 	})

@@ -21,10 +21,11 @@ const (
 
 // generation is the rows between two sets of offsets, which one commit will publish.
 type generation struct {
-	from    metadata.Offsets
-	rows    *pipeline.Live
-	rejects *rejectSink
-	timer   *time.Timer // cuts the generation when it is old; nil until it has something
+	from      metadata.Offsets
+	rows      *pipeline.Live
+	rejects   *rejectSink
+	ingestion *metadata.Ingestion
+	timer     *time.Timer // cuts the generation when it is old; nil until it has something
 
 	// The consumer's mu guards the rest.
 	to                          metadata.Offsets
@@ -39,6 +40,7 @@ func (c *consumer) newGeneration(from metadata.Offsets) *generation {
 	g := &generation{
 		from: from, to: metadata.Offsets{}, receipts: map[string]metadata.Receipt{},
 		rows: c.appender.settings.compiled.NewLive(), rejects: c.manager.newRejectSink(c.table, c.appender.settings.source),
+		ingestion: ingestionOf(c.appender.settings.compiled.Schema),
 	}
 	maps.Copy(g.to, from)
 	g.visibleRows, g.visibleRejects = g.rows.Snapshot(), g.rejects.live.Snapshot()
@@ -151,6 +153,7 @@ func (c *consumer) keepPublishing(ctx context.Context, log stream.Log) error {
 // publish waits for deep storage and the catalog. It fails only if ctx ends, or the commit can never succeed.
 func (c *consumer) publish(ctx context.Context, g *generation) error {
 	rows := c.manager.newOutput(c.table)
+	rows.ingestion = g.ingestion
 	sealed := c.retry(ctx, publishing, func() error {
 		rows.discard(ctx)
 		return catchPanic(func() error {

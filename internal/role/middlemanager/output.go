@@ -8,14 +8,16 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
 )
 
 // output collects the files of one future commit in deep storage.
 type output struct {
-	manager *MiddleManager
-	table   *metadata.Table
+	manager   *MiddleManager
+	table     *metadata.Table
+	ingestion *metadata.Ingestion // nil for rejects
 
 	mu    sync.Mutex
 	files []metadata.File
@@ -26,10 +28,20 @@ func (m *MiddleManager) newOutput(table *metadata.Table) *output {
 	return &output{manager: m, table: table}
 }
 
+func ingestionOf(schema spec.Schema) *metadata.Ingestion {
+	ingestion := &metadata.Ingestion{
+		Metrics: schema.Metrics, TimeFormat: schema.Timestamp.Format, QueryGranularity: schema.QueryGranularity, Rollup: schema.Rollup,
+	}
+	if len(schema.Timestamp.Columns) == 1 {
+		ingestion.TimeColumn = schema.Timestamp.Columns[0]
+	}
+	return ingestion
+}
+
 // store is a pipeline.Output.
 func (o *output) store(ctx context.Context, chunk chrono.Interval, write func(io.Writer) (segment.Summary, error)) (err error) {
 	began, file := o.manager.config.Catalog.Now(), metadata.NewFile(o.table)
-	file.Chunk = chunk
+	file.Chunk, file.Ingestion = chunk, o.ingestion
 	file.SizeBytes, err = o.manager.config.Store.Put(ctx, file.Key, func(w io.Writer) (err error) {
 		file.Summary, err = write(w)
 		return err

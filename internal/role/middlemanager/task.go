@@ -106,7 +106,7 @@ func (m *MiddleManager) newBatchJob(table *metadata.Table, source string) *batch
 }
 
 func (j *batchJob) run(ctx context.Context, p *pipeline.Pipeline, job pipeline.Job, report *metadata.TaskReport) error {
-	job.Output = j.rows.store
+	job.Output, j.rows.ingestion = j.rows.store, ingestionOf(p.Schema)
 	job.Reject = func(reject pipeline.Reject) error {
 		if len(report.Rejects) < min(p.Tuning.MaxSavedRejects, maxRejectSamples) {
 			input := strings.ToValidUTF8(string(reject.Bytes[:min(len(reject.Bytes), maxSampleBytes)]), "\uFFFD")

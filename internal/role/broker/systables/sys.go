@@ -49,10 +49,22 @@ func jsonText(value any) string {
 }
 
 // Divide splits columns other than the time into dimensions and the metrics that the segments were ingested with.
-func Divide(schema types.Schema, _ ...*metadata.Segment) (dimensions, metrics []string) {
+func Divide(schema types.Schema, segments ...*metadata.Segment) (dimensions, metrics []string) {
+	isMetric, seen := map[string]bool{}, map[string]bool{}
+	for _, stored := range segments {
+		if stored.Ingestion == nil {
+			continue
+		}
+		for _, metric := range stored.Ingestion.Metrics {
+			var named struct{ Name string }
+			if !seen[string(metric)] && json.Unmarshal(metric, &named) == nil {
+				isMetric[named.Name], seen[string(metric)] = true, true
+			}
+		}
+	}
 	dimensions, metrics = []string{}, []string{}
 	for _, field := range schema {
-		if field.Type.Kind() == types.KindSketch {
+		if isMetric[field.Name] {
 			metrics = append(metrics, field.Name)
 		} else if field.Name != types.TimeColumn {
 			dimensions = append(dimensions, field.Name)
@@ -80,8 +92,8 @@ func (s *Source) listSegments(_ context.Context, add addRow) error {
 		for _, stored := range table.Segments {
 			list(stored, true)
 		}
-		for i, rows := range table.Live {
-			list(s.DescribeLive(rows, i), false)
+		for _, live := range table.Live {
+			list(live, false)
 		}
 	}
 	return err

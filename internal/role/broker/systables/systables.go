@@ -17,7 +17,6 @@ import (
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/metadata"
-	"github.com/ogham-db/ogham/segment"
 )
 
 // Cluster is what the tables know of other servers.
@@ -27,12 +26,6 @@ type Cluster struct {
 	// These describe this server.
 	Started     time.Time
 	MemoryBytes int64
-}
-
-// DescribeLive presents a table's nth set of live rows as Druid presents a real-time segment.
-func (c Cluster) DescribeLive(rows segment.Reader, n int) *metadata.Segment {
-	file := metadata.File{Chunk: rows.Times(), Summary: segment.Summary{Rows: rows.Rows(), Schema: rows.Schema(), Times: rows.Times()}}
-	return &metadata.Segment{File: file, Rows: int64(rows.Rows()), AddedMillis: c.Started.UnixMilli(), Number: n}
 }
 
 // Source is one query's view of the system.
@@ -51,7 +44,7 @@ type Table struct {
 	Name     string
 	Schema   types.Schema
 	Segments []*metadata.Segment
-	Live     []segment.Reader
+	Live     []*metadata.Segment // its sets of live rows
 }
 
 // Query is a query that has not ended.
