@@ -94,7 +94,7 @@ func (p *Printer) Begin(dst []byte) []byte {
 		dst = p.headerRow(dst, func(dst []byte, f types.Field) []byte { return p.appendText(dst, f.Type.Native()) })
 	}
 	if p.options.SQLTypesHeader {
-		dst = p.headerRow(dst, func(dst []byte, f types.Field) []byte { return p.appendText(dst, f.Type.SQL()) })
+		dst = p.headerRow(dst, func(dst []byte, f types.Field) []byte { return p.appendText(dst, sqlTypeName(f.Type)) })
 	}
 	return dst
 }
@@ -124,9 +124,16 @@ func (p *Printer) appendTypes(dst []byte, field types.Field) []byte {
 		dst, next = types.AppendJSONString(append(dst, `{"type":`...), field.Type.Native()), ','
 	}
 	if p.options.SQLTypesHeader {
-		dst = types.AppendJSONString(append(append(dst, next), `"sqlType":`...), field.Type.SQL())
+		dst = types.AppendJSONString(append(append(dst, next), `"sqlType":`...), sqlTypeName(field.Type))
 	}
 	return append(dst, '}')
+}
+
+func sqlTypeName(t types.Type) string {
+	if t.Layout() == types.Objects {
+		return "OTHER"
+	}
+	return t.SQL()
 }
 
 // End appends what comes after the rows.

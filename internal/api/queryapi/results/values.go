@@ -13,12 +13,6 @@ import (
 
 // printColumn adds a flat vector's values to the cells, each after the lead.
 func (p *Printer) printColumn(c *cells, lead string, t types.Type, v *vector.Vector) {
-	null := "null"
-	if p.format.commaValues && len(p.schema) == 1 {
-		null = `""` // an empty line would end the result
-	} else if p.format.commaValues {
-		null = ""
-	}
 	appendValue := p.valuePrinter(t, v)
 	text, ends := c.text, c.ends
 	for row := range v.Len {
@@ -28,7 +22,7 @@ func (p *Printer) printColumn(c *cells, lead string, t types.Type, v *vector.Vec
 			text = append(text, lead...)
 		}
 		if v.IsNull(row) {
-			text = append(text, null...)
+			text = p.appendNull(text)
 		} else {
 			text = appendValue(text, row)
 		}
@@ -58,10 +52,8 @@ func (p *Printer) valuePrinter(t types.Type, v *vector.Vector) func(dst []byte, 
 		if list, _ := value.([]any); t == types.MultiString && len(list) == 1 {
 			if text, isText := list[0].(string); isText {
 				return p.appendText(dst, text)
-			} else if !p.format.commaValues {
-				return append(dst, "null"...)
 			}
-			return p.appendText(dst, "")
+			return p.appendNull(dst)
 		}
 		if t.Kind() == types.KindArray && !p.options.StringifyArrays && !p.format.commaValues {
 			return types.AppendJSON(dst, value)
@@ -122,22 +114,29 @@ func (p *Printer) appendDouble(dst []byte, value float64, bits int) []byte {
 	return types.AppendJSONDouble(dst, value, bits)
 }
 
+func (p *Printer) appendNull(dst []byte) []byte {
+	if p.format.commaValues {
+		return p.appendText(dst, "")
+	}
+	return append(dst, "null"...)
+}
+
 func (p *Printer) appendText(dst []byte, text string) []byte {
 	switch {
 	case !p.format.commaValues:
 		return types.AppendJSONString(dst, text)
+	case text == "" && len(p.schema) == 1: // a blank line would read as the end of the result
 	case !needsQuotes(text):
 		return append(dst, text...)
 	}
 	return append(append(append(dst, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
 }
 
-// needsQuotes is true of empty text too, which tells it from null.
 func needsQuotes(text string) bool {
 	for i := range len(text) {
 		if c := text[i]; c <= ',' && (c == ',' || c == '"' || c == '\n' || c == '\r') {
 			return true
 		}
 	}
-	return text == ""
+	return false
 }
