@@ -67,6 +67,7 @@ func (b *Broker) sqlOptions(values map[string]any) (Options, error) {
 	})
 	c.refuseFlag("grandTotal", true, "in SQL, use GROUP BY ROLLUP")
 	c.refuseFlag("finalize", false, "in SQL, DS_HLL and the like return sketches")
+	c.refuseFlag("skipEmptyBuckets", false, "SQL gives no row for an empty group; use a timeseries query")
 	c.choice("engine", "native", "msq-dart")
 	c.choice("executionMode", "sync")
 	c.choice("selectDestination", "taskReport")
