@@ -111,10 +111,12 @@ func (g *joinGraph) partOf(e *expr.Expr) (only *part) {
 	return only
 }
 
-// take removes the conditions that a part can test. Those that can fail wait for the end, all but one if given.
-func (g *joinGraph) take(p *part, also *expr.Expr) (taken []*expr.Expr) {
+// take removes the conditions that a part can test. Those that can fail wait for the end, unless they are keys
+// between the given side of the part and the other.
+func (g *joinGraph) take(p *part, side columnSet) (taken []*expr.Expr) {
 	g.conditions = slices.DeleteFunc(g.conditions, func(condition *expr.Expr) bool {
-		if condition == also || (condition.IsLiteral() || g.partOf(condition) == p) && !canFail(condition) {
+		_, isKey := equalityAcross(condition, side)
+		if (condition.IsLiteral() || g.partOf(condition) == p) && (isKey || !canFail(condition)) {
 			taken = append(taken, condition)
 			return true
 		}
@@ -128,7 +130,6 @@ type pairing struct {
 	left, right *part
 	// distinct guesses the number of different keys; it is 0 for a cross product.
 	distinct float64
-	risky    *expr.Expr // the only key, if it can fail
 }
 
 func pair(a, b *part) pairing {
@@ -157,7 +158,6 @@ func (g *joinGraph) pairings() (keyed []pairing) {
 		next := pair(a, b)
 		next.distinct = cmp.Or(g.distinct[g.classOf(key.Left)], min(a.unfiltered, b.unfiltered))
 		if canFail(condition) {
-			next.risky = condition
 			fallback = cmp.Or(fallback, next)
 		} else if i := slices.IndexFunc(keyed, func(p pairing) bool { return p.left == next.left && p.right == next.right }); i >= 0 {
 			keyed[i].distinct *= next.distinct
@@ -180,6 +180,6 @@ func (g *joinGraph) joinNext() {
 		swap(&join)
 	}
 	left.rows, left.unfiltered, right.joinedInto = best.rows(), max(left.unfiltered, right.unfiltered), left
-	left.node = withKeys(join, g.take(left, best.risky))
+	left.node = withKeys(join, g.take(left, setOf(join.Left.Columns())))
 	g.parts = slices.DeleteFunc(g.parts, func(p *part) bool { return p == right })
 }

@@ -109,22 +109,19 @@ func impliedAcross(on, tests []*expr.Expr) (implied []*expr.Expr) {
 }
 
 // withKeys gives a join its conditions, as keys where they can be. Keys are computed for every row, matched or
-// not, so one that can fail is only used where the alternative is to try every pair.
+// not. That goes even for one that can fail, such as b.n + 1, since the other keys may leave nearly every pair.
 func withKeys(join plan.Join, conditions []*expr.Expr) *plan.Join {
 	left := setOf(join.Left.Columns())
 	join.Keys = nil
-	for _, mayFail := range []bool{false, true} {
-		conditions = slices.DeleteFunc(slices.Clone(conditions), func(condition *expr.Expr) bool {
-			found, ok := equalityAcross(condition, left)
-			if !ok || canFail(condition) && (!mayFail || len(join.Keys) > 0) {
-				return false
-			}
+	conditions = slices.DeleteFunc(slices.Clone(conditions), func(condition *expr.Expr) bool {
+		found, ok := equalityAcross(condition, left)
+		if ok {
 			key := plan.KeyOf(found.Left, found.Right)
 			key.NullsEqual = found.NullsEqual
 			join.Keys = append(join.Keys, key)
-			return true
-		})
-	}
+		}
+		return ok
+	})
 	join.Condition = allOf(conditions...)
 	return &join
 }

@@ -1,8 +1,9 @@
 // Package rewrite turns the plans of every front end into ones that the executor can run, and run quickly.
 //
 // A pass keeps the rows of a plan, and their order where it has one. It may remove an error, but does not add
-// one by evaluating an expression for more rows. Nodes find their inputs' columns by address, so a pass is free
-// to reorder or add columns anywhere but at the root and under a Union; mapInputs and Apply restore those.
+// one by evaluating an expression for more rows, the keys of joins aside. Nodes find their inputs' columns by
+// address, so a pass is free to reorder or add columns anywhere but at the root and under a Union; mapInputs and
+// Apply restore those.
 package rewrite
 
 import (
