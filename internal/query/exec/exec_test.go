@@ -45,6 +45,7 @@ func testSpills(t *testing.T, db *querytest.Database) {
 		"SELECT COUNT(DISTINCT name), COUNT(DISTINCT shuffled) FROM t":                                                              fmt.Sprint(rows/2, rows),
 		"SELECT COUNT(*), SUM(b.id) FROM t a JOIN t b ON a.name = b.name":                                                           fmt.Sprint(2*rows, 2*sumOfIDs),
 		"SELECT COUNT(*), COUNT(a.id), COUNT(b.id) FROM t a FULL JOIN t b ON a.id = b.shuffled + 10":                                fmt.Sprint(rows+10, rows, rows),
+		"SELECT COUNT(*) FROM t a JOIN t b ON (a.id < 0) = (b.id < 0) AND a.id = b.id + 1":                                          fmt.Sprint(rows - 1),
 		"SELECT COUNT(*) FROM t WHERE id NOT IN (SELECT shuffled + 10 FROM t)":                                                      "10",
 		"SELECT COUNT(*) FROM t WHERE id NOT IN (SELECT NULLIF(shuffled, 5) + 10 FROM t)":                                           "0",
 		"SELECT shuffled FROM t ORDER BY shuffled DESC OFFSET 69999":                                                                "0",
@@ -97,6 +98,8 @@ func testLimits(t *testing.T, db *querytest.Database) {
 		"SELECT id, name FROM t WHERE few < 90 LIMIT 3000 OFFSET 40000",
 		"SELECT id FROM t WHERE few = 1 UNION ALL SELECT shuffled FROM t LIMIT 10 OFFSET 695",
 		"SELECT id, e FROM t, UNNEST(ARRAY[1, 2, 3, 4, 5, 6, 7, 8]) AS u(e) LIMIT 9000 OFFSET 60000",
+		"SELECT name, COUNT(*) FROM t GROUP BY name LIMIT 10 OFFSET 20000",
+		"SELECT name FROM t GROUP BY name ORDER BY COUNT(*) DESC LIMIT 10",
 		"SELECT id FROM t ORDER BY few LIMIT 1000",
 		"SELECT id FROM t ORDER BY few LIMIT 1000 OFFSET 30000",
 	} {

@@ -2,9 +2,11 @@ package exec
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
@@ -24,13 +26,31 @@ func (r *execution) newLimit(node *plan.Limit, wanted []*expr.Column) (_ operato
 	case node.Count == 0:
 		return &values{execution: r}, nil
 	case isSort:
-		l.input, err = r.newSort(node, sort.Input, sort.Keys, wanted, kept)
+		l.input, err = r.newSort(node, sort.Input, slices.Concat(sort.Keys, tieBreakers(sort.Input, wanted)), wanted, kept)
 	case hasOneWorker(node.Input):
 		l.input, err = r.compile(node.Input, wanted)
 	default: // which rows make the cut must not depend on which worker is quicker
-		l.input, err = r.newSort(node, node.Input, nil, wanted, kept)
+		l.input, err = r.newSort(node, node.Input, tieBreakers(node.Input, wanted), wanted, kept)
 	}
 	return l, err
+}
+
+// tieBreakers returns keys that settle which groups make a cut. Groups come in an order that depends on workers,
+// memory and earlier queries, so that pages of them would otherwise overlap.
+func tieBreakers(node plan.Node, wanted []*expr.Column) (keys []plan.SortKey) {
+	switch node := node.(type) {
+	case *plan.Project:
+		return tieBreakers(node.Input, wanted)
+	case *plan.Filter:
+		return tieBreakers(node.Input, wanted)
+	case *plan.Aggregate:
+		for _, column := range wanted {
+			if column.Type.Layout() != types.Objects {
+				keys = append(keys, plan.SortKey{Value: column})
+			}
+		}
+	}
+	return keys
 }
 
 func hasOneWorker(node plan.Node) bool {
