@@ -129,14 +129,25 @@ func (g *generator) subquery(outer relation) column {
 	inner := g.table(g.smallTable())
 	if g.chance(20) {
 		inner = g.derived(g.query(g.smallTable(), 0))
+	} else if g.chance(20) && outer.rows <= fewRows {
+		inner = g.source(g.smallTable(), 1)
 	}
 	where := g.condition(inner.columns, 1)
 	if g.chance(65) && outer.rows*inner.rows <= mostPairs {
 		where = g.link(inner.columns, outer.columns) + g.pick("", "", " AND "+where, " OR "+where, " AND "+g.link(inner.columns, outer.columns))
 	}
 	g.work += outer.rows * inner.rows
+	if both := (relation{columns: slices.Concat(inner.columns, outer.columns), rows: outer.rows * inner.rows}); g.chance(20) && both.rows <= fewRows {
+		where += g.pick(" AND ", " OR ") + g.subqueryCondition(both)
+	}
 	rest, v := " FROM "+inner.sql+" WHERE "+where, g.anyValue(inner.columns, 1)
-	switch g.IntN(7) {
+	switch g.IntN(10) {
+	case 7:
+		call, key := g.aggregate(inner.columns), g.anyValue(inner.columns, 0)
+		return column{"(" + g.leaf(outer.columns, call.kind) + g.pick(" IN", " NOT IN") + " (SELECT " + call.sql + rest +
+			g.pick("", " GROUP BY "+key.sql) + g.pick("", " HAVING COUNT(*) < 2") + "))", boolean}
+	case 8:
+		return column{"(" + g.leaf(outer.columns, v.kind) + g.comparison() + g.pick("ANY", "ALL") + " (SELECT " + v.sql + rest + "))", boolean}
 	case 0, 1:
 		return column{"(" + g.pick("", "NOT ") + "EXISTS (SELECT 1" + rest + "))", boolean}
 	case 2, 3:
@@ -148,17 +159,21 @@ func (g *generator) subquery(outer relation) column {
 	return column{"(SELECT " + v.sql + rest + ")", v.kind}
 }
 
+func (g *generator) subqueryCondition(outer relation) string {
+	v := g.subquery(outer)
+	if v.kind == boolean {
+		return v.sql
+	}
+	return "(" + g.leaf(outer.columns, v.kind) + g.comparison() + v.sql + ")"
+}
+
 func (g *generator) where(from relation) string {
 	var conditions []string
 	if g.chance(55) {
 		conditions = append(conditions, g.condition(from.columns, g.IntN(3)))
 	}
 	if g.chance(15) {
-		v := g.subquery(from)
-		if v.kind != boolean {
-			v.sql = "(" + g.leaf(from.columns, v.kind) + g.comparison() + v.sql + ")"
-		}
-		conditions = append(conditions, v.sql)
+		conditions = append(conditions, g.subqueryCondition(from))
 	}
 	if len(conditions) == 0 {
 		return ""
@@ -174,6 +189,12 @@ func (g *generator) grouping(from relation) (outputs []column, clauses string) {
 		if strings.Contains(key.sql, "r") && strings.Contains(key.sql, ".") && !slices.Contains(keys, key.sql) {
 			keys, outputs = append(keys, key.sql), append(outputs, key)
 		}
+	}
+	if alias, isTable := strings.CutSuffix(from.identity[0].sql, ".id"); isTable && g.chance(8) {
+		// A multi-value string is text once it is grouped, and so is the JSON of the others.
+		key := alias + g.pick(".tags", ".list", ".doc")
+		shown := map[string]string{".tags": key, ".list": "ARRAY_TO_STRING(" + key + ", '+')", ".doc": "TO_JSON_STRING(" + key + ")"}
+		keys, outputs, g.ownSyntax = append(keys, key), append(outputs, column{shown[key[len(alias):]], text}), true
 	}
 	for range 1 + g.IntN(3) {
 		call := g.aggregate(from.columns)

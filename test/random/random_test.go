@@ -7,12 +7,14 @@
 package random
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/querytest"
@@ -21,12 +23,14 @@ import (
 
 var (
 	seeds     = flag.Int("seeds", 20, "how many sets of tables to try")
+	smallOnly = flag.Bool("small", false, "leave out the large tables, to try many seeds quickly")
 	firstSeed = flag.Int("first-seed", 0, "the first seed")
 )
 
 const (
 	queriesPerSeed = 25
-	mostNaiveWork  = 60_000 // beyond this, modes are compared with each other and with DuckDB
+	hopeless       = time.Minute // names a query that hangs
+	mostNaiveWork  = 15_000      // beyond this, modes are compared with each other and with DuckDB
 )
 
 // trial is a seed's tables and queries.
@@ -47,6 +51,7 @@ func eachTrial(t *testing.T, check func(*testing.T, trial)) {
 			r := rand.New(rand.NewPCG(uint64(seed), 0))
 			rows := map[string]int{"t": 1 + r.IntN(70), "u": 1 + r.IntN(20), "v": 1 + r.IntN(6)}
 			switch {
+			case *smallOnly:
 			case seed%100 == 99:
 				rows["t"] = 66_000 + r.IntN(10_000) // enough for several workers in one segment
 			case seed%20 == 19:
@@ -79,7 +84,9 @@ func TestModesAgree(t *testing.T) {
 			}
 			var want []string
 			for i, mode := range modes {
-				result, err := c.db.In(mode).SQL(t.Context(), q.sql)
+				ctx, cancel := context.WithTimeout(t.Context(), hopeless)
+				result, err := c.db.In(mode).SQL(ctx, q.sql)
+				cancel()
 				if mode == querytest.Spilling && errs.KindOf(err) == errs.ResourceLimit {
 					continue // one partition of a window, or a join without keys, cannot spill
 				}

@@ -126,7 +126,7 @@ func (t Tables) scan(node *plan.Scan, outer row) (rows []row) {
 				panic("only rewrites read into objects")
 			}
 			value, of := stored[field.Path[0]], field.Column.Type
-			if of != types.JSON && value != nil {
+			if _, isLong := value.(int64); of != types.JSON && value != nil && types.Of(value) != of && (!isLong || !of.IsTime()) {
 				value = row{}.value(must(function.CastExactly(nil, expr.Literal(types.JSON, value), of)))
 			}
 			r[field.Column] = value
