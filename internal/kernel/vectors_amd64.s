@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func unpackAVX512(dst []uint32, src []byte, width int, base uint32, lanes *byte) (done int)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, MMX+
 TEXT ·unpackAVX512(SB), NOSPLIT, $0-80
 	MOVQ         src_base+24(FP), AX
 	MOVQ         lanes+64(FP), CX
@@ -27,23 +27,25 @@ TEXT ·unpackAVX512(SB), NOSPLIT, $0-80
 	PCALIGN      $0x40
 
 loop3:
-	VMOVUPS (AX), Z4
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z4, Z1, Z4
-	VPSRLVD Z2, Z4, Z4
-	VPANDD  Z3, Z4, Z4
-	VPADDD  Z0, Z4, Z4
-	VMOVUPS Z4, (BX)(SI*4)
-	VMOVUPS (AX), Z4
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z4, Z1, Z4
-	VPSRLVD Z2, Z4, Z4
-	VPANDD  Z3, Z4, Z4
-	VPADDD  Z0, Z4, Z4
-	VMOVUPS Z4, 64(BX)(SI*4)
-	ADDQ    $0x00000020, SI
-	CMPQ    SI, CX
-	JB      loop3
+	VMOVUPS    (AX), Z4
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z4, Z1, Z4
+	VPSRLVD    Z2, Z4, Z4
+	VPANDD     Z3, Z4, Z4
+	VPADDD     Z0, Z4, Z4
+	VMOVUPS    Z4, (BX)(SI*4)
+	VMOVUPS    (AX), Z4
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z4, Z1, Z4
+	VPSRLVD    Z2, Z4, Z4
+	VPANDD     Z3, Z4, Z4
+	VPADDD     Z0, Z4, Z4
+	VMOVUPS    Z4, 64(BX)(SI*4)
+	ADDQ       $0x00000020, SI
+	CMPQ       SI, CX
+	JB         loop3
 
 stop4:
 	MOVQ SI, AX
@@ -71,29 +73,31 @@ skip2:
 	PCALIGN      $0x40
 
 loop5:
-	VMOVUPS (AX), Z6
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z6, Z1, Z7
-	VPSRLVD Z2, Z7, Z7
-	VPERMB  Z6, Z4, Z6
-	VPSLLVD Z5, Z6, Z6
-	VPORD   Z7, Z6, Z6
-	VPANDD  Z3, Z6, Z6
-	VPADDD  Z0, Z6, Z6
-	VMOVUPS Z6, (BX)(SI*4)
-	VMOVUPS (AX), Z6
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z6, Z1, Z7
-	VPSRLVD Z2, Z7, Z7
-	VPERMB  Z6, Z4, Z6
-	VPSLLVD Z5, Z6, Z6
-	VPORD   Z7, Z6, Z6
-	VPANDD  Z3, Z6, Z6
-	VPADDD  Z0, Z6, Z6
-	VMOVUPS Z6, 64(BX)(SI*4)
-	ADDQ    $0x00000020, SI
-	CMPQ    SI, CX
-	JB      loop5
+	VMOVUPS    (AX), Z6
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z6, Z1, Z7
+	VPSRLVD    Z2, Z7, Z7
+	VPERMB     Z6, Z4, Z6
+	VPSLLVD    Z5, Z6, Z6
+	VPORD      Z7, Z6, Z6
+	VPANDD     Z3, Z6, Z6
+	VPADDD     Z0, Z6, Z6
+	VMOVUPS    Z6, (BX)(SI*4)
+	VMOVUPS    (AX), Z6
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z6, Z1, Z7
+	VPSRLVD    Z2, Z7, Z7
+	VPERMB     Z6, Z4, Z6
+	VPSLLVD    Z5, Z6, Z6
+	VPORD      Z7, Z6, Z6
+	VPANDD     Z3, Z6, Z6
+	VPADDD     Z0, Z6, Z6
+	VMOVUPS    Z6, 64(BX)(SI*4)
+	ADDQ       $0x00000020, SI
+	CMPQ       SI, CX
+	JB         loop5
 
 stop6:
 	MOVQ SI, AX
@@ -104,7 +108,7 @@ end1:
 	RET
 
 // func unpackAVX2(dst []uint32, src []byte, width int, base uint32, lanes *byte) (done int)
-// Requires: AVX, AVX2, BMI2
+// Requires: AVX, AVX2, BMI2, MMX+
 TEXT ·unpackAVX2(SB), NOSPLIT, $0-80
 	MOVQ         src_base+24(FP), AX
 	MOVQ         lanes+64(FP), CX
@@ -132,6 +136,7 @@ TEXT ·unpackAVX2(SB), NOSPLIT, $0-80
 loop3:
 	VBROADCASTI128 (AX), Y4
 	VINSERTI128    $0x01, (AX)(CX*1), Y4, Y4
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y1, Y4, Y4
 	VPSRLVD        Y2, Y4, Y4
@@ -140,6 +145,7 @@ loop3:
 	VMOVUPS        Y4, (BX)(DI*4)
 	VBROADCASTI128 (AX), Y4
 	VINSERTI128    $0x01, (AX)(CX*1), Y4, Y4
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y1, Y4, Y4
 	VPSRLVD        Y2, Y4, Y4
@@ -148,6 +154,7 @@ loop3:
 	VMOVUPS        Y4, 32(BX)(DI*4)
 	VBROADCASTI128 (AX), Y4
 	VINSERTI128    $0x01, (AX)(CX*1), Y4, Y4
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y1, Y4, Y4
 	VPSRLVD        Y2, Y4, Y4
@@ -156,6 +163,7 @@ loop3:
 	VMOVUPS        Y4, 64(BX)(DI*4)
 	VBROADCASTI128 (AX), Y4
 	VINSERTI128    $0x01, (AX)(CX*1), Y4, Y4
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y1, Y4, Y4
 	VPSRLVD        Y2, Y4, Y4
@@ -196,6 +204,7 @@ skip2:
 loop5:
 	VBROADCASTI128 (AX), Y6
 	VINSERTI128    $0x01, (AX)(CX*1), Y6, Y6
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y1, Y6, Y7
 	VPSRLVD        Y2, Y7, Y7
@@ -207,6 +216,7 @@ loop5:
 	VMOVUPS        Y6, (BX)(DI*4)
 	VBROADCASTI128 (AX), Y6
 	VINSERTI128    $0x01, (AX)(CX*1), Y6, Y6
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y1, Y6, Y7
 	VPSRLVD        Y2, Y7, Y7
@@ -218,6 +228,7 @@ loop5:
 	VMOVUPS        Y6, 32(BX)(DI*4)
 	VBROADCASTI128 (AX), Y6
 	VINSERTI128    $0x01, (AX)(CX*1), Y6, Y6
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y1, Y6, Y7
 	VPSRLVD        Y2, Y7, Y7
@@ -229,6 +240,7 @@ loop5:
 	VMOVUPS        Y6, 64(BX)(DI*4)
 	VBROADCASTI128 (AX), Y6
 	VINSERTI128    $0x01, (AX)(CX*1), Y6, Y6
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y1, Y6, Y7
 	VPSRLVD        Y2, Y7, Y7
@@ -251,7 +263,7 @@ end1:
 	RET
 
 // func matchPackedAVX512(mask []uint64, src []byte, n int, width int, low uint32, span uint32, lanes *byte) (done int)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2, MMX+
 TEXT ·matchPackedAVX512(SB), NOSPLIT, $0-88
 	MOVQ         src_base+24(FP), AX
 	MOVQ         lanes+72(FP), CX
@@ -279,6 +291,7 @@ TEXT ·matchPackedAVX512(SB), NOSPLIT, $0-88
 
 loop3:
 	VPERMB         (AX), Z0, Z5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*8), AX
 	VPMULTISHIFTQB Z5, Z1, Z5
 	VPANDD         Z2, Z5, Z5
@@ -318,6 +331,7 @@ skip2:
 
 loop6:
 	VPERMB         (AX), Z0, Z5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*4), AX
 	VPMULTISHIFTQB Z5, Z1, Z5
 	VPANDD         Z2, Z5, Z5
@@ -325,6 +339,7 @@ loop6:
 	VPCMPUW        $0x02, Z4, Z5, K1
 	KMOVD          K1, (BX)
 	VPERMB         (AX), Z0, Z5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*4), AX
 	VPMULTISHIFTQB Z5, Z1, Z5
 	VPANDD         Z2, Z5, Z5
@@ -363,42 +378,46 @@ skip5:
 	PCALIGN      $0x40
 
 loop9:
-	VMOVUPS (AX), Z5
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z5, Z0, Z5
-	VPSRLVD Z1, Z5, Z5
-	VPANDD  Z2, Z5, Z5
-	VPSUBD  Z3, Z5, Z5
-	VPCMPUD $0x02, Z4, Z5, K1
-	KMOVW   K1, (BX)
-	VMOVUPS (AX), Z5
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z5, Z0, Z5
-	VPSRLVD Z1, Z5, Z5
-	VPANDD  Z2, Z5, Z5
-	VPSUBD  Z3, Z5, Z5
-	VPCMPUD $0x02, Z4, Z5, K1
-	KMOVW   K1, 2(BX)
-	VMOVUPS (AX), Z5
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z5, Z0, Z5
-	VPSRLVD Z1, Z5, Z5
-	VPANDD  Z2, Z5, Z5
-	VPSUBD  Z3, Z5, Z5
-	VPCMPUD $0x02, Z4, Z5, K1
-	KMOVW   K1, 4(BX)
-	VMOVUPS (AX), Z5
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z5, Z0, Z5
-	VPSRLVD Z1, Z5, Z5
-	VPANDD  Z2, Z5, Z5
-	VPSUBD  Z3, Z5, Z5
-	VPCMPUD $0x02, Z4, Z5, K1
-	KMOVW   K1, 6(BX)
-	ADDQ    $0x00000008, BX
-	ADDQ    $0x00000040, SI
-	CMPQ    SI, CX
-	JB      loop9
+	VMOVUPS    (AX), Z5
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z5, Z0, Z5
+	VPSRLVD    Z1, Z5, Z5
+	VPANDD     Z2, Z5, Z5
+	VPSUBD     Z3, Z5, Z5
+	VPCMPUD    $0x02, Z4, Z5, K1
+	KMOVW      K1, (BX)
+	VMOVUPS    (AX), Z5
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z5, Z0, Z5
+	VPSRLVD    Z1, Z5, Z5
+	VPANDD     Z2, Z5, Z5
+	VPSUBD     Z3, Z5, Z5
+	VPCMPUD    $0x02, Z4, Z5, K1
+	KMOVW      K1, 2(BX)
+	VMOVUPS    (AX), Z5
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z5, Z0, Z5
+	VPSRLVD    Z1, Z5, Z5
+	VPANDD     Z2, Z5, Z5
+	VPSUBD     Z3, Z5, Z5
+	VPCMPUD    $0x02, Z4, Z5, K1
+	KMOVW      K1, 4(BX)
+	VMOVUPS    (AX), Z5
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z5, Z0, Z5
+	VPSRLVD    Z1, Z5, Z5
+	VPANDD     Z2, Z5, Z5
+	VPSUBD     Z3, Z5, Z5
+	VPCMPUD    $0x02, Z4, Z5, K1
+	KMOVW      K1, 6(BX)
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000040, SI
+	CMPQ       SI, CX
+	JB         loop9
 
 stop10:
 	MOVQ SI, AX
@@ -433,54 +452,58 @@ skip8:
 	PCALIGN      $0x40
 
 loop11:
-	VMOVUPS (AX), Z7
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z7, Z0, Z8
-	VPSRLVD Z1, Z8, Z8
-	VPERMB  Z7, Z3, Z7
-	VPSLLVD Z4, Z7, Z7
-	VPORD   Z8, Z7, Z7
-	VPANDD  Z2, Z7, Z7
-	VPSUBD  Z5, Z7, Z7
-	VPCMPUD $0x02, Z6, Z7, K1
-	KMOVW   K1, (BX)
-	VMOVUPS (AX), Z7
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z7, Z0, Z8
-	VPSRLVD Z1, Z8, Z8
-	VPERMB  Z7, Z3, Z7
-	VPSLLVD Z4, Z7, Z7
-	VPORD   Z8, Z7, Z7
-	VPANDD  Z2, Z7, Z7
-	VPSUBD  Z5, Z7, Z7
-	VPCMPUD $0x02, Z6, Z7, K1
-	KMOVW   K1, 2(BX)
-	VMOVUPS (AX), Z7
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z7, Z0, Z8
-	VPSRLVD Z1, Z8, Z8
-	VPERMB  Z7, Z3, Z7
-	VPSLLVD Z4, Z7, Z7
-	VPORD   Z8, Z7, Z7
-	VPANDD  Z2, Z7, Z7
-	VPSUBD  Z5, Z7, Z7
-	VPCMPUD $0x02, Z6, Z7, K1
-	KMOVW   K1, 4(BX)
-	VMOVUPS (AX), Z7
-	LEAQ    (AX)(DX*2), AX
-	VPERMB  Z7, Z0, Z8
-	VPSRLVD Z1, Z8, Z8
-	VPERMB  Z7, Z3, Z7
-	VPSLLVD Z4, Z7, Z7
-	VPORD   Z8, Z7, Z7
-	VPANDD  Z2, Z7, Z7
-	VPSUBD  Z5, Z7, Z7
-	VPCMPUD $0x02, Z6, Z7, K1
-	KMOVW   K1, 6(BX)
-	ADDQ    $0x00000008, BX
-	ADDQ    $0x00000040, SI
-	CMPQ    SI, CX
-	JB      loop11
+	VMOVUPS    (AX), Z7
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z7, Z0, Z8
+	VPSRLVD    Z1, Z8, Z8
+	VPERMB     Z7, Z3, Z7
+	VPSLLVD    Z4, Z7, Z7
+	VPORD      Z8, Z7, Z7
+	VPANDD     Z2, Z7, Z7
+	VPSUBD     Z5, Z7, Z7
+	VPCMPUD    $0x02, Z6, Z7, K1
+	KMOVW      K1, (BX)
+	VMOVUPS    (AX), Z7
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z7, Z0, Z8
+	VPSRLVD    Z1, Z8, Z8
+	VPERMB     Z7, Z3, Z7
+	VPSLLVD    Z4, Z7, Z7
+	VPORD      Z8, Z7, Z7
+	VPANDD     Z2, Z7, Z7
+	VPSUBD     Z5, Z7, Z7
+	VPCMPUD    $0x02, Z6, Z7, K1
+	KMOVW      K1, 2(BX)
+	VMOVUPS    (AX), Z7
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z7, Z0, Z8
+	VPSRLVD    Z1, Z8, Z8
+	VPERMB     Z7, Z3, Z7
+	VPSLLVD    Z4, Z7, Z7
+	VPORD      Z8, Z7, Z7
+	VPANDD     Z2, Z7, Z7
+	VPSUBD     Z5, Z7, Z7
+	VPCMPUD    $0x02, Z6, Z7, K1
+	KMOVW      K1, 4(BX)
+	VMOVUPS    (AX), Z7
+	PREFETCHT1 4096(AX)
+	LEAQ       (AX)(DX*2), AX
+	VPERMB     Z7, Z0, Z8
+	VPSRLVD    Z1, Z8, Z8
+	VPERMB     Z7, Z3, Z7
+	VPSLLVD    Z4, Z7, Z7
+	VPORD      Z8, Z7, Z7
+	VPANDD     Z2, Z7, Z7
+	VPSUBD     Z5, Z7, Z7
+	VPCMPUD    $0x02, Z6, Z7, K1
+	KMOVW      K1, 6(BX)
+	ADDQ       $0x00000008, BX
+	ADDQ       $0x00000040, SI
+	CMPQ       SI, CX
+	JB         loop11
 
 stop12:
 	MOVQ SI, AX
@@ -491,7 +514,7 @@ end1:
 	RET
 
 // func matchPackedAVX2(mask []uint64, src []byte, n int, width int, low uint32, span uint32, lanes *byte) (done int)
-// Requires: AVX, AVX2, BMI2
+// Requires: AVX, AVX2, BMI2, MMX+
 TEXT ·matchPackedAVX2(SB), NOSPLIT, $0-88
 	MOVQ         src_base+24(FP), AX
 	MOVQ         lanes+72(FP), CX
@@ -518,11 +541,13 @@ TEXT ·matchPackedAVX2(SB), NOSPLIT, $0-88
 
 loop3:
 	VBROADCASTI128 (AX), Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*2), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPMULLW        Y1, Y5, Y5
 	VPSRLW         X2, Y5, Y5
 	VBROADCASTI128 (AX), Y6
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*2), AX
 	VPSHUFB        Y0, Y6, Y6
 	VPMULLW        Y1, Y6, Y6
@@ -535,11 +560,13 @@ loop3:
 	VPMOVMSKB      Y5, DI
 	MOVL           DI, (BX)
 	VBROADCASTI128 (AX), Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*2), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPMULLW        Y1, Y5, Y5
 	VPSRLW         X2, Y5, Y5
 	VBROADCASTI128 (AX), Y6
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*2), AX
 	VPSHUFB        Y0, Y6, Y6
 	VPMULLW        Y1, Y6, Y6
@@ -587,6 +614,7 @@ skip2:
 loop6:
 	VBROADCASTI128 (AX), Y5
 	VINSERTI128    $0x01, (AX)(CX*1), Y5, Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPSRLVD        Y1, Y5, Y5
@@ -598,6 +626,7 @@ loop6:
 	MOVB           R8, (SI)
 	VBROADCASTI128 (AX), Y5
 	VINSERTI128    $0x01, (AX)(CX*1), Y5, Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPSRLVD        Y1, Y5, Y5
@@ -609,6 +638,7 @@ loop6:
 	MOVB           R8, 1(SI)
 	VBROADCASTI128 (AX), Y5
 	VINSERTI128    $0x01, (AX)(CX*1), Y5, Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPSRLVD        Y1, Y5, Y5
@@ -620,6 +650,7 @@ loop6:
 	MOVB           R8, 2(SI)
 	VBROADCASTI128 (AX), Y5
 	VINSERTI128    $0x01, (AX)(CX*1), Y5, Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPSRLVD        Y1, Y5, Y5
@@ -631,6 +662,7 @@ loop6:
 	MOVB           R8, 3(SI)
 	VBROADCASTI128 (AX), Y5
 	VINSERTI128    $0x01, (AX)(CX*1), Y5, Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPSRLVD        Y1, Y5, Y5
@@ -642,6 +674,7 @@ loop6:
 	MOVB           R8, 4(SI)
 	VBROADCASTI128 (AX), Y5
 	VINSERTI128    $0x01, (AX)(CX*1), Y5, Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPSRLVD        Y1, Y5, Y5
@@ -653,6 +686,7 @@ loop6:
 	MOVB           R8, 5(SI)
 	VBROADCASTI128 (AX), Y5
 	VINSERTI128    $0x01, (AX)(CX*1), Y5, Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPSRLVD        Y1, Y5, Y5
@@ -664,6 +698,7 @@ loop6:
 	MOVB           R8, 6(SI)
 	VBROADCASTI128 (AX), Y5
 	VINSERTI128    $0x01, (AX)(CX*1), Y5, Y5
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y5, Y5
 	VPSRLVD        Y1, Y5, Y5
@@ -715,6 +750,7 @@ skip5:
 loop8:
 	VBROADCASTI128 (AX), Y7
 	VINSERTI128    $0x01, (AX)(CX*1), Y7, Y7
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y7, Y8
 	VPSRLVD        Y1, Y8, Y8
@@ -729,6 +765,7 @@ loop8:
 	MOVB           R8, (SI)
 	VBROADCASTI128 (AX), Y7
 	VINSERTI128    $0x01, (AX)(CX*1), Y7, Y7
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y7, Y8
 	VPSRLVD        Y1, Y8, Y8
@@ -743,6 +780,7 @@ loop8:
 	MOVB           R8, 1(SI)
 	VBROADCASTI128 (AX), Y7
 	VINSERTI128    $0x01, (AX)(CX*1), Y7, Y7
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y7, Y8
 	VPSRLVD        Y1, Y8, Y8
@@ -757,6 +795,7 @@ loop8:
 	MOVB           R8, 2(SI)
 	VBROADCASTI128 (AX), Y7
 	VINSERTI128    $0x01, (AX)(CX*1), Y7, Y7
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y7, Y8
 	VPSRLVD        Y1, Y8, Y8
@@ -771,6 +810,7 @@ loop8:
 	MOVB           R8, 3(SI)
 	VBROADCASTI128 (AX), Y7
 	VINSERTI128    $0x01, (AX)(CX*1), Y7, Y7
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y7, Y8
 	VPSRLVD        Y1, Y8, Y8
@@ -785,6 +825,7 @@ loop8:
 	MOVB           R8, 4(SI)
 	VBROADCASTI128 (AX), Y7
 	VINSERTI128    $0x01, (AX)(CX*1), Y7, Y7
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y7, Y8
 	VPSRLVD        Y1, Y8, Y8
@@ -799,6 +840,7 @@ loop8:
 	MOVB           R8, 5(SI)
 	VBROADCASTI128 (AX), Y7
 	VINSERTI128    $0x01, (AX)(CX*1), Y7, Y7
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y7, Y8
 	VPSRLVD        Y1, Y8, Y8
@@ -813,6 +855,7 @@ loop8:
 	MOVB           R8, 6(SI)
 	VBROADCASTI128 (AX), Y7
 	VINSERTI128    $0x01, (AX)(CX*1), Y7, Y7
+	PREFETCHT1     4096(AX)
 	LEAQ           (AX)(DX*1), AX
 	VPSHUFB        Y0, Y7, Y8
 	VPSRLVD        Y1, Y8, Y8

@@ -97,9 +97,13 @@ func (m Mask) All() iter.Seq[int] {
 
 // Rows lists the rows in rising order.
 func (m Mask) Rows(a *Arena) []uint32 {
-	rows := a.Codes(m.Count())
-	kernel.Positions(rows, m)
-	return rows
+	return m.rows(a, m.Count())
+}
+
+func (m Mask) rows(a *Arena, count int) []uint32 {
+	const slack = 64 // lets the kernel write whole vectors to the end
+	rows := a.Codes(count + slack)
+	return rows[:kernel.Positions(rows, m):count]
 }
 
 // take returns the mask whose row i is m's row rows[i], or nil if that is empty.

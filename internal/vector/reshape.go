@@ -101,8 +101,7 @@ func Select(mask Mask) Selection { return Selection{Mask: mask, Count: mask.Coun
 // Rows lists the selected rows in rising order.
 func (s *Selection) Rows(a *Arena) []uint32 {
 	if s.rows == nil {
-		s.rows = a.Codes(s.Count)
-		kernel.Positions(s.rows, s.Mask)
+		s.rows = s.Mask.rows(a, s.Count)
 	}
 	return s.rows
 }

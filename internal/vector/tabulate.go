@@ -136,7 +136,7 @@ func (t *Tabulator[T]) extend(state *tabulation[T], domain Domain) []T {
 	size := domain.Size()
 	state.mutex.Lock()
 	if done := len(state.growing); state.sweep == nil && done < size {
-		state.growing, state.sweep = append(state.growing, make([]T, size-done)...), NewSweep(done, size)
+		state.growing, state.sweep = lengthened(state.growing, size), NewSweep(done, size)
 	}
 	table, sweep := state.growing, state.sweep
 	state.mutex.Unlock()
@@ -159,4 +159,11 @@ func (t *Tabulator[T]) extend(state *tabulation[T], domain Domain) []T {
 		}
 	}
 	return table
+}
+
+func lengthened[T any](table []T, size int) []T {
+	if size > cap(table) {
+		table = append(memory.Table[T](0, max(size, 2*cap(table))), table...)
+	}
+	return table[:size]
 }

@@ -93,7 +93,7 @@ func matchRoutines() {
 	routineFor([]isa{avx2}, "findProbes", "n int, a, b, c *byte, wantA, wantB, wantC byte", "", findProbes)
 }
 
-// prefetchBytes is how far ahead a text search asks for memory, across page boundaries
+// prefetchBytes is how far ahead a pass over stored bytes asks for memory, across page boundaries
 // that stop the processor's own prefetching.
 const prefetchBytes = 4096
 

@@ -25,8 +25,11 @@ func newPacked(v isa) packed { return packed{v, slice("src"), pointer("lanes"), 
 
 func (p packed) field(offset int) vec { return p.load(p.layout.Offset(offset)) }
 
-// advance moves past n values: 8, 16, 32 or 64.
-func (p packed) advance(n int) { asm.LEAQ(p.src.Idx(p.width, uint8(n/8)), p.src.Base) }
+// advance moves past n values: 8, 16, 32 or 64. A column's next block follows this one, and will be wanted soon.
+func (p packed) advance(n int) {
+	asm.PREFETCHT1(p.src.Offset(prefetchBytes))
+	asm.LEAQ(p.src.Idx(p.width, uint8(n/8)), p.src.Base)
+}
 
 // keep returns the low width bits of each lane.
 func (p packed) keep(size int) vec {

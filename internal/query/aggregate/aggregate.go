@@ -7,6 +7,7 @@ package aggregate
 import (
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -26,6 +27,14 @@ type Call struct {
 	// Scalar means that the state is a few numbers, and that the order of rows does not matter.
 	// Such states are cheap enough to keep for groups that may never get a row.
 	Scalar bool
+	// Reading is set if the result can also be read from that of another aggregate, which several may then share.
+	Reading *Reading
+}
+
+// Reading gives a call's result from that of another aggregate of the same arguments.
+type Reading struct {
+	Source *Call
+	Read   func(source *expr.Expr) *expr.Expr
 }
 
 // WithArgs returns the same aggregate of other arguments of the same types.
@@ -92,7 +101,7 @@ func grown[T any](states []T, n int) []T {
 		return states
 	}
 	if n > cap(states) {
-		return append(make([]T, 0, max(n, 2*cap(states))), states...)[:n]
+		return append(memory.Table[T](0, max(n, 2*cap(states))), states...)[:n]
 	}
 	return states[:n]
 }

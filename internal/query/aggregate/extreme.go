@@ -63,10 +63,11 @@ func mergeValues(into Accumulator, a *vector.Arena, groups []uint32, values *vec
 
 // numberExtreme keeps the greatest sort key of each group; for the least, keys have all their bits flipped.
 type numberExtreme struct {
-	of   types.Type
-	flip int64
-	best []int64
-	seen vector.Mask
+	of     types.Type
+	flip   int64
+	best   []int64
+	seen   vector.Mask
+	staged staging
 }
 
 func (e *numberExtreme) Grow(n int) {
@@ -76,7 +77,7 @@ func (e *numberExtreme) Grow(n int) {
 	}
 }
 
-func (e *numberExtreme) SizeBytes() int { return 8 * (cap(e.best) + cap(e.seen)) }
+func (e *numberExtreme) SizeBytes() int { return 8 * (cap(e.best) + cap(e.seen) + cap(e.staged.cells)) }
 
 func (e *numberExtreme) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
 	v := args[0]
@@ -94,6 +95,26 @@ func (e *numberExtreme) Update(a *vector.Arena, groups Groups, args []*vector.Ve
 	e.seen.Set(int(groups.Only))
 	e.best[groups.Only] = max(e.best[groups.Only], low^e.flip, high^e.flip)
 	return nil
+}
+
+func (e *numberExtreme) TakeCodes(_ *vector.Arena, groups Groups, v *vector.Vector) bool {
+	if groups.IDs == nil || !e.staged.admit(v, len(e.best), e.Settle) {
+		return false
+	}
+	stageGreatest(e.staged.cells, groups.IDs, v.Codes, uint32(e.flip|1))
+	return true
+}
+
+func (e *numberExtreme) Settle() {
+	domain := e.staged.domain
+	var groups, codes []uint32
+	e.staged.drain(func(group uint32, cell uint64) {
+		groups, codes = append(groups, group), append(codes, uint32(cell)*uint32(e.flip|1))
+		e.seen.Set(int(group))
+	})
+	if len(groups) > 0 {
+		raise(e.best, groups, domain.Decode(nil, codes).SortKeys(nil), e.flip)
+	}
 }
 
 func raise(best []int64, groups []uint32, keys []int64, flip int64) {

@@ -53,10 +53,13 @@ type total[T int64 | float64] struct {
 }
 
 // totals is what sums of longs and of doubles have in common.
-type totals[T int64 | float64] struct{ of []total[T] }
+type totals[T int64 | float64] struct {
+	of     []total[T]
+	staged staging
+}
 
 func (t *totals[T]) Grow(n int)     { t.of = grown(t.of, n) }
-func (t *totals[T]) SizeBytes() int { return 16 * cap(t.of) }
+func (t *totals[T]) SizeBytes() int { return 16*cap(t.of) + 8*cap(t.staged.cells) }
 
 // gather writes the groups' sums, and returns their counts and the groups that have none.
 func (t *totals[T]) gather(a *vector.Arena, sums []T, groups []uint32) (counts *vector.Vector, empty vector.Mask) {
@@ -70,14 +73,31 @@ func (t *totals[T]) gather(a *vector.Arena, sums []T, groups []uint32) (counts *
 	return counts, empty
 }
 
-// scaledSum adds up a vector of evenly spaced numbers without decoding them, if it is one and they are not huge.
-func scaledSum(v *vector.Vector) (sum int64, domain *vector.Linear) {
-	const mostBase, mostRows = 1 << 42, 1 << 20
-	domain, _ = v.Domain.(*vector.Linear)
-	if domain == nil || domain.Of == types.Float || max(domain.Base, -domain.Base-1) > mostBase || v.Len > mostRows {
-		return 0, nil
+// takeCodes implements CodeTaker for a sum whose add takes totals in units of the domain's spacing.
+func (t *totals[T]) takeCodes(a *vector.Arena, groups Groups, v *vector.Vector, add addScaled) bool {
+	if groups.IDs != nil {
+		if !t.staged.admit(v, len(t.of), func() { t.settle(add) }) {
+			return false
+		}
+		stageSums(t.staged.cells, groups.IDs, v.Codes)
+		return true
 	}
-	return int64(kernel.Sum32(v.Codes)) + domain.Base*int64(v.Len), domain
+	domain, count := linearOf(v), int64(v.Len)
+	if domain != nil {
+		count -= int64(v.NullMask(a).Count())
+		add(groups.Only, int64(kernel.Sum32(v.Codes))+domain.Base*count, count, domain)
+	}
+	return domain != nil
+}
+
+type addScaled func(group uint32, sum, count int64, domain *vector.Linear)
+
+func (t *totals[T]) settle(add addScaled) {
+	domain := t.staged.domain
+	t.staged.drain(func(group uint32, cell uint64) {
+		count := int64(cell >> stagedSumBits)
+		add(group, int64(cell&(1<<stagedSumBits-1))+domain.Base*count, count, domain)
+	})
 }
 
 type doubleSum struct {
@@ -91,13 +111,20 @@ func (s *doubleSum) Update(a *vector.Arena, groups Groups, args []*vector.Vector
 		return nil
 	}
 	t := &s.of[groups.Only]
-	if sum, domain := scaledSum(args[0]); domain != nil {
-		t.sum += float64(sum) / domain.Divisor
-	} else {
-		t.sum += kernel.SumDoubles(args[0].Flatten(a).Doubles)
-	}
+	t.sum += kernel.SumDoubles(args[0].Flatten(a).Doubles)
 	t.count += int64(groups.Len)
 	return nil
+}
+
+func (s *doubleSum) TakeCodes(a *vector.Arena, groups Groups, v *vector.Vector) bool {
+	return s.takeCodes(a, groups, v, s.addScaled)
+}
+
+func (s *doubleSum) Settle() { s.settle(s.addScaled) }
+
+func (s *doubleSum) addScaled(group uint32, sum, count int64, domain *vector.Linear) {
+	s.of[group].sum += float64(sum) / domain.Divisor
+	s.of[group].count += count
 }
 
 func addDoubles(totals []total[float64], groups []uint32, values []float64) {
@@ -143,12 +170,6 @@ type longSum struct {
 }
 
 func (s *longSum) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
-	if groups.IDs == nil {
-		if sum, domain := scaledSum(args[0]); domain != nil {
-			s.add(groups.Only, sum, int64(groups.Len))
-			return nil
-		}
-	}
 	values := args[0].Flatten(a).Longs
 	if groups.IDs == nil {
 		done, sum := sumLongs(values)
@@ -162,6 +183,16 @@ func (s *longSum) Update(a *vector.Arena, groups Groups, args []*vector.Vector) 
 		s.add(groups.IDs[i], values[i], 1)
 	}
 	return nil
+}
+
+func (s *longSum) TakeCodes(a *vector.Arena, groups Groups, v *vector.Vector) bool {
+	return s.takeCodes(a, groups, v, s.addScaled)
+}
+
+func (s *longSum) Settle() { s.settle(s.addScaled) }
+
+func (s *longSum) addScaled(group uint32, sum, count int64, _ *vector.Linear) {
+	s.add(group, sum, count)
 }
 
 func wrapped(before, added, after int64) bool { return (before^after)&(added^after) < 0 }

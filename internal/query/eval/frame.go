@@ -27,14 +27,21 @@ type Frame struct {
 	arena   *vector.Arena
 	rows    int
 	columns []*vector.Vector // nil where not yet read
+	results []sharedResult
 
 	// Columns come from the source, for a frame that has one, and else from the parent.
 	source   Source
+	known    []knownBounds
 	parent   *Frame
 	selected vector.Selection // the parent's rows that this frame has
 	child    *Frame           // reused, since only one narrower frame is in use at a time
 	// careful is set once evaluating unwanted rows has failed, so that nested retries do not multiply.
 	careful bool
+}
+
+type knownBounds struct {
+	Bounds
+	valid bool
 }
 
 func frameOf(a *vector.Arena, batch vector.Batch) *Frame {
@@ -45,6 +52,10 @@ func frameOf(a *vector.Arena, batch vector.Batch) *Frame {
 func (f *Frame) Reset(a *vector.Arena, source Source, rows, columns int) {
 	f.arena, f.source, f.rows, f.columns, f.careful = a, source, rows, a.Vectors(columns), false
 	clear(f.columns)
+	f.results = f.results[:0]
+	if source != nil {
+		f.known = append(f.known[:0], make([]knownBounds, columns)...)
+	}
 }
 
 // narrow returns a frame of some rows. It lasts until narrow is called on f again.
@@ -99,7 +110,10 @@ func (f *Frame) bounds(position int) Bounds {
 	case v != nil && v.Domain != nil:
 		return Bounds{Domain: v.Domain, Expected: v.Expected, Low: int64(v.Low), High: int64(v.High)}
 	case f.source != nil:
-		return f.source.Bounds(position)
+		if known := &f.known[position]; !known.valid {
+			known.Bounds, known.valid = f.source.Bounds(position), true
+		}
+		return f.known[position].Bounds
 	case f.parent != nil:
 		bounds := f.parent.bounds(position)
 		bounds.Expected = bounds.Expected * f.rows / f.parent.rows

@@ -105,6 +105,7 @@ type compiler struct {
 	inputs []*expr.Column
 	// perRow is set inside an expression of one column, which its caller already evaluates once for each code.
 	perRow bool
+	calls  map[string][]*sharedValue // by the function's name
 }
 
 func (c *compiler) position(column *expr.Column) int {
@@ -124,7 +125,13 @@ func (c *compiler) values(exprs []*expr.Expr) []value {
 }
 
 func (c *compiler) value(e *expr.Expr) value {
-	e = e.Untyped()
+	if e = e.Untyped(); e.Op == expr.OpCall {
+		return c.shared(e)
+	}
+	return c.unshared(e)
+}
+
+func (c *compiler) unshared(e *expr.Expr) value {
 	switch {
 	case e.Op == expr.OpColumn:
 		return columnValue(c.position(e))

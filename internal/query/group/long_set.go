@@ -1,6 +1,9 @@
 package group
 
-import "github.com/ogham-db/ogham/internal/vector"
+import (
+	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/vector"
+)
 
 // longSet numbers distinct longs from 1, in the order in which they are added.
 type longSet struct {
@@ -75,7 +78,7 @@ func (s *longSet) slotOf(value int64) *longSlot {
 
 func (s *longSet) grow() {
 	old := s.slots
-	s.slots = make([]longSlot, grownSlots(len(old)))
+	s.slots = newSlots[longSlot](len(old))
 	for _, slot := range old {
 		if slot.id != 0 {
 			*s.slotOf(slot.value) = slot
@@ -83,18 +86,19 @@ func (s *longSet) grow() {
 	}
 }
 
-// grownSlots keeps small tables sparse, where a collision costs more than the memory does.
-func grownSlots(slots int) int {
-	if slots < cachedSlots {
-		return 4 * slots
+// newSlots returns the table that follows one of the given size. It keeps small tables sparse, where a collision
+// costs more than the memory does.
+func newSlots[T any](size int) []T {
+	if size < cachedSlots {
+		size *= 2
 	}
-	return 2 * slots
+	return memory.Table[T](2*size, 2*size)
 }
 
 // appendDoubling is append, without the many copies that its slow growth costs a large slice.
 func appendDoubling[T any](items []T, more ...T) []T {
 	if len(items)+len(more) > cap(items) {
-		items = append(make([]T, 0, 2*cap(items)+len(more)), items...)
+		items = append(memory.Table[T](0, 2*cap(items)+len(more)), items...)
 	}
 	return append(items, more...)
 }

@@ -53,6 +53,7 @@ type Results struct {
 }
 
 func (t *Table) results() *Results {
+	t.settle()
 	r := &Results{table: t, Groups: max(t.slots()-1, 0)}
 	if direct, ok := t.index.(*directIndex); ok {
 		r.Groups = direct.present.Count()

@@ -88,38 +88,53 @@ func (t *Table) Add(a *vector.Arena, keys vector.Batch, measures []Measure) erro
 		return err
 	}
 	for i, measure := range measures {
-		groups, args := takenRows(a, groups, measure, t.calls[i].KeepsNulls)
-		if groups.Len == 0 {
-			continue
-		}
-		if err := t.states[i].Update(a, groups, args); err != nil {
+		if err := t.update(a, i, groups, measure); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// takenRows leaves out the rows that an aggregate is not to see.
-func takenRows(a *vector.Arena, groups aggregate.Groups, m Measure, keepsNulls bool) (aggregate.Groups, []*vector.Vector) {
-	var nulls vector.Mask
-	if !keepsNulls && len(m.Args) > 0 {
-		nulls = m.Args[0].NullMask(a)
+// update gives one aggregate the rows that it is to see.
+func (t *Table) update(a *vector.Arena, call int, groups aggregate.Groups, m Measure) error {
+	groups, args := without(a, m.Skipped, groups, m.Args)
+	if taker, ok := t.states[call].(aggregate.CodeTaker); groups.Len == 0 || ok && taker.TakeCodes(a, groups, args[0]) {
+		return nil
 	}
-	if nulls == nil && m.Skipped == nil {
-		return groups, m.Args
-	}
-	taken := a.CopyMask(nulls, groups.Len)
-	taken.Or(m.Skipped)
-	taken.Invert(groups.Len)
-	selected := vector.Select(taken)
-	args := vector.Batch{Columns: m.Args}.Filter(a, &selected).Columns
-	if nulls != nil { // spare the aggregate another look for nulls
-		args[0] = a.Copy(args[0])
-		if args[0].Nulls = nil; args[0].Domain != nil && args[0].Domain.Distinct() {
-			args[0].Low = max(args[0].Low, 1)
+	if !t.calls[call].KeepsNulls && len(args) > 0 {
+		if nulls := args[0].NullMask(a); nulls != nil {
+			groups, args = without(a, nulls, groups, args)
+			// Spare the aggregate another look for nulls.
+			args[0] = a.Copy(args[0])
+			if args[0].Nulls = nil; args[0].Domain != nil && args[0].Domain.Distinct() {
+				args[0].Low = max(args[0].Low, 1)
+			}
 		}
 	}
-	return groups.Filter(a, &selected), args
+	if groups.Len == 0 {
+		return nil
+	}
+	return t.states[call].Update(a, groups, args)
+}
+
+// without leaves out some rows, unless they are nil.
+func without(a *vector.Arena, rows vector.Mask, groups aggregate.Groups, args []*vector.Vector) (aggregate.Groups, []*vector.Vector) {
+	if rows == nil {
+		return groups, args
+	}
+	kept := a.CopyMask(rows, groups.Len)
+	kept.Invert(groups.Len)
+	selected := vector.Select(kept)
+	return groups.Filter(a, &selected), vector.Batch{Columns: args}.Filter(a, &selected).Columns
+}
+
+// settle readies the aggregates to be read.
+func (t *Table) settle() {
+	for _, state := range t.states {
+		if taker, ok := state.(aggregate.CodeTaker); ok {
+			taker.Settle()
+		}
+	}
 }
 
 // Merge takes in at most vector.BatchRows groups, as Export gives them.
@@ -232,6 +247,7 @@ func (t *Table) newDirectIndex() *directIndex {
 }
 
 func (t *Table) reindex(x index) error {
+	t.settle()
 	old := *t
 	t.reset(x)
 	return old.eachChunk(0, old.slots(), nil, func(a *vector.Arena, groups []uint32) error {
@@ -256,6 +272,7 @@ func (t *Table) Absorb(other *Table) error {
 	if t.growStates(); len(t.calls) == 0 {
 		return nil
 	}
+	other.settle()
 	return other.eachChunk(0, other.slots(), nil, func(a *vector.Arena, groups []uint32) error {
 		return t.mergeStates(a, groups, other.exportStates(a, groups, nil))
 	})

@@ -107,7 +107,7 @@ func (s *textSet) store(text string) {
 
 func (s *textSet) grow() {
 	old := s.slots
-	s.slots = make([]textSlot, grownSlots(len(old)))
+	s.slots = newSlots[textSlot](len(old))
 	mask := uint32(len(s.slots) - 1)
 	for _, slot := range old {
 		if slot.id == 0 {

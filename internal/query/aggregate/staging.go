@@ -1,0 +1,90 @@
+package aggregate
+
+import (
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// CodeTaker is an Accumulator of one argument that can take evenly spaced numbers without their being decoded,
+// or their nulls being picked out.
+type CodeTaker interface {
+	// TakeCodes is Update for rows that may be null. It reports whether it took them.
+	TakeCodes(a *vector.Arena, groups Groups, v *vector.Vector) bool
+	// Settle must be called between TakeCodes and Export or Finish.
+	Settle()
+}
+
+// staging is a word for each group, in which codes of one domain are gathered before they are turned into values.
+type staging struct {
+	domain *vector.Linear
+	cells  []uint64
+	room   int // for rows, before the cells could overflow
+}
+
+// A cell of a sum holds the number of values above the sum of their codes.
+const (
+	stagedSumBits = 40
+	stagedRows    = 1<<(64-stagedSumBits) - 1
+)
+
+// linearOf returns v's domain if its numbers are evenly spaced, and so small that a cell's worth cannot overflow.
+func linearOf(v *vector.Vector) *vector.Linear {
+	const mostBase = 1 << (stagedSumBits - 2)
+	domain, _ := v.Domain.(*vector.Linear)
+	if domain == nil || domain.Of == types.Float || domain.Base > mostBase || domain.Base < -mostBase {
+		return nil
+	}
+	return domain
+}
+
+// admit makes room for v's rows, calling settle if need be, unless too few are expected to pay for a pass over the cells.
+func (s *staging) admit(v *vector.Vector, groups int, settle func()) bool {
+	const rowsWorthACell = 4
+	domain := linearOf(v)
+	if domain == nil {
+		return false
+	}
+	if domain != s.domain || s.room < v.Len {
+		room := min(stagedRows, (1<<stagedSumBits-1)/domain.Codes)
+		if room < v.Len || min(room, v.Expected) < rowsWorthACell*groups {
+			return false
+		}
+		settle()
+		s.domain, s.room = domain, room
+	}
+	s.cells, s.room = grown(s.cells, groups), s.room-v.Len
+	return true
+}
+
+// drain visits the cells that are not zero, and empties them.
+func (s *staging) drain(visit func(group uint32, cell uint64)) {
+	if s.domain == nil {
+		return
+	}
+	for group, cell := range s.cells {
+		if cell != 0 {
+			visit(uint32(group), cell)
+			s.cells[group] = 0
+		}
+	}
+	s.domain = nil
+}
+
+func stageSums(cells []uint64, groups, codes []uint32) {
+	codes = codes[:len(groups)]
+	for i, group := range groups {
+		code := uint64(codes[i])
+		// Adding this much to a code carries into the count, unless the code is zero.
+		cells[group] += code + (code+1<<stagedSumBits-1)&(1<<stagedSumBits)
+	}
+}
+
+// stageGreatest keeps each group's greatest code times sign, which as an unsigned number is zero only for null.
+func stageGreatest(cells []uint64, groups, codes []uint32, sign uint32) {
+	codes = codes[:len(groups)]
+	for i, group := range groups {
+		if key := uint64(codes[i] * sign); key > cells[group] {
+			cells[group] = key
+		}
+	}
+}
