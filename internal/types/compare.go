@@ -33,6 +33,24 @@ func Compare(a, b any) int {
 	return bytes.Compare(AppendJSON(nil, a), AppendJSON(nil, b))
 }
 
+// AppendKey prints a boxed value so that values which Compare finds equal, such as -0.0 and 0, print alike.
+func AppendKey(dst []byte, value any) []byte {
+	switch value := value.(type) {
+	case float64:
+		if long := Truncate(value); float64(long) == value {
+			return AppendJSON(dst, long)
+		}
+		return AppendDouble(dst, value, 64)
+	case []any:
+		dst = append(dst, '[')
+		for _, item := range value {
+			dst = append(AppendKey(dst, item), ',')
+		}
+		return append(dst, ']')
+	}
+	return AppendJSON(dst, value)
+}
+
 func rank(value any) int {
 	switch value.(type) {
 	case nil:

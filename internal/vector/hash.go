@@ -38,7 +38,7 @@ func HashRows(a *Arena, rows int, columns []*Vector, seed int64) []int64 {
 			case layout == types.Strings:
 				word = int64(xxh3.HashString(v.Strings[row]))
 			default:
-				text = types.AppendJSON(text[:0], v.Value(row))
+				text = types.AppendKey(text[:0], v.Value(row))
 				word = int64(xxh3.Hash(text))
 			}
 			hashes[row] = int64(HashLong(int64(HashLong(hashes[row])) ^ word))

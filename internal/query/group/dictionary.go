@@ -112,7 +112,7 @@ func textsOf(a *vector.Arena, v *vector.Vector) []string {
 	texts := a.Strings(v.Len)
 	var printed []byte
 	for row := range texts {
-		printed = types.AppendJSON(printed[:0], v.Value(row))
+		printed = types.AppendKey(printed[:0], v.Value(row))
 		texts[row] = a.Text(printed)
 	}
 	return texts

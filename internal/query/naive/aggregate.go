@@ -58,13 +58,37 @@ func groups(node *plan.Aggregate, inputs []row, outer row) (rows []row) {
 	return rows
 }
 
+// combinations returns a row's arguments once for each value of the multi-value strings that a distinct count takes apart.
+func combinations(call *aggregate.Call, distinct bool, args []any) [][]any {
+	all := [][]any{args}
+	if !(plan.Measure{Call: call, Distinct: distinct}).CountsValues() {
+		return all
+	}
+	for i, arg := range call.Args {
+		if arg.Type != types.MultiString {
+			continue
+		}
+		values, _ := args[i].([]any)
+		var more [][]any
+		for _, known := range all {
+			for _, value := range values {
+				more = append(more, slices.Replace(slices.Clone(known), i, i+1, value))
+			}
+		}
+		all = more
+	}
+	return all
+}
+
 func measured(call *aggregate.Call, distinct bool, rows []row) any {
 	var inputs [][]any
 	for _, r := range rows {
 		args := r.values(call.Args)
-		skipped := len(args) > 0 && args[0] == nil && !call.KeepsNulls || call.Name == "COUNT" && slices.Contains(args, nil)
-		if !skipped && (!distinct || !slices.ContainsFunc(inputs, func(seen []any) bool { return types.Compare(seen, args) == 0 })) {
-			inputs = append(inputs, args)
+		for _, args := range combinations(call, distinct, args) {
+			skipped := len(args) > 0 && args[0] == nil && !call.KeepsNulls || call.Name == "COUNT" && slices.Contains(args, nil)
+			if !skipped && (!distinct || !slices.ContainsFunc(inputs, func(seen []any) bool { return types.Compare(seen, args) == 0 })) {
+				inputs = append(inputs, args)
+			}
 		}
 	}
 	byValue := func(a, b []any) int { return types.Compare(a, b) }

@@ -1,6 +1,7 @@
 package naive
 
 import (
+	"math/big"
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/query/plan"
@@ -113,8 +114,13 @@ func (p sortedPartition) side(unit plan.FrameUnit, offset float64, at, other int
 		return types.CompareDoubles(groupsApart, offset)
 	}
 	key := p.orderBy[0]
-	here, hasHere := types.ToDouble(p.rows[at].value(key.Value))
-	there, hasThere := types.ToDouble(p.rows[other].value(key.Value))
+	from, to := p.rows[at].value(key.Value), p.rows[other].value(key.Value)
+	here, hasHere := types.ToDouble(from)
+	there, hasThere := types.ToDouble(to)
+	if long, isLong := from.(int64); isLong && hasThere { // large longs that are close round to one double
+		here = 0
+		there, _ = new(big.Int).Sub(big.NewInt(to.(int64)), big.NewInt(long)).Float64()
+	}
 	switch {
 	case !hasHere || !hasThere:
 		return types.CompareDoubles(groupsApart, 0)

@@ -125,7 +125,7 @@ func (f *framed) distinctOneByOne(frames []span) (*vector.Vector, error) {
 		return func(row uint32) bool {
 			printed = printed[:0]
 			for _, arg := range f.args.Columns {
-				printed = append(types.AppendJSON(printed, arg.Value(int(row))), ',')
+				printed = append(types.AppendKey(printed, arg.Value(int(row))), ',')
 			}
 			if seen[string(printed)] {
 				return true
