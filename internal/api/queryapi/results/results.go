@@ -129,6 +129,7 @@ func (p *Printer) appendTypes(dst []byte, field types.Field) []byte {
 	return append(dst, '}')
 }
 
+// sqlTypeName names a type as Druid's headers do, which have one name for all complex types.
 func sqlTypeName(t types.Type) string {
 	if t.Layout() == types.Objects {
 		return "OTHER"

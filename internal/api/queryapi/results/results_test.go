@@ -76,6 +76,12 @@ func TestValues(t *testing.T) {
 	}
 }
 
+func TestCSVLeavesNullAndEmptyTextBlankBesideOtherValues(t *testing.T) {
+	if got := printed(t, "csv", Options{}, 1, vector.Of(types.Long, nil), vector.Of(types.String, "")); got != ",\n\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestShortcutsPrintAsThePlainWayDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, name := range []string{"UTC", "America/New_York", "Africa/Monrovia"} {
