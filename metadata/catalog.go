@@ -4,20 +4,22 @@
 // any database. Rows carry the number of the write that last changed them, and a server reads only those
 // past its last to make its next Snapshot. A write returns after the writer's own snapshot shows it.
 //
-// A write that fails with errs.Unavailable may have happened all the same; after any other error it has not.
+// A write that fails with errs.Unavailable may have happened all the same, if the database stayed away for too
+// long to ask it; after any other error it has not.
 package metadata
 
 import (
 	"context"
 	"database/sql"
 	"fmt"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	_ "modernc.org/sqlite" // the embedded database
 
 	"github.com/ogham-db/ogham/internal/durable"
@@ -45,11 +47,17 @@ type Catalog struct {
 	now      func() time.Time
 	snapshot atomic.Pointer[Snapshot]
 
-	advancing sync.Mutex // held while writing, or making the next snapshot
+	watch *watch // nil unless other processes write too
+
+	advancing *semaphore.Weighted // held while writing, or making the next snapshot
 	schemas   map[schemaID]types.Schema
 }
 
-const sqliteConnections = 4
+const (
+	sqliteConnections = 4
+	// writeTimeout frees the process from a database that has stopped answering.
+	writeTimeout = 5 * time.Minute
+)
 
 // OpenSQLite opens the catalog in a file, creating it if need be.
 func OpenSQLite(ctx context.Context, path string, options Options) (*Catalog, error) {
@@ -81,7 +89,7 @@ func OpenSQLite(ctx context.Context, path string, options Options) (*Catalog, er
 }
 
 func open(ctx context.Context, db *sql.DB, dialect dialect, options Options) (*Catalog, error) {
-	c := &Catalog{db: db, now: options.Now, schemas: map[schemaID]types.Schema{}}
+	c := &Catalog{db: db, now: options.Now, advancing: semaphore.NewWeighted(1), schemas: map[schemaID]types.Schema{}}
 	if c.now == nil {
 		c.now = time.Now
 	}
@@ -93,7 +101,12 @@ func open(ctx context.Context, db *sql.DB, dialect dialect, options Options) (*C
 }
 
 // Close releases the connection. Snapshots stay usable.
-func (c *Catalog) Close() error { return c.db.Close() }
+func (c *Catalog) Close() error {
+	if c.watch != nil {
+		c.watch.close()
+	}
+	return c.db.Close()
+}
 
 // Now returns the time on the catalog's clock.
 func (c *Catalog) Now() time.Time { return c.now() }
@@ -102,9 +115,20 @@ func (c *Catalog) Now() time.Time { return c.now() }
 func (c *Catalog) Snapshot() *Snapshot { return c.snapshot.Load() }
 
 // Refresh brings the snapshot up to what other processes have written.
-func (c *Catalog) Refresh(ctx context.Context) error {
-	c.advancing.Lock()
-	defer c.advancing.Unlock()
+func (c *Catalog) Refresh(ctx context.Context) error { return c.reach(ctx, math.MaxInt64) }
+
+// reach refreshes the snapshot unless it already shows the wanted write.
+func (c *Catalog) reach(ctx context.Context, wanted Sequence) error {
+	if c.Snapshot().Sequence >= wanted {
+		return nil
+	}
+	if err := c.advancing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.advancing.Release(1)
+	if c.Snapshot().Sequence >= wanted {
+		return nil
+	}
 	sqlTx, err := c.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
 		return unavailable(err)
@@ -137,12 +161,20 @@ type writing struct {
 // write runs change in a transaction. Once begun it is seen through, so that ending ctx never leaves the
 // outcome in doubt.
 func (c *Catalog) write(ctx context.Context, change func(*writing) error) error {
-	c.advancing.Lock()
-	defer c.advancing.Unlock()
-	if err := ctx.Err(); err != nil {
+	if err := c.advancing.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx)
+	defer c.advancing.Release(1)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	err := c.writeInTurn(ctx, change)
+	if err != nil && ctx.Err() != nil {
+		return errs.New(errs.Unavailable, "the catalog did not finish a write within %v", writeTimeout)
+	}
+	return err
+}
+
+func (c *Catalog) writeInTurn(ctx context.Context, change func(*writing) error) error {
 	sqlTx, err := c.db.BeginTx(ctx, nil)
 	if err != nil {
 		return unavailable(err)
@@ -150,6 +182,9 @@ func (c *Catalog) write(ctx context.Context, change func(*writing) error) error 
 	defer rollBack(sqlTx)
 
 	w := &writing{statements: &statements{ctx: ctx, on: sqlTx}}
+	if c.watch != nil {
+		w.exec(sharedWriteSettings)
+	}
 	w.row(`UPDATE catalog SET sequence = sequence + 1, at_millis = CASE WHEN at_millis < $1 THEN $1 ELSE at_millis + 1 END
 		RETURNING sequence, at_millis`, []any{c.now().UnixMilli()}, &w.sequence, &w.atMillis)
 	if w.before = c.advance(w.statements, c.Snapshot(), w.sequence-1); w.err != nil {
@@ -164,8 +199,8 @@ func (c *Catalog) write(ctx context.Context, change func(*writing) error) error 
 	if w.err != nil {
 		return w.err
 	}
-	if err := sqlTx.Commit(); err != nil {
-		return unavailable(err)
+	if err := c.commit(w, sqlTx); err != nil {
+		return err
 	}
 	c.publish(after)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/metadata/postgrestest"
 )
 
 // fixture is a catalog with one table and a clock that the test moves.
@@ -21,12 +23,16 @@ type fixture struct {
 	*testing.T
 	*Catalog
 	path  string
+	url   string // of PostgreSQL, which stands in for the file when the tests are given one
 	clock time.Time
 	id    TableID
 }
 
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{T: t, path: filepath.Join(t.TempDir(), "a ?#% catalog.db"), clock: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)}
+	if os.Getenv(postgrestest.Variable) != "" {
+		f.url = postgrestest.New(t)
+	}
 	f.Catalog = f.connect()
 	table, err := f.EnsureTable(t.Context(), DefaultTenant, "events")
 	f.want(err, nil)
@@ -34,8 +40,16 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
+func (f *fixture) open() (*Catalog, error) {
+	options := Options{Now: func() time.Time { return f.clock }}
+	if f.url != "" {
+		return OpenPostgres(f.Context(), f.url, options)
+	}
+	return OpenSQLite(f.Context(), f.path, options)
+}
+
 func (f *fixture) connect() *Catalog {
-	catalog, err := OpenSQLite(f.Context(), f.path, Options{Now: func() time.Time { return f.clock }})
+	catalog, err := f.open()
 	f.want(err, nil)
 	f.Cleanup(func() { catalog.Close() })
 	return catalog
@@ -233,7 +247,7 @@ func TestExpiry(t *testing.T) {
 func TestNewerFormatIsRefused(t *testing.T) {
 	f := newFixture(t)
 	f.want(f.read(t.Context()).exec(`INSERT INTO format VALUES ($1)`, len(migrations)+1), int64(1))
-	_, err := OpenSQLite(t.Context(), f.path, Options{})
+	_, err := f.open()
 	f.want(errs.KindOf(err), errs.Unsupported)
 }
 

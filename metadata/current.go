@@ -1,17 +1,120 @@
 package metadata
 
-import "context"
+import (
+	"context"
+	"database/sql"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	pollPeriod = 100 * time.Millisecond
+	// probeTimeout is the silence after which the database counts as down.
+	probeTimeout = 3 * time.Second
+	// catchUpTimeout bounds a caller's wait for writes that are known to exist.
+	catchUpTimeout = 15 * time.Second
+)
+
+// watch finds out how far other processes have written.
+type watch struct {
+	db      *sql.DB // its own connection, so that a probe never waits behind other work
+	ctx     context.Context
+	stop    func()
+	polling sync.WaitGroup
+
+	silent atomic.Bool  // the last probe timed out, so callers do not wait for the next
+	begun  atomic.Int64 // counts probes
+
+	mu     sync.Mutex // held during a probe
+	latest Sequence
+	err    error
+}
 
 // Current returns a snapshot that shows every write which had returned, in any process, before the call.
 // While the catalog is down, it promptly returns the last one seen.
-func (c *Catalog) Current(context.Context) *Snapshot { return c.Snapshot() }
+func (c *Catalog) Current(ctx context.Context) *Snapshot {
+	if c.watch != nil && !c.watch.silent.Load() {
+		if latest, err := c.watch.probe(); err == nil {
+			c.CatchUp(ctx, int64(latest))
+		}
+	}
+	return c.Snapshot()
+}
 
 // Seen returns the number of the last write that this process has seen.
 func (c *Catalog) Seen() int64 { return int64(c.Snapshot().Sequence) }
 
 // CatchUp waits until this process has seen a write that another has, unless the catalog is down.
 func (c *Catalog) CatchUp(ctx context.Context, seen int64) {
-	if c.Seen() < seen {
-		c.Current(ctx)
+	if c.Seen() >= seen || c.watch == nil || c.watch.silent.Load() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	defer cancel()
+	for range postgresConnections + 1 { // after the database restarts, each pooled connection fails once
+		if c.reach(ctx, Sequence(seen)) == nil {
+			return
+		}
+	}
+}
+
+func (c *Catalog) startWatch(db *sql.DB) {
+	c.watch = &watch{db: db}
+	c.watch.ctx, c.watch.stop = context.WithCancel(context.Background())
+	c.watch.polling.Go(func() { c.poll(c.watch.ctx) })
+}
+
+func (w *watch) close() {
+	w.stop()
+	w.polling.Wait()
+	w.db.Close()
+}
+
+func (c *Catalog) poll(ctx context.Context) {
+	for down := false; pause(ctx, pollPeriod); {
+		latest, err := c.watch.probe()
+		if err == nil {
+			limited, cancel := context.WithTimeout(ctx, writeTimeout)
+			err = c.reach(limited, latest)
+			cancel()
+		}
+		if err != nil && !down && ctx.Err() == nil {
+			slog.Warn("cannot follow the catalog; carrying on from its last commit", "error", err)
+		} else if err == nil && down {
+			slog.Info("following the catalog again")
+		}
+		down = err != nil
+	}
+}
+
+// probe returns the last write as of some moment after the call began. Concurrent callers share a round trip.
+func (w *watch) probe() (Sequence, error) {
+	before := w.begun.Load()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.begun.Load() > before {
+		return w.latest, w.err
+	}
+	w.begun.Add(1)
+	ctx, cancel := context.WithTimeout(w.ctx, probeTimeout)
+	defer cancel()
+	for range 2 { // the connection may be from before a restart
+		if w.err = w.db.QueryRowContext(ctx, `SELECT sequence FROM catalog`).Scan(&w.latest); w.err == nil {
+			break
+		}
+	}
+	w.silent.Store(w.err != nil && ctx.Err() != nil)
+	return w.latest, w.err
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }

@@ -23,11 +23,24 @@ func (c *Catalog) Lead(ctx context.Context, role string) (Epoch, error) {
 	return epoch, err
 }
 
+// CheckEpoch fails with errs.Conflict if a later epoch has begun.
+func (c *Catalog) CheckEpoch(ctx context.Context, epoch Epoch) error {
+	return c.read(ctx).checkEpoch(epoch)
+}
+
+func (s *statements) checkEpoch(epoch Epoch) error {
+	var current int64
+	found := s.row(`SELECT epoch FROM leaders WHERE role = $1`, []any{epoch.role}, &current)
+	if s.err == nil && (!found || current != epoch.number) {
+		return errs.New(errs.Conflict, "this %s no longer leads", epoch.role)
+	}
+	return s.err
+}
+
 func (c *Catalog) writeAsLeader(ctx context.Context, epoch Epoch, change func(*writing) error) error {
 	return c.write(ctx, func(w *writing) error {
-		var current int64
-		if !w.row(`SELECT epoch FROM leaders WHERE role = $1`, []any{epoch.role}, &current) || current != epoch.number {
-			return errs.New(errs.Conflict, "this %s no longer leads", epoch.role)
+		if err := w.checkEpoch(epoch); err != nil {
+			return err
 		}
 		return change(w)
 	})

@@ -8,13 +8,14 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
-// dialect is all that differs between databases: the names of two column types.
+// dialect is all that differs between databases' schemas.
 type dialect struct {
 	key   string // text that compares byte by byte
 	bytes string
+	lock  string // makes other processes wait until the transaction ends
 }
 
-var sqliteDialect = dialect{key: "TEXT", bytes: "BLOB"}
+var sqliteDialect = dialect{key: "TEXT", bytes: "BLOB", lock: "SELECT 1"} // every transaction locks the file
 
 // migrations[n] takes the catalog from format version n to n+1. A released entry never changes.
 var migrations = [][]string{{
@@ -22,6 +23,8 @@ var migrations = [][]string{{
 		sequence BIGINT NOT NULL, at_millis BIGINT NOT NULL,
 		purged_sequence BIGINT NOT NULL, swept_millis BIGINT NOT NULL)`,
 	`INSERT INTO catalog VALUES (0, 0, 0, 0)`,
+	`CREATE TABLE recent_writes (slot BIGINT PRIMARY KEY, sequence BIGINT NOT NULL, id {key} NOT NULL)`,
+	`CREATE TABLE identity (id {key} NOT NULL)`,
 	`CREATE TABLE leaders (role {key} PRIMARY KEY, epoch BIGINT NOT NULL)`,
 
 	`CREATE TABLE tables (
@@ -76,6 +79,7 @@ func migrate(ctx context.Context, db *sql.DB, d dialect) error {
 	}
 	defer rollBack(tx)
 	s := &statements{ctx: ctx, on: tx}
+	s.exec(d.lock)
 	s.exec(`CREATE TABLE IF NOT EXISTS format (version BIGINT PRIMARY KEY)`)
 	var version int
 	s.row(`SELECT COALESCE(MAX(version), 0) FROM format`, nil, &version)

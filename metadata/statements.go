@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"strings"
 
 	"github.com/ogham-db/ogham/internal/errs"
 )
@@ -30,7 +31,7 @@ func (s *statements) exec(query string, args ...any) int64 {
 	if s.err != nil {
 		return 0
 	}
-	result, err := s.on.ExecContext(s.ctx, query, args...)
+	result, err := s.on.ExecContext(s.ctx, query, storable(args)...)
 	if err != nil {
 		s.fail(err)
 		return 0
@@ -45,7 +46,7 @@ func (s *statements) each(query string, args []any, visit func(), destinations .
 	if s.err != nil {
 		return
 	}
-	rows, err := s.on.QueryContext(s.ctx, query, args...)
+	rows, err := s.on.QueryContext(s.ctx, query, storable(args)...)
 	if err != nil {
 		s.fail(err)
 		return
@@ -66,6 +67,20 @@ func (s *statements) row(query string, args []any, destinations ...any) (found b
 	return found
 }
 
+// storable replaces what PostgreSQL refuses in text, such as the raw input that a failure's message quotes.
+func storable(args []any) []any {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = storableText(text)
+		}
+	}
+	return args
+}
+
+func storableText(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
 // jsonColumn stores a value as JSON text.
 type jsonColumn[T any] struct{ value *T }
 
@@ -73,7 +88,7 @@ func asJSON[T any](value *T) jsonColumn[T] { return jsonColumn[T]{value} }
 
 func (c jsonColumn[T]) Value() (driver.Value, error) {
 	text, err := json.Marshal(c.value)
-	return string(text), err
+	return storableText(string(text)), err
 }
 
 // Scan decodes into a fresh value, so that rows never share a slice or map.

@@ -31,6 +31,8 @@ type Server struct {
 	Address string `json:"address"` // where other roles reach it
 	Tier    string `json:"tier,omitempty"`
 	Rack    string `json:"rack,omitempty"`
+	// Priority says which historicals a broker prefers: the higher, the better.
+	Priority int `json:"priority,omitempty"`
 
 	CacheBytes int64 `json:"cacheBytes,omitempty"` // of a historical's disk cache; zero for no limit
 	Capacity   int   `json:"capacity,omitempty"`   // how many tasks a middle manager runs at once

@@ -7,10 +7,14 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/metadata"
 )
 
-const pauseAfterFailure = time.Second
+const (
+	pauseAfterFailure = time.Second
+	fenceCheckPeriod  = time.Second
+)
 
 // Seat is a server's place in the contest to lead its role.
 type Seat struct {
@@ -45,5 +49,27 @@ func (s Seat) term(ctx context.Context, lead func(context.Context, metadata.Epoc
 	if err != nil {
 		return err
 	}
+	go s.resignIfFenced(leading, epoch, resign)
 	return lead(leading, epoch)
+}
+
+// resignIfFenced ends a term whose writes can no longer succeed. That happens when an earlier winner, paused
+// before it could begin its epoch, begins it after this one.
+func (s Seat) resignIfFenced(ctx context.Context, epoch metadata.Epoch, resign func()) {
+	for checked := int64(0); ; {
+		select {
+		case <-time.After(fenceCheckPeriod):
+		case <-ctx.Done():
+			return
+		}
+		seen := s.Catalog.Seen()
+		if seen == checked {
+			continue
+		}
+		if err := s.Catalog.CheckEpoch(ctx, epoch); err == nil {
+			checked = seen
+		} else if errs.KindOf(err) == errs.Conflict {
+			resign()
+		}
+	}
 }
