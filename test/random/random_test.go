@@ -23,7 +23,7 @@ import (
 
 var (
 	seeds     = flag.Int("seeds", 20, "how many sets of tables to try")
-	smallOnly = flag.Bool("small", false, "leave out the large tables, to try many seeds quickly")
+	onlySize  = flag.String("size", "", "small or large, to try only such tables")
 	firstSeed = flag.Int("first-seed", 0, "the first seed")
 )
 
@@ -51,12 +51,12 @@ func eachTrial(t *testing.T, check func(*testing.T, trial)) {
 			r := rand.New(rand.NewPCG(uint64(seed), 0))
 			rows := map[string]int{"t": 1 + r.IntN(70), "u": 1 + r.IntN(20), "v": 1 + r.IntN(6)}
 			switch {
-			case *smallOnly:
-			case seed%100 == 99:
+			case *onlySize == "small":
+			case seed%100 == 99 || *onlySize == "large" && seed%4 == 0:
 				rows["t"] = 66_000 + r.IntN(10_000) // enough for several workers in one segment
-			case seed%20 == 19:
+			case seed%20 == 19 || *onlySize == "large" && seed%4 == 1:
 				rows["t"] = 17_000 + r.IntN(10_000)
-			case seed%10 == 4:
+			case seed%10 == 4 || *onlySize == "large":
 				rows["t"] = 2047 + oneOf(r, 0, 1, 2, r.IntN(3000))
 			}
 			c := trial{db: querytest.New(t), lines: map[string][]byte{}}
