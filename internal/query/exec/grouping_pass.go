@@ -36,7 +36,7 @@ func (g *aggregation) newPass(keys []*group.Key, level, threads int) *groupingPa
 }
 
 func (p *groupingPass) newWorker() *groupingWorker {
-	w := &groupingWorker{groupingPass: p, hold: p.execution.hold()}
+	w := &groupingWorker{groupingPass: p, hold: p.hold()}
 	w.startTable(p.keys)
 	p.workers = append(p.workers, w)
 	return w
