@@ -1,7 +1,7 @@
 // Package random compares the executor, in every mode, with the naive evaluator and with DuckDB on random tables
 // and queries. To run other seeds:
 //
-//	go test ./test/random -seeds 1000 -first-seed 100
+//	go test ./test/random -seeds 1000 -first-seed 100 [-size small|large]
 //
 // DuckDB takes part if OGHAM_TEST_DUCKDB_PYTHON names a Python that has it.
 package random
