@@ -65,6 +65,13 @@ func pickKeys(keys []string) func(any) (any, error) {
 
 // pickPath gives the value at a path that can match only one, and otherwise a list of the matches.
 func pickPath(text string) (func(any) (any, error), error) {
+	if rest, function := cutPathFunction(text); function != nil {
+		pick, err := pickPath(rest)
+		return func(record any) (any, error) {
+			value, err := pick(record)
+			return function(value), err
+		}, err
+	}
 	path, err := jp.ParseString(text)
 	if err != nil {
 		return nil, err

@@ -165,7 +165,7 @@ func countValues(value any) (count int) {
 	return count
 }
 
-// multiValues returns the strings that a string column stores for a value. What is not a scalar becomes JSON text.
+// multiValues returns the strings that a string column stores for a value.
 func multiValues(value any, handling spec.MultiValues) []any {
 	given, isList := value.([]any)
 	if !isList {
@@ -173,10 +173,8 @@ func multiValues(value any, handling spec.MultiValues) []any {
 	}
 	list := make([]any, len(given))
 	for i, element := range given {
-		if text, isScalar := types.ToString(element); isScalar {
-			list[i] = text
-		} else if element != nil {
-			list[i] = string(types.AppendJSON(nil, element))
+		if element != nil {
+			list[i] = elementText(element)
 		}
 	}
 	if handling != spec.Array {
@@ -186,4 +184,19 @@ func multiValues(value any, handling spec.MultiValues) []any {
 		list = slices.Compact(list)
 	}
 	return list
+}
+
+// elementText writes a list inside a list as Druid does, like [a, [b, c]], and an object as JSON.
+func elementText(element any) string {
+	if list, isList := element.([]any); isList {
+		texts := make([]string, len(list))
+		for i, item := range list {
+			texts[i] = elementText(item)
+		}
+		return "[" + strings.Join(texts, ", ") + "]"
+	}
+	if text, isScalar := types.ToString(element); isScalar {
+		return text
+	}
+	return string(types.AppendJSON(nil, element))
 }

@@ -242,6 +242,13 @@ func TestSchemas(t *testing.T) {
 			input: `{"t":"2024-01-01","top":"r","a":{"b":"x","c":[5,6]},"items":[{"k":"p"},{"k":"q"}]}`,
 			rows:  `2024-01-01 top="r" a=11 c1=6 ks=["p","q"] tree="x"`,
 		},
+		"path functions": {
+			schema: discover,
+			format: `"type":"json","flattenSpec":{"useFieldDiscovery":false,"fields":[{"type":"path","name":"avg","expr":"$.v.avg()"},{"type":"path","name":"len","expr":"$.v.length()"},
+				{"type":"path","name":"max","expr":"$.o[*].k.max()"},{"type":"path","name":"spread","expr":"$.v.stddev()"}]}`,
+			input: `{"t":"2024-01-01","v":[1,4,"x"],"o":[{"k":2},{"k":7.5}]}` + "\n" + `{"t":"2024-01-02","v":[]}`,
+			rows:  "2024-01-01 avg=2.5 len=3 max=7.5 spread=1.5\n2024-01-02 len=0",
+		},
 		"csv": {
 			format: `"type":"csv","findColumnsFromHeader":"true","skipHeaderRows":1,"listDelimiter":"|"`,
 			input:  "\ufeffjunk\r\nt,k\r\n2024-01-01,\"a,\"\"b\"\"\nc\"\r\n2024-01-02,b|a\r\n2024-01-03\r\n2024-01-04,x,y\r\n2024-01-05,\"open\r\n2024-01-06, pad ",
