@@ -77,7 +77,6 @@ func (s *shredder) child(key string) *shredder {
 
 // kindOf says how to store a value that is not an object with keys.
 func kindOf(value any) kind {
-	const deepestTypedArray = 8
 	list, isList := value.([]any)
 	if !isList {
 		if t := types.Of(value); t != types.JSON {
@@ -85,27 +84,21 @@ func kindOf(value any) kind {
 		}
 		return kind{roleBoxed, types.JSON}
 	}
-	if !isPlainArray(list, deepestTypedArray) {
+	if slices.ContainsFunc(list, isCompound) {
 		return kind{roleBoxed, types.JSON}
 	}
 	t := types.Of(value)
-	if t.Element().IsList() || slices.ContainsFunc(list, func(item any) bool { return item != nil && types.Of(item) != t.Element() }) {
+	if slices.ContainsFunc(list, func(item any) bool { return item != nil && types.Of(item) != t.Element() }) {
 		return kind{roleBoxed, t}
 	}
 	return kind{roleValues, t}
 }
 
-// isPlainArray reports whether an array holds only scalars, and such arrays down to the given depth.
-func isPlainArray(list []any, depth int) bool {
-	for _, item := range list {
-		switch item := item.(type) {
-		case map[string]any, types.Sketch:
-			return false
-		case []any:
-			if depth == 1 || !isPlainArray(item, depth-1) {
-				return false
-			}
-		}
+// isCompound reports whether an element makes its array JSON, where each value keeps its own type and depth.
+func isCompound(element any) bool {
+	switch element.(type) {
+	case []any, map[string]any, types.Sketch:
+		return true
 	}
-	return true
+	return false
 }

@@ -44,3 +44,26 @@ func (s Schema) Widen(other Schema) Schema {
 	}
 	return widened
 }
+
+// Queried returns a table's stored columns with the types that Druid gives them in queries.
+func (s Schema) Queried() Schema {
+	if !slices.ContainsFunc(s, func(f Field) bool { return queriedType(f.Type) != f.Type }) {
+		return s
+	}
+	queried := slices.Clone(s)
+	for i, field := range s {
+		queried[i].Type = queriedType(field.Type)
+	}
+	return queried
+}
+
+// queriedType shows booleans as 1 and 0, a column of only nulls as text, and arrays of only nulls as arrays of longs.
+func queriedType(stored Type) Type {
+	switch {
+	case stored == Null:
+		return String
+	case stored.leaf == Boolean.leaf || stored.leaf == Null.leaf:
+		stored.leaf = KindLong
+	}
+	return stored
+}

@@ -91,6 +91,7 @@ func (s *Session) Table(schema, name string) (*plan.Table, error) {
 		table.Times = chrono.Interval{Start: min(table.Times.Start, times.Start), End: max(table.Times.End, times.End)}
 		table.Schema, table.RowCount = table.Schema.Widen(reader.Schema()), table.RowCount+int64(reader.Rows())
 	}
+	table.Schema = table.Schema.Queried()
 	return table, nil
 }
 

@@ -137,7 +137,7 @@ func (s *snapshot) stored(name string) (*storedTable, error) {
 			return nil, err
 		}
 	}
-	table.Schema = withoutBooleans(table.Schema)
+	table.Schema = table.Schema.Queried()
 	table.measure()
 	s.tables[name] = table
 	return table, nil
@@ -173,21 +173,6 @@ func (s *snapshot) describeLive(table *storedTable) []*metadata.Segment {
 		described[i] = &metadata.Segment{File: file, Rows: int64(rows.Rows()), AddedMillis: s.broker.config.Cluster.Started.UnixMilli(), Number: i}
 	}
 	return described
-}
-
-// withoutBooleans shows stored booleans as Druid does, as the longs 1 and 0.
-func withoutBooleans(schema types.Schema) types.Schema {
-	holdsBooleans := func(f types.Field) bool { return f.Type.Element() == types.Boolean }
-	if !slices.ContainsFunc(schema, holdsBooleans) {
-		return schema
-	}
-	schema = slices.Clone(schema)
-	for i, field := range schema {
-		if holdsBooleans(field) {
-			schema[i].Type = types.Widen(field.Type, types.Long)
-		}
-	}
-	return schema
 }
 
 func widen(schema, other types.Schema) types.Schema {
