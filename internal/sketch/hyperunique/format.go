@@ -29,14 +29,21 @@ func (s *Sketch) AppendBinary(dst []byte) ([]byte, error) {
 	base := histogram.Lowest()
 	raised := slots - histogram[base]
 	overflow, overflowSlot := slices.Max(values), 0
+	dense := raised >= sparseLimit || base > 0
 	if overflow-base > maxNibble {
 		overflowSlot = slices.Index(values, overflow)
 	} else {
 		overflow = 0
 	}
+	if overflow > 0 && !dense { // that value is likely the slot's only one, and Druid then has it in the header alone
+		values = slices.Clone(values)
+		values[overflowSlot], raised = 0, raised-1
+	}
+	if overflow == registers.MaxValue { // only the hash of empty text, which is zero, gets so high; Druid counts all its bits
+		overflow++
+	}
 	dst = binary.BigEndian.AppendUint16(append(dst, version, base), uint16(raised))
 	dst = binary.BigEndian.AppendUint16(append(dst, overflow), uint16(overflowSlot))
-	dense := raised >= sparseLimit || base > 0
 	for i := range denseBytes {
 		pair := min(values[2*i]-base, maxNibble)<<4 | min(values[2*i+1]-base, maxNibble)
 		if dense {
