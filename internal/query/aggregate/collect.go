@@ -22,7 +22,7 @@ func init() {
 	})
 	register(&Definition{
 		Names: []string{"STRING_AGG", "LISTAGG"}, Usage: "STRING_AGG([DISTINCT] expr[, separator[, size]] [ORDER BY …])", MinArgs: 1, MaxArgs: 3,
-		Doc:  "Joins the values that are not null into one string.",
+		Doc:  "Joins the values that are not null into one string. A timestamp is written as its milliseconds unless it is cast to text.",
 		bind: bindStringAgg,
 	})
 }
@@ -66,12 +66,13 @@ func concatenated(a *vector.Arena, outer *vector.Vector) *vector.Vector {
 func bindStringAgg(env *expr.Env, args []*expr.Expr) (*Call, error) {
 	separator, isText := "", true
 	if len(args) > 1 {
-		separator, isText = args[1].Value.(string)
+		separator, isText = types.ToString(args[1].Value)
+		isText = isText && args[1].IsLiteral()
 	}
 	if !isText {
 		return nil, errs.Invalid("the separator of STRING_AGG must be constant text")
 	}
-	text, err := function.Cast(env, args[0], types.String)
+	text, err := function.Cast(env, function.AsNative(args[0]), types.String)
 	if err != nil {
 		return nil, err
 	}

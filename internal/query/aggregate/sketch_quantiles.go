@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/sketch"
 	"github.com/ogham-db/ogham/internal/sketch/kll"
 	"github.com/ogham-db/ogham/internal/sketch/quantiles"
@@ -30,9 +31,14 @@ func init() {
 		if err = cmp.Or(fractionErr, ranks.CheckFraction(fraction), err); err != nil {
 			return nil, err
 		}
-		return readingSketch(call, fmt.Sprint("quantile ", fraction), func(s sketchAccumulator, group uint32) float64 {
+		quantile := readingSketch(call, fmt.Sprint("quantile ", fraction), func(s sketchAccumulator, group uint32) float64 {
 			return s.sketch(group, true).(ranks.Sketch).View().Quantile(fraction)
-		}), nil
+		})
+		quantile.Reading = &Reading{Source: call, Read: func(sketch *expr.Expr) *expr.Expr {
+			value, _ := function.SQL("DS_GET_QUANTILE").Bind(nil, sketch, expr.Double(fraction)) // both are of the right type
+			return value
+		}}
+		return quantile, nil
 	})
 }
 

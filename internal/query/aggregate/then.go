@@ -11,6 +11,7 @@ func Then(call *Call, column *expr.Column, result *expr.Expr) *Call {
 	program := eval.Compile([]*expr.Column{column}, result)
 	then := *call
 	then.Name, then.Type = call.Name+" THEN "+result.String(), result.Type
+	then.Reading = nil
 	then.New = func() Accumulator { return finishedBy{call.New(), program} }
 	return &then
 }

@@ -65,9 +65,24 @@ func (s *scope) collectAsSet(call *sql.Call, m *plan.Measure) {
 		m.Call = aggregate.Ordered(m.Call, []aggregate.OrderKey{{Value: m.Call.Args[0]}})
 	case "ARRAY_CONCAT_AGG": // where it is the elements that are distinct
 		all := expr.NewColumn("all", m.Call.Type)
-		set := place{call}.must(function.Native("array_set_add_all").Bind(s.Env, all, all))
-		m.Call, m.Distinct = aggregate.Then(m.Call, all, expr.Retype(set, all.Type)), false
+		m.Call, m.Distinct = aggregate.Then(m.Call, all, s.distinctElements(call, all)), false
 	}
+}
+
+// countValues counts the distinct values of a multi-value string where rows cannot be repeated for each of them.
+func (s *scope) countValues(call *sql.Call, args []*expr.Expr) *aggregate.Call {
+	if len(args) > 1 {
+		refuse(call, "over a window, COUNT(DISTINCT ...) takes a multi-value string only by itself; use UNNEST first")
+	}
+	collect, err := aggregate.Find("ARRAY_AGG").Bind(s.Env, args...)
+	check(call, err)
+	all, value := expr.NewColumn("all", collect.Type), expr.NewColumn("value", types.String)
+	values := function.FilterList(s.distinctElements(call, all), value, expr.Not(expr.IsNull(value)))
+	return aggregate.Then(collect, all, s.invoke(call, "COALESCE", s.invoke(call, "ARRAY_LENGTH", values), expr.Long(0)))
+}
+
+func (s *scope) distinctElements(at sql.Node, array *expr.Expr) *expr.Expr {
+	return expr.Retype(place{at}.must(function.Native("array_set_add_all").Bind(s.Env, array, array)), array.Type)
 }
 
 func (s *scope) orderKey(written sql.Order) aggregate.OrderKey {

@@ -33,9 +33,7 @@ func (s *scope) expr(e sql.Expr) *expr.Expr {
 	case *sql.Case:
 		bound = s.caseExpr(e)
 	case *sql.Cast:
-		to := castType(e)
-		s.guess(e.Expr, to)
-		bound = place{e}.must(function.Cast(s.Env, s.expr(e.Expr), to))
+		bound = s.cast(e)
 	case *sql.Subquery:
 		bound = s.subquery(e)
 	default:
@@ -152,6 +150,16 @@ var typeNames = map[string]types.Type{
 	"FLOAT": types.Float, "REAL": types.Double, "DOUBLE": types.Double, "DECIMAL": types.Double, "DEC": types.Double, "NUMERIC": types.Double,
 	"CHAR": types.String, "CHARACTER": types.String, "VARCHAR": types.String, "TEXT": types.String, "STRING": types.String,
 	"TIMESTAMP": types.Timestamp, "DATE": types.Date, "JSON": types.JSON,
+}
+
+func (s *scope) cast(e *sql.Cast) *expr.Expr {
+	if e.Type.Name == "TIME" && !e.Type.Native && e.Type.Arrays == 0 {
+		s.guess(e.Expr, types.Timestamp)
+		return place{e}.must(function.TimeOfDay(s.Env, s.expr(e.Expr)))
+	}
+	to := castType(e)
+	s.guess(e.Expr, to)
+	return place{e}.must(function.Cast(s.Env, s.expr(e.Expr), to))
 }
 
 const maxArrayDepth = 32

@@ -56,7 +56,7 @@ func (s *scope) operator(call *sql.Call) *expr.Expr {
 	case sql.OpItem:
 		return s.item(call)
 	case sql.OpSimilar:
-		refuse(call, "SIMILAR TO is not supported; use LIKE or REGEXP_LIKE")
+		return s.invoke(call, "SIMILAR", s.exprs(args)...)
 	case sql.OpRow:
 		fail(call, "a row of values can only be compared with another row; to make one value, use ARRAY[...]")
 	}

@@ -56,7 +56,9 @@ func (b *binder) selectFrom(from relation, block *sql.Select, orderBy []sql.Orde
 	node := rows.apply(from.node)
 	var groupOrder []*expr.Column
 	if s.groups != nil {
-		node, groupOrder = s.apply(s.groups.aggregate(node)), s.groups.order()
+		groupOrder = s.groups.order()
+		s.breakWindowTies(groupOrder)
+		node = s.apply(s.groups.aggregate(node))
 	}
 	if block.Distinct {
 		distinct := distinctRows(node, output, order, orderBy)

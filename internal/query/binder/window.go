@@ -111,6 +111,28 @@ func (s *scope) windowStep(window *plan.Window) *plan.Window {
 	return window
 }
 
+// breakWindowTies makes the windows that number or count rows take tied groups in the order of their keys, as in Druid.
+func (s *scope) breakWindowTies(keys []*expr.Column) {
+	seesPeers := func(call plan.WindowCall) bool {
+		if call.Function.UsesFrame() {
+			return call.Frame.Unit != plan.RowsFrame
+		}
+		return !slices.Contains([]plan.WindowFunction{plan.RowNumber, plan.NTile, plan.Lag, plan.Lead}, call.Function)
+	}
+	for _, step := range s.steps {
+		window, isWindow := step.(*plan.Window)
+		if !isWindow || slices.ContainsFunc(window.Calls, seesPeers) {
+			continue
+		}
+		for _, key := range keys {
+			isKey := func(other plan.SortKey) bool { return other.Value == key }
+			if !slices.Contains(window.PartitionBy, key) && !slices.ContainsFunc(window.OrderBy, isKey) {
+				window.OrderBy = append(window.OrderBy, plan.SortKey{Value: key})
+			}
+		}
+	}
+}
+
 func isSameSortKey(a, b plan.SortKey) bool {
 	return a.Descending == b.Descending && a.NullsLast == b.NullsLast && expr.Equal(a.Value, b.Value)
 }
@@ -125,6 +147,9 @@ func (s *scope) windowFunction(call *sql.Call) (plan.WindowCall, types.Type) {
 	switch {
 	case f == nil && aggregate.Find(call.Name) != nil:
 		m := s.aggregateCall(call)
+		if m.CountsValues() {
+			m.Call, m.Distinct = s.countValues(call, m.Call.Args), false
+		}
 		return plan.WindowCall{Aggregate: m.Call, Filter: m.Filter, Distinct: m.Distinct}, m.Call.Type
 	case f == nil && function.SQL(call.Name) == nil && call.Name != groupingFunction:
 		check(call, unknownFunction(call.Name))

@@ -144,11 +144,15 @@ func comparison(op expr.Op) func(*vector.Arena, []*vector.Vector) (_, _ vector.M
 		left, right := args[0].Flatten(a), args[1].Flatten(a)
 		holds, unknown := a.Mask(left.Len), a.CopyMask(left.Nulls, left.Len)
 		unknown.Or(right.Nulls)
-		switch left.Type.Layout() {
-		case types.Longs, types.Doubles:
+		switch element := left.Type.Element(); {
+		case isNumber(left.Type):
 			compareRows(holds, op, left.SortKeys(a), right.SortKeys(a))
-		case types.Strings:
+		case left.Type.Layout() == types.Strings:
 			compareRows(holds, op, left.Strings, right.Strings)
+		case isNumber(element):
+			compareLists(a, holds, op, left, right, func(elements *vector.Vector) []int64 { return elements.SortKeys(a) })
+		case element.Layout() == types.Strings:
+			compareLists(a, holds, op, left, right, func(elements *vector.Vector) []string { return elements.Strings })
 		default:
 			for row := range left.Len {
 				if op.Holds(types.Compare(left.Value(row), right.Value(row))) {
@@ -157,6 +161,27 @@ func comparison(op expr.Op) func(*vector.Arena, []*vector.Vector) (_, _ vector.M
 			}
 		}
 		return holds, unknown
+	}
+}
+
+// compareLists orders lists of scalars as types.Compare does: by the first elements that differ, with null the least.
+func compareLists[T cmp.Ordered](a *vector.Arena, dst vector.Mask, op expr.Op, left, right *vector.Vector, keysOf func(*vector.Vector) []T) {
+	l, r := left.Elements.Flatten(a), right.Elements.Flatten(a)
+	leftKeys, rightKeys := keysOf(l), keysOf(r)
+	for row := range left.Len {
+		i, leftEnd := left.Span(row)
+		j, rightEnd := right.Span(row)
+		order := 0
+		for ; order == 0 && i < leftEnd && j < rightEnd; i, j = i+1, j+1 {
+			if l.IsNull(i) || r.IsNull(j) {
+				order = int(types.FromBool(r.IsNull(j)) - types.FromBool(l.IsNull(i)))
+			} else {
+				order = cmp.Compare(leftKeys[i], rightKeys[j])
+			}
+		}
+		if op.Holds(cmp.Or(order, cmp.Compare(leftEnd-i, rightEnd-j))) {
+			dst.Set(row)
+		}
 	}
 }
 

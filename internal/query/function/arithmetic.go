@@ -28,17 +28,13 @@ var operators = map[string]operator{
 }
 
 // Arithmetic applies "+", "-", "*", "/" or "%". Two longs give a long, or an error if that overflows; any other
-// numbers give a double. Adding two strings joins them.
+// numbers give a double. Text is read as a number.
 func Arithmetic(_ *expr.Env, symbol string, a, b *expr.Expr) (*expr.Expr, error) {
 	op, known := operators[symbol]
 	if !known {
 		return nil, errs.Invalid("unknown operator [%s]", symbol)
 	}
 	return Lift([]*expr.Expr{a, b}, func(args []*expr.Expr) (_ *expr.Expr, err error) {
-		isText := func(e *expr.Expr) bool { return e.Type == types.String && !isOpenJSONValue(e) }
-		if symbol == "+" && isText(args[0]) && isText(args[1]) {
-			return concat(args), nil
-		}
 		for i := range args {
 			if args[i], err = Numeric(args[i]); err != nil {
 				return nil, fmt.Errorf("operator %s: %w", symbol, err)
@@ -50,6 +46,17 @@ func Arithmetic(_ *expr.Env, symbol string, a, b *expr.Expr) (*expr.Expr, error)
 		factor, _ := args[1].Value.(int64)
 		rises := symbol == "+" || symbol == "-" || symbol != "%" && args[1].IsLiteral() && factor > 0
 		return expr.Call(symbol, types.Long, &expr.Kernel{Run: op.runLongs, Monotonic: rises}, args...), nil
+	})
+}
+
+// NativeArithmetic is Arithmetic in native expressions, where adding two strings joins them.
+func NativeArithmetic(symbol string, a, b *expr.Expr) (*expr.Expr, error) {
+	return Lift([]*expr.Expr{a, b}, func(args []*expr.Expr) (*expr.Expr, error) {
+		isText := func(e *expr.Expr) bool { return e.Type == types.String && !isOpenJSONValue(e) }
+		if symbol == "+" && isText(args[0]) && isText(args[1]) {
+			return concat(args), nil
+		}
+		return Arithmetic(nil, symbol, args[0], args[1])
 	})
 }
 

@@ -48,12 +48,16 @@ func init() {
 	})
 }
 
-// asTexts converts an array's elements to text, with booleans as the longs that Druid's arrays hold.
 func asTexts(array *expr.Expr) *expr.Expr {
-	if array.Type.Element() == types.Boolean {
-		array = expr.Retype(array, types.ArrayOf(types.Long))
+	return convert(nil, asLongs(array), types.ArrayOf(types.String))
+}
+
+// asLongs shows an array's booleans or times as the longs that Druid's arrays hold.
+func asLongs(e *expr.Expr) *expr.Expr {
+	if element := e.Type.Element(); e.Type.IsList() && (element == types.Boolean || element.IsTime()) {
+		return expr.Retype(e, types.ArrayOf(types.Long))
 	}
-	return convert(nil, array, types.ArrayOf(types.String))
+	return e
 }
 
 func newArray(element types.Type, values []*expr.Expr) *expr.Expr {

@@ -59,8 +59,18 @@ func bindSearch(needsAll bool) func(*call) (*expr.Expr, error) {
 			sought = arrayOfOne(sought)
 		}
 		array, sought = alignElements(c.env, array, sought)
-		return search(array, sought, needsAll), nil
+		found := search(array, sought, needsAll)
+		if c.Family == MultiValue && !needsAll && !isEmptyArray(sought) { // as with IN, a null value might be any
+			holdsNull := search(array, expr.Literal(array.Type, []any{nil}), false)
+			found = expr.Or(found, expr.And(holdsNull, expr.Null(types.Boolean)))
+		}
+		return found, nil
 	}
+}
+
+func isEmptyArray(e *expr.Expr) bool {
+	elements, isArray := e.Value.([]any)
+	return e.IsLiteral() && isArray && len(elements) == 0
 }
 
 // search tests whether an array holds all, or else any, of the elements of another of the same type.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -40,11 +41,25 @@ func Compare(env *expr.Env, op expr.Op, a, b *expr.Expr) (*expr.Expr, error) {
 	asScalars := a.Type.Kind() != types.KindArray && b.Type.Kind() != types.KindArray
 	return lift([]*expr.Expr{a, b}, func(int) bool { return asScalars }, func(args []*expr.Expr) (*expr.Expr, error) {
 		a, b, err := Comparable(env, args[0], args[1])
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
+		case op == expr.OpEqual && isTextAndNumber(args[0], args[1]):
+			return unlessUnreadable(expr.Compare(op, a, b), args[0]), nil
+		case op == expr.OpEqual && isTextAndNumber(args[1], args[0]):
+			return unlessUnreadable(expr.Compare(op, a, b), args[1]), nil
 		}
 		return expr.Compare(op, a, b), nil
 	})
+}
+
+func isTextAndNumber(text, number *expr.Expr) bool {
+	return text.Type == types.String && !isOpenJSONValue(text) && number.Type.IsNumeric() && number.IsLiteral() && number.Value != nil
+}
+
+// unlessUnreadable makes a test for equality with numbers false, not unknown, where the text is no number at all.
+func unlessUnreadable(equal, text *expr.Expr) *expr.Expr {
+	return expr.Case(equal, expr.True, expr.IsNull(text), expr.Null(types.Boolean), expr.False)
 }
 
 // Comparable coerces two values to one layout, as comparing them does. It converts a literal, rather than the
@@ -84,6 +99,8 @@ func fitLiteral(env *expr.Env, e *expr.Expr, other types.Type) (*expr.Expr, erro
 		}
 		if long, err := strconv.ParseInt(text, 10, 64); err == nil {
 			e = expr.Long(long)
+		} else if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") { // stored booleans are read as longs
+			e = expr.Long(types.FromBool(types.IsTrue(text)))
 		} else {
 			e = convert(nil, e, types.Double)
 		}
@@ -122,29 +139,45 @@ func comparisonType(a, b *expr.Expr) types.Type {
 // In tests whether a value equals any in a list.
 func In(env *expr.Env, value *expr.Expr, list ...*expr.Expr) (*expr.Expr, error) {
 	return Lift([]*expr.Expr{value}, func(args []*expr.Expr) (*expr.Expr, error) {
-		// Literals are gathered into one set for each way in which the value is coerced.
-		var sides, others []*expr.Expr
-		var sets [][]any
+		var tests, numberTests []*expr.Expr
 		for _, item := range list {
+			if isTextAndNumber(args[0], item) {
+				text, number, _ := Comparable(env, args[0], item) // text and numbers can always be compared
+				numberTests = append(numberTests, expr.Compare(expr.OpEqual, text, number))
+				continue
+			}
 			equal, err := Compare(env, expr.OpEqual, args[0], item)
 			if err != nil {
 				return nil, err
 			}
-			if equal.Op != expr.OpEqual || !equal.Args[1].IsLiteral() {
-				others = append(others, equal)
-				continue
-			}
-			i := slices.IndexFunc(sides, func(side *expr.Expr) bool { return expr.Equal(side, equal.Args[0]) })
-			if i < 0 {
-				i, sides, sets = len(sides), append(sides, equal.Args[0]), append(sets, nil)
-			}
-			sets[i] = append(sets[i], equal.Args[1].Value)
+			tests = append(tests, equal)
 		}
-		for i, side := range sides {
-			sides[i] = expr.In(side, sets[i])
+		if numberTests != nil {
+			tests = append(tests, unlessUnreadable(anyEquality(numberTests), args[0]))
 		}
-		return expr.Or(append(sides, others...)...), nil
+		return anyEquality(tests), nil
 	})
+}
+
+// anyEquality is Or, with the literals gathered into one set for each expression that is compared with some.
+func anyEquality(tests []*expr.Expr) *expr.Expr {
+	var sides, others []*expr.Expr
+	var sets [][]any
+	for _, equal := range tests {
+		if equal.Op != expr.OpEqual || !equal.Args[1].IsLiteral() {
+			others = append(others, equal)
+			continue
+		}
+		i := slices.IndexFunc(sides, func(side *expr.Expr) bool { return expr.Equal(side, equal.Args[0]) })
+		if i < 0 {
+			i, sides, sets = len(sides), append(sides, equal.Args[0]), append(sets, nil)
+		}
+		sets[i] = append(sets[i], equal.Args[1].Value)
+	}
+	for i, side := range sides {
+		sides[i] = expr.In(side, sets[i])
+	}
+	return expr.Or(append(sides, others...)...)
 }
 
 // IsDistinctFrom tests whether two values differ, taking null as a value.

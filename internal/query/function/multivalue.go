@@ -15,6 +15,9 @@ func defineArray(name, parameters, doc string, bind func(*call) (*expr.Expr, err
 
 func asMultiValue(bind func(*call) (*expr.Expr, error)) func(*call) (*expr.Expr, error) {
 	return func(c *call) (*expr.Expr, error) {
+		for i, arg := range c.args {
+			c.args[i] = asLongs(arg)
+		}
 		result, err := bind(c)
 		if err != nil || !result.Type.IsList() {
 			return result, err

@@ -87,7 +87,11 @@ func roundLong(x, places int64) (int64, error) {
 // mostPlaces is past the digits of every double.
 const mostPlaces = 400
 
+// truncateDouble gives 0 for NaN, as roundDouble does.
 func truncateDouble(x float64, places int64) float64 {
+	if math.IsNaN(x) {
+		return 0
+	}
 	if places < 0 {
 		scale := min(math.Pow10(int(-max(places, -mostPlaces))), math.MaxFloat64)
 		return math.Trunc(x/scale)*scale + 0

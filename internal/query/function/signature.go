@@ -26,7 +26,7 @@ var kinds = map[string]kind{
 		return number
 	}},
 	"array": {"an array", false, func(_ *expr.Env, e *expr.Expr) *expr.Expr { return asArray(e) }},
-	"json":  {"JSON", false, func(_ *expr.Env, e *expr.Expr) *expr.Expr { return convert(nil, e, types.JSON) }},
+	"json":  {"JSON", false, func(_ *expr.Env, e *expr.Expr) *expr.Expr { return convert(nil, AsNative(e), types.JSON) }},
 	"each":  {"", true, func(_ *expr.Env, e *expr.Expr) *expr.Expr { return e }},
 	"any":   {"", false, func(_ *expr.Env, e *expr.Expr) *expr.Expr { return e }},
 }

@@ -3,6 +3,7 @@ package function
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
@@ -14,11 +15,18 @@ var doublesType = types.ArrayOf(types.Double)
 
 func init() {
 	Sketches.define("DECODE_BASE64_COMPLEX COMPLEX_DECODE_BASE64", "decode_base64_complex complex_decode_base64", "type text, base64 any",
-		"Reads a sketch of the named type, such as 'thetaSketch', from base64 text.",
+		"Reads a sketch of the named type, such as 'thetaSketch', from base64 text; with 'json', reads JSON text.",
 		func(c *call) (*expr.Expr, error) {
 			written, isText := c.args[0].Value.(string)
 			if !isText || !c.args[0].IsLiteral() {
 				return nil, c.wrongArgument(0, "the name of a type, in quotes")
+			}
+			if written == "json" || strings.EqualFold(written, types.JSON.Native()) {
+				text, err := SQL("DECODE_BASE64_UTF8").Bind(c.env, c.args[1])
+				if err != nil {
+					return nil, err
+				}
+				return SQL("PARSE_JSON").Bind(c.env, text)
 			}
 			name, err := sketch.CanonicalName(written)
 			if err != nil {

@@ -60,3 +60,26 @@ func bindStrictParse(unitMillis int64) func(*call) (*expr.Expr, error) {
 		})
 	})
 }
+
+// TimeOfDay is a cast to TIME, which has no type of its own: it gives that time of day on 1 January 1970.
+func TimeOfDay(env *expr.Env, e *expr.Expr) (*expr.Expr, error) {
+	const dayMillis = 24 * 60 * 60 * 1000
+	zone := zoneOf(env)
+	onFirstDay := func(millis int64) int64 {
+		return zone.FromLocal((zone.ToLocal(millis)%dayMillis + dayMillis) % dayMillis)
+	}
+	if e.Type == types.String {
+		return expr.Call("TIME_OF_DAY", types.Timestamp, partial(func(text string) (int64, bool) {
+			millis, ok := chrono.TryParseISO(text, zone)
+			if !ok {
+				millis, ok = chrono.TryParseISO("1970-01-01T"+text, zone)
+			}
+			return onFirstDay(millis), ok
+		}), e), nil
+	}
+	times, err := Cast(env, e, types.Timestamp)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Call("TIME_OF_DAY", types.Timestamp, unary(onFirstDay), times), nil
+}

@@ -165,7 +165,7 @@ func (s spec) operate(symbol string, a, b *expr.Expr) *expr.Expr {
 	}
 	switch {
 	case symbol != "^":
-		return s.built(function.Arithmetic(s.env, symbol, a, b))
+		return s.built(function.NativeArithmetic(symbol, a, b))
 	case a.Type == types.Long && b.Type == types.Long:
 		return expr.Call("LONG_POWER", types.Long, longPower, a, b)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/query/aggregate"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
@@ -219,4 +220,9 @@ func followedBy(columns []*expr.Column, optional ...*expr.Column) []*expr.Column
 		}
 	}
 	return columns
+}
+
+// CountsValues reports whether the measure is a distinct count that takes each value of a multi-value string by itself.
+func (m Measure) CountsValues() bool {
+	return m.Distinct && m.Call.Name == "COUNT" && slices.ContainsFunc(m.Call.Args, func(arg *expr.Expr) bool { return arg.Type == types.MultiString })
 }

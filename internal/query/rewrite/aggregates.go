@@ -21,13 +21,33 @@ func simplifyAggregate(node plan.Node) plan.Node {
 		output = append(output, plan.Assignment{Column: key.Column, Value: simple.key(key)})
 	}
 	for _, m := range n.Measures {
-		output = append(output, plan.Assignment{Column: m.Column, Value: simple.measure(m)})
+		var value *expr.Expr
+		if source, isShared := sharedSource(m, n.Measures); isShared {
+			value = m.Call.Reading.Read(simple.measure(source))
+		} else {
+			value = simple.measure(m)
+		}
+		output = append(output, plan.Assignment{Column: m.Column, Value: value})
 	}
 	node = simple.Aggregate
 	if len(n.Keys) > 0 && len(simple.Keys) == 0 {
 		node = plan.Where(node, expr.Compare(expr.OpGreater, simple.count(nil), expr.Long(0)))
 	}
 	return withoutIdentity(&plan.Project{Input: node, Output: output})
+}
+
+// sharedSource returns the measure from which m can be read, if another needs it too, as quantiles of one column do.
+func sharedSource(m plan.Measure, all []plan.Measure) (source plan.Measure, isShared bool) {
+	sourceOf := func(m plan.Measure) plan.Measure {
+		if reading := m.Call.Reading; reading != nil {
+			m.Column, m.Call = expr.NewColumn("sketch", reading.Source.Type), reading.Source.WithArgs(m.Call.Args)
+		}
+		return m
+	}
+	source = sourceOf(m)
+	return source, m.Call.Reading != nil && slices.ContainsFunc(all, func(other plan.Measure) bool {
+		return !other.IsLike(m) && sourceOf(other).IsLike(source)
+	})
 }
 
 // simpleAggregate gathers keys and measures. Its methods return what stands for the one that they are given.

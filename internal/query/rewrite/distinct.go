@@ -37,12 +37,7 @@ func readSameRows(a, b plan.Measure) bool {
 	if !a.Distinct || !b.Distinct {
 		return a.Distinct == b.Distinct
 	}
-	return expr.Equal(a.Filter, b.Filter) && slices.EqualFunc(a.Call.Args, b.Call.Args, expr.Equal) && countsValues(a) == countsValues(b)
-}
-
-// countsValues reports whether a measure takes each value of a multi-value string by itself.
-func countsValues(m plan.Measure) bool {
-	return m.Call.Name == "COUNT" && slices.ContainsFunc(m.Call.Args, func(arg *expr.Expr) bool { return arg.Type == types.MultiString })
+	return expr.Equal(a.Filter, b.Filter) && slices.EqualFunc(a.Call.Args, b.Call.Args, expr.Equal) && a.CountsValues() == b.CountsValues()
 }
 
 // aggregateBranch computes measures of which readSameRows is true.
@@ -57,7 +52,7 @@ func aggregateBranch(input plan.Node, keys []plan.Assignment, measures []plan.Me
 	}
 	args := slices.Clone(measures[0].Call.Args)
 	for i, arg := range args {
-		if arg.Type == types.MultiString && countsValues(measures[0]) {
+		if arg.Type == types.MultiString && measures[0].CountsValues() {
 			values := plan.GroupBy(inner.Input, []plan.Assignment{plan.GroupKey("value", arg)}, nil)
 			inner.Input, arg = values.Input, values.Keys[0].Value
 		}
