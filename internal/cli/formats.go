@@ -107,7 +107,7 @@ func jsonFormat(out *bufio.Writer, columns []client.Column) (func([]client.Value
 				object = append(object, ',')
 			}
 			object = append(types.AppendJSONString(object, columns[i].Name), ':')
-			if columns[i].SQLType == types.JSON.SQL() && json.Valid([]byte(value.String())) {
+			if columns[i].SQLType == "OTHER" && json.Valid([]byte(value.String())) {
 				object = append(object, value.String()...) // the server sends nested values as text
 			} else {
 				object = append(object, value.RawMessage...)
