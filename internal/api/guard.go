@@ -27,6 +27,9 @@ func newGuard(adminToken string) guard {
 }
 
 func (g guard) admit(r *http.Request, needed Access) (Principal, error) {
+	if needed == Anyone {
+		return Principal{Access: Anyone}, nil
+	}
 	if g.fromAnotherSite(r) {
 		return Principal{}, refuse(forbidden, "requests that another web site makes through a browser are refused")
 	}
@@ -46,7 +49,7 @@ func (g guard) fromAnotherSite(r *http.Request) bool {
 }
 
 func (g guard) identify(r *http.Request) (Principal, error) {
-	admin := Principal{Tenant: metadata.DefaultTenant, Name: "admin", Access: Admin}
+	admin := Principal{Tenant: metadata.DefaultTenant, Name: "admin", Access: Admin, ReadsExternal: true}
 	if g.tokenHash == nil {
 		// A web page can point its own name at 127.0.0.1, and would then count as the same site.
 		if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {

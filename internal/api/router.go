@@ -5,12 +5,14 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -26,9 +28,10 @@ type Access uint8
 
 // The levels of access.
 const (
-	Read  Access = iota + 1 // query, and look at the state of things
-	Write                   // add rows
-	Admin                   // read the server's files, change settings and remove data
+	Anyone Access = iota + 1 // ask whether the server is up, with no credentials
+	Read                     // query, and look at the state of things
+	Write                    // add rows
+	Admin                    // change settings and remove data
 )
 
 // Principal is who a request acts for.
@@ -36,6 +39,16 @@ type Principal struct {
 	Tenant metadata.Tenant
 	Name   string
 	Access Access
+	// ReadsExternal lets its specs and queries read the server's files, and whatever the server can reach.
+	ReadsExternal bool
+}
+
+// CheckReadsExternal refuses a principal that lacks ReadsExternal.
+func (p Principal) CheckReadsExternal() error {
+	if !p.ReadsExternal {
+		return refuse(forbidden, "[%s] may not have the server read files, URLs, databases or streams; upload the data instead", p.Name)
+	}
+	return nil
 }
 
 // Request is an HTTP request and who made it.
@@ -55,6 +68,10 @@ type Route struct {
 	Access       Access
 	Handle       Handler
 	MaxBodyBytes int64 // zero means DefaultBodyBytes
+	// On is the role that answers, to which other servers pass the request. By default the path decides:
+	// /druid/indexer is the leading overlord's, /druid/coordinator the leading coordinator's, /druid/v2 any
+	// broker's, and all else is answered Here.
+	On discovery.Role
 }
 
 // Router sends requests to their routes.
@@ -62,6 +79,8 @@ type Router struct {
 	mux   *http.ServeMux
 	guard guard
 	log   *slog.Logger
+	// Cluster, if set before the first request, lets the router pass requests to other servers and take theirs.
+	Cluster Cluster
 }
 
 // NewRouter returns a router with no routes. With an admin token, every request must carry it;
@@ -81,6 +100,8 @@ func (rt *Router) Add(routes ...Route) {
 		if route.MaxBodyBytes == 0 {
 			route.MaxBodyBytes = DefaultBodyBytes
 		}
+		route.On = cmp.Or(route.On, roleByPath(route.Pattern))
+		route.Handle = measured(route)
 		rt.mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) { rt.serve(route, w, r) })
 	}
 }
@@ -94,16 +115,20 @@ func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
-	principal, err := rt.guard.admit(r, route.Access)
+	principal, passedOn, err := rt.admit(w, r, route.Access)
 	if err != nil {
-		writeError(w, err)
+		WriteError(w, err)
 		return
 	}
-	if route.MaxBodyBytes != Streamed {
-		r.Body = http.MaxBytesReader(w, r.Body, route.MaxBodyBytes)
+	reply, request := &watchedWriter{ResponseWriter: w}, &Request{Request: r, Principal: principal}
+	elsewhere, err := rt.passOn(route.On, reply, request, passedOn)
+	if !elsewhere {
+		if route.MaxBodyBytes != Streamed {
+			r.Body = http.MaxBytesReader(w, r.Body, route.MaxBodyBytes)
+		}
+		err = call(route.Handle, reply, request)
 	}
-	reply := &watchedWriter{ResponseWriter: w}
-	if err = call(route.Handle, reply, &Request{Request: r, Principal: principal}); err == nil {
+	if err == nil {
 		return
 	}
 	if failureOf(err).status == http.StatusInternalServerError && errs.KindOf(err) != errs.Canceled {
@@ -112,7 +137,7 @@ func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	if reply.begun {
 		panic(http.ErrAbortHandler)
 	}
-	writeError(w, err)
+	WriteError(w, err)
 }
 
 // call turns a handler's panic into an error, so that a bug fails one request and says so.

@@ -3,6 +3,7 @@ package server
 import (
 	"path/filepath"
 
+	"github.com/ogham-db/ogham/internal/api/ingestapi"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
@@ -14,6 +15,7 @@ import (
 )
 
 type middleManagerRole struct {
+	sampler     ingestapi.Sampler
 	liveSources *peers.Set[serving.LiveSource]
 	workers     *peers.Set[work.Worker]
 	intakes     *peers.Set[work.Intake]
@@ -25,6 +27,7 @@ func (s *Server) wireMiddleManager() error {
 		Catalog: s.catalog, Store: s.store, Historicals: s.historicals, OpenPushLog: s.openPushLog,
 		Budget: s.budget, SpillDir: s.spillDir, PublishBytes: s.config.PublishBytes, PublishAge: s.config.PublishAge, Log: s.config.Log,
 	})
+	s.sampler = manager
 	if s.has(role) {
 		s.run(manager)
 		work.ServeWorker(s.calls, manager)

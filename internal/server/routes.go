@@ -9,13 +9,17 @@ import (
 
 func (s *Server) router() *api.Router {
 	router := api.NewRouter(s.config.AdminToken, s.config.Log)
+	directory := s.newDirectory()
+	router.Cluster = directory
 	manage := &manageapi.API{
-		Address: s.address, MemoryBytes: s.config.MemoryBytes, Catalog: s.catalog,
+		Address: s.address, Roles: s.config.Roles, Leader: directory.leader, MemoryBytes: s.config.MemoryBytes, Catalog: s.catalog,
 		Overlord: s.overlord, Coordinator: s.coordinator, Workers: s.workers, Historicals: s.historicals,
 	}
 	router.Add(manage.Routes()...)
 	router.Add(ingestapi.New(s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)
 	router.Add(queryapi.New(s.broker).Routes()...)
+	router.Add(ingestapi.SamplerRoute(s.sampler))
+	router.Add(metricsRoute())
 	if s.config.Pprof {
 		router.Add(profileRoutes()...)
 	}

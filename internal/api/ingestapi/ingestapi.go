@@ -1,4 +1,4 @@
-// Package ingestapi serves the two ways in that need no spec: pushed events and uploaded files.
+// Package ingestapi serves the two ways in that need no spec: pushed events and uploaded files; and the sampler.
 package ingestapi
 
 import (

@@ -104,7 +104,12 @@ type run struct {
 
 func (r *run) work(ctx context.Context, worker int) error {
 	emit := func(batch *segment.Batch) error { return r.sink.add(ctx, worker, batch) }
-	reader := &recordReader{shaper: r.newShaper(emit, r.reject)}
+	return r.readAll(ctx, r.newShaper(emit, r.reject))
+}
+
+// readAll takes pieces of the input through a shaper until none is left.
+func (r *run) readAll(ctx context.Context, shaper *shaper) error {
+	reader := &recordReader{shaper: shaper}
 	defer r.count(reader.shaper)
 	var block format.Block
 	var current *content

@@ -31,6 +31,8 @@ type Config struct {
 	Lookups    map[string]map[string]string // for transforms and filters
 	Budget     *memory.Budget               // nil means that only the pipeline's own cap applies
 	ScratchDir string                       // "" is the system's temporary folder
+
+	keepsAllFields bool // even those that the schema does not use
 }
 
 // Pipeline is a checked and compiled Config. It is safe for concurrent use.
@@ -73,7 +75,7 @@ func New(config Config) (*Pipeline, error) {
 		return p, nil
 	}
 	options := format.Options{Timestamp: p.Schema.Timestamp, DiscoversTypes: p.Schema.Discovery == spec.DiscoverTypes}
-	if p.Format.Type != "auto" {
+	if p.Format.Type != "auto" && !p.keepsAllFields {
 		options.Wants = func(name string) bool {
 			return p.used[name] || slices.Contains(p.Schema.Timestamp.Columns, name) || p.discovers(name)
 		}

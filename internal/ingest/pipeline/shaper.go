@@ -38,6 +38,7 @@ type shaper struct {
 	emit     func(*segment.Batch) error
 	reject   func(Reject) error
 	counters Counters
+	sampler  *Sampler // takes the batches in place of emit and reject, unless nil
 
 	streamed    bool
 	timeColumns []string
@@ -71,6 +72,9 @@ func (s *shaper) shape(rows int, leaves []segment.Leaf, from provenance) error {
 		s.applyFilter(s.filter)
 		s.storeDimensions()
 		s.storeMetrics()
+	}
+	if s.sampler != nil {
+		return s.sampler.take(s, leaves, from)
 	}
 	if err := s.account(from); err != nil || s.emit == nil || s.dropped.Count() == rows {
 		return err

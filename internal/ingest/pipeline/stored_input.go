@@ -49,7 +49,7 @@ func (r *run) readSegment(ctx context.Context, input source.Input, s *shaper) (e
 	s.useTimeColumn(format.TimeColumn{})
 	names := slices.DeleteFunc(input.Segment.Reader.Schema().Names(), func(name string) bool {
 		filtered := s.inputFilter != nil && slices.Contains(s.inputFilter.inputs, name)
-		return name != types.TimeColumn && !r.used[name] && !r.discovers(name) && !filtered && !slices.Contains(s.timeColumns, name)
+		return !r.keepsAllFields && name != types.TimeColumn && !r.used[name] && !r.discovers(name) && !filtered && !slices.Contains(s.timeColumns, name)
 	})
 	return eachBlock(ctx, input.Segment.Reader, names, func(a *vector.Arena, batch vector.Batch) error {
 		visible := a.Mask(batch.Len)
