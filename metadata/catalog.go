@@ -50,7 +50,7 @@ type Catalog struct {
 	watch *watch // nil unless other processes write too
 
 	advancing *semaphore.Weighted // held while writing, or making the next snapshot
-	schemas   map[schemaID]types.Schema
+	interned  interned
 }
 
 const (
@@ -89,7 +89,8 @@ func OpenSQLite(ctx context.Context, path string, options Options) (*Catalog, er
 }
 
 func open(ctx context.Context, db *sql.DB, dialect dialect, options Options) (*Catalog, error) {
-	c := &Catalog{db: db, now: options.Now, advancing: semaphore.NewWeighted(1), schemas: map[schemaID]types.Schema{}}
+	c := &Catalog{db: db, now: options.Now, advancing: semaphore.NewWeighted(1)}
+	c.interned = interned{map[internedID]types.Schema{}, map[internedID]*Ingestion{}}
 	if c.now == nil {
 		c.now = time.Now
 	}

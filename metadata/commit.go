@@ -15,9 +15,10 @@ type Commit struct {
 	// Began is a time before any of the files was written. Older files may have been swept as orphans.
 	Began time.Time
 
-	Overwrite *Overwrite   // what the files replace, if anything
-	Advance   *Advance     // the stretch of a stream that the files hold, if any
-	Task      *TaskOutcome // the running task that the commit ends, if any
+	Overwrite  *Overwrite   // what the files replace, if anything
+	Compaction *Compaction  // what the files were merged from, if anything
+	Advance    *Advance     // the stretch of a stream that the files hold, if any
+	Task       *TaskOutcome // the running task that the commit ends, if any
 }
 
 // Commit applies a change, and returns how many rows it removed. It fails with errs.Conflict if the stream
@@ -47,8 +48,13 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 				return err
 			}
 		}
-		w.addFiles(table, commit.Add, false)
-		w.addFiles(table, commit.Rejects, true)
+		if commit.Compaction != nil {
+			if err := w.compact(table, commit.Compaction, commit.Add); err != nil {
+				return err
+			}
+		}
+		w.addFiles(table, commit.Add, false, commit.Advance != nil)
+		w.addFiles(table, commit.Rejects, true, commit.Advance != nil)
 		if commit.Task == nil {
 			return nil
 		}

@@ -16,8 +16,9 @@ const orphanAge = 24 * time.Hour
 func (c *Catalog) Expire(ctx context.Context, epoch Epoch) (horizon time.Time, err error) {
 	err = c.writeAsLeader(ctx, epoch, func(w *writing) error {
 		cutoff := w.atMillis - GracePeriod.Milliseconds()
-		w.exec(`UPDATE catalog SET purged_sequence = COALESCE(
-			(SELECT MAX(changed) FROM segments WHERE removed_millis < $1), purged_sequence)`, cutoff)
+		var purged Sequence
+		w.row(`SELECT COALESCE(MAX(changed), 0) FROM segments WHERE removed_millis < $1`, []any{cutoff}, &purged)
+		w.exec(`UPDATE catalog SET purged_sequence = $1 WHERE purged_sequence < $1`, purged)
 		w.exec(`DELETE FROM segments WHERE removed_millis < $1`, cutoff)
 		// Receipts outlast their window, for a retry that arrived in time and waits in a log to be replayed.
 		w.exec(`DELETE FROM receipts WHERE arrival_millis < $1`, cutoff)
@@ -27,6 +28,7 @@ func (c *Catalog) Expire(ctx context.Context, epoch Epoch) (horizon time.Time, e
 		var oldestRunning int64
 		w.row(`SELECT COALESCE(MIN(started_millis), $1) FROM tasks WHERE state = $2`, []any{w.atMillis, TaskRunning}, &oldestRunning)
 		w.exec(`DELETE FROM overwrites WHERE at_millis < $1`, oldestRunning-GracePeriod.Milliseconds())
+		w.exec(`DELETE FROM compactions WHERE at_millis < $1`, oldestRunning-GracePeriod.Milliseconds())
 		sweptMillis := oldestRunning - orphanAge.Milliseconds()
 		w.exec(`UPDATE catalog SET swept_millis = $1 WHERE swept_millis < $1`, sweptMillis)
 		horizon = time.UnixMilli(sweptMillis)

@@ -22,23 +22,30 @@ func (c *Catalog) advance(s *statements, from *Snapshot, latest Sequence) *Snaps
 	}
 	next := *from
 	next.Sequence, next.replaced = latest, make(chan struct{})
-	f := follower{statements: s, after: from.Sequence, next: &next, edited: map[TableID]bool{}, schemas: c.schemas}
+	f := follower{statements: s, after: from.Sequence, next: &next, edited: map[TableID]bool{}, interned: c.interned}
 	f.readTables()
 	f.readSegments()
 	f.readStreams()
 	next.lookups = readDocuments(s, lookupKind, from.Sequence, from.lookups)
 	next.supervisors = readDocuments(s, supervisorKind, from.Sequence, from.supervisors)
 	next.assignments = readDocuments(s, assignmentKind, from.Sequence, from.assignments)
+	next.settings = readDocuments(s, settingKind, from.Sequence, from.settings)
 	return &next
 }
 
 // follower applies the rows changed after a write to a copy of that write's snapshot.
 type follower struct {
 	*statements
-	after   Sequence
-	next    *Snapshot
-	edited  map[TableID]bool
-	schemas map[schemaID]types.Schema
+	after  Sequence
+	next   *Snapshot
+	edited map[TableID]bool
+	interned
+}
+
+// interned holds the values that segments share, once they have been read.
+type interned struct {
+	schemas    map[internedID]types.Schema
+	ingestions map[internedID]*Ingestion
 }
 
 // edit returns the next snapshot's own copy of a table.
@@ -94,34 +101,24 @@ type segmentChanges struct {
 }
 
 func (f *follower) readSegments() {
-	var (
-		id      TableID
-		state   string
-		changed Sequence
-		row     Segment
-		summary storedSummary
-	)
 	changes := map[TableID]*segmentChanges{}
-	f.each(`SELECT table_id, state, changed, id, since, rejects, added, added_millis, number, start_millis, end_millis,
-			visible, visible_rows, file_key, size_bytes, schema_id, CASE WHEN state = $2 THEN summary ELSE '{}' END
-		FROM segments WHERE changed > $1`, []any{f.after, used}, func() {
-		f.edit(id, changed)
-		if changes[id] == nil {
-			changes[id] = &segmentChanges{removed: map[SegmentID]bool{}}
+	f.eachSpan(`CASE WHEN state = $2 THEN summary ELSE '{}' END`, `changed > $1`, []any{f.after, used}, func(row span) {
+		f.edit(row.table, row.changed)
+		if changes[row.table] == nil {
+			changes[row.table] = &segmentChanges{removed: map[SegmentID]bool{}}
 		}
-		if state == used {
-			row.Summary, row.Ingestion = summary.Summary, summary.Ingestion
-			changes[id].added = append(changes[id].added, new(row))
+		if change := changes[row.table]; row.state == used {
+			change.added = append(change.added, new(row.Segment))
 		} else {
-			changes[id].removed[row.ID] = true
+			change.removed[row.ID] = true
 		}
-	}, &id, &state, &changed, &row.ID, &row.since, &row.rejects, &row.Added, &row.AddedMillis, &row.Number,
-		&row.Chunk.Start, &row.Chunk.End, asJSON(&row.Visible), &row.Rows, &row.Key, &row.SizeBytes, &row.schema, asJSON(&summary))
+	})
 
 	for id, change := range changes {
 		table := f.next.tables[id]
 		for _, added := range change.added {
-			added.Summary.Schema = f.schema(table.Tenant, added.schema)
+			added.Summary.Schema = readInterned(f.statements, f.schemas, table.Tenant, added.schema)
+			added.Ingestion = readInterned(f.statements, f.ingestions, table.Tenant, added.ingestion)
 		}
 		table.Segments = change.apply(table.Segments, false)
 		table.Rejects = change.apply(table.Rejects, true)
@@ -129,16 +126,17 @@ func (f *follower) readSegments() {
 	}
 }
 
-func (f *follower) schema(tenant Tenant, id schemaID) types.Schema {
-	schema, known := f.schemas[id]
-	if !known {
-		if !f.row(`SELECT fields FROM schemas WHERE tenant = $1 AND id = $2`, []any{tenant, id}, asJSON(&schema)) {
-			f.fail(errs.New(errs.Corrupt, "the catalog lacks the schema [%s]", id))
-			return nil
-		}
-		f.schemas[id] = schema
+func readInterned[T any](s *statements, known map[internedID]T, tenant Tenant, id internedID) T {
+	value, found := known[id]
+	if found {
+		return value
 	}
-	return schema
+	if s.row(`SELECT body FROM interned WHERE tenant = $1 AND id = $2`, []any{tenant, id}, asJSON(&value)) {
+		known[id] = value
+	} else {
+		s.fail(errs.New(errs.Corrupt, "the catalog lacks the schema or ingestion [%s]", id))
+	}
+	return value
 }
 
 func (c *segmentChanges) apply(segments []*Segment, rejects bool) []*Segment {
@@ -158,7 +156,7 @@ func compareAge(a, b *Segment) int {
 
 // widestSchema puts columns in the order in which they first arrived.
 func widestSchema(segments []*Segment) types.Schema {
-	oldest := map[schemaID]*Segment{}
+	oldest := map[internedID]*Segment{}
 	for _, s := range segments {
 		if first := oldest[s.schema]; first == nil || compareAge(s, first) < 0 {
 			oldest[s.schema] = s

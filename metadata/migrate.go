@@ -31,7 +31,8 @@ var migrations = [][]string{{
 		tenant {key} NOT NULL, id {key} NOT NULL, name {key} NOT NULL, changed BIGINT NOT NULL,
 		PRIMARY KEY (tenant, id), UNIQUE (tenant, name))`,
 	`CREATE INDEX tables_changed ON tables (changed)`,
-	`CREATE TABLE schemas (tenant {key} NOT NULL, id {key} NOT NULL, fields TEXT NOT NULL, PRIMARY KEY (tenant, id))`,
+	// Schemas and ingestions, each stored once under its hash.
+	`CREATE TABLE interned (tenant {key} NOT NULL, id {key} NOT NULL, body TEXT NOT NULL, PRIMARY KEY (tenant, id))`,
 
 	// A row is one span of commits during which a table showed certain time ranges of a file.
 	`CREATE TABLE segments (
@@ -40,6 +41,7 @@ var migrations = [][]string{{
 		rejects BIGINT NOT NULL, added BIGINT NOT NULL, added_millis BIGINT NOT NULL, number BIGINT NOT NULL,
 		start_millis BIGINT NOT NULL, end_millis BIGINT NOT NULL, visible TEXT NOT NULL, visible_rows BIGINT NOT NULL,
 		file_key {key} NOT NULL, size_bytes BIGINT NOT NULL, schema_id {key} NOT NULL, summary TEXT NOT NULL,
+		ingestion_id {key} NOT NULL, since_millis BIGINT NOT NULL, streamed BIGINT NOT NULL,
 		PRIMARY KEY (tenant, table_id, id, since))`,
 	`CREATE INDEX segments_changed ON segments (changed)`,
 	`CREATE INDEX segments_removed ON segments (removed_millis)`,
@@ -47,6 +49,10 @@ var migrations = [][]string{{
 	`CREATE TABLE overwrites (
 		tenant {key} NOT NULL, table_id {key} NOT NULL, sequence BIGINT NOT NULL, at_millis BIGINT NOT NULL,
 		intervals TEXT NOT NULL, PRIMARY KEY (tenant, table_id, sequence))`,
+	`CREATE TABLE compactions (
+		tenant {key} NOT NULL, table_id {key} NOT NULL, sequence BIGINT NOT NULL, at_millis BIGINT NOT NULL,
+		intervals TEXT NOT NULL, inputs BIGINT NOT NULL, outputs BIGINT NOT NULL, PRIMARY KEY (tenant, table_id, sequence))`,
+	`CREATE TABLE kills (tenant {key} NOT NULL, table_id {key} NOT NULL, until_millis BIGINT NOT NULL, PRIMARY KEY (tenant, table_id))`,
 
 	`CREATE TABLE streams (
 		tenant {key} NOT NULL, table_id {key} NOT NULL, name {key} NOT NULL, offsets TEXT NOT NULL, changed BIGINT NOT NULL,
@@ -70,6 +76,9 @@ var migrations = [][]string{{
 		tenant {key} NOT NULL, kind {key} NOT NULL, name {key} NOT NULL, body TEXT NOT NULL, changed BIGINT NOT NULL,
 		PRIMARY KEY (tenant, kind, name))`,
 	`CREATE INDEX documents_changed ON documents (changed)`,
+	`CREATE TABLE setting_changes (
+		tenant {key} NOT NULL, kind {key} NOT NULL, name {key} NOT NULL, at_millis BIGINT NOT NULL,
+		audit TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (tenant, kind, name, at_millis))`,
 }}
 
 func migrate(ctx context.Context, db *sql.DB, d dialect) error {

@@ -54,23 +54,38 @@ func (w *writing) overwrite(table *Table, o *Overwrite, hidden map[SegmentID]int
 	if err != nil {
 		return 0, err
 	}
-	w.exec(`INSERT INTO overwrites VALUES ($1, $2, $3, $4, $5)`,
-		table.Tenant, table.ID, w.sequence, w.atMillis, asJSON(new(chrono.Condense(o.Intervals))))
+	segments, err := w.undoCompactions(table, o)
+	if err != nil {
+		return 0, err
+	}
+	w.noteOverwrite(table, o.Intervals)
+	for _, s := range w.spans(table, `state = $3 AND rejects = 0`, disabled) {
+		if s.Shows(o.Intervals...) {
+			w.retire(table, &s.Segment)
+		}
+	}
 
-	for _, s := range table.Segments {
-		rows, affected := hidden[s.ID]
-		if !affected {
+	for _, s := range segments {
+		rest, stored := *s, s.since != 0
+		if rows, affected := hidden[s.ID]; affected {
+			rest.Visible, rest.Rows, rowsRemoved = subtract(s.Visible, o.Intervals), s.Rows-rows, rowsRemoved+rows
+		} else if stored {
 			continue
 		}
-		w.removeSegment(table, s, replaced)
-		rowsRemoved += rows
-		if rows < s.Rows {
-			rest := *s
-			rest.Visible, rest.Rows = subtract(s.Visible, o.Intervals), s.Rows-rows
+		if stored {
+			w.removeSegment(table, s, replaced)
+		}
+		if rest.Rows > 0 {
 			w.addSegment(table, rest)
 		}
 	}
 	return rowsRemoved, nil
+}
+
+// noteOverwrite makes the overwrites fail that are under way in some of the same time.
+func (w *writing) noteOverwrite(table *Table, intervals []chrono.Interval) {
+	w.exec(`INSERT INTO overwrites VALUES ($1, $2, $3, $4, $5)`,
+		table.Tenant, table.ID, w.sequence, w.atMillis, asJSON(new(chrono.Condense(intervals))))
 }
 
 // subtract returns, in order, the parts of from that are outside all the holes.

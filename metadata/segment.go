@@ -22,7 +22,7 @@ type File struct {
 	SizeBytes int64
 	Chunk     chrono.Interval // the time chunk that it was cut for
 	Summary   segment.Summary // of the whole file; segments with equal schemas share one
-	Ingestion *Ingestion      // nil if it is not known
+	Ingestion *Ingestion      // nil if it is not known; equal ones are shared
 }
 
 // Ingestion is how rows were made from their input. Clients work out a table's measures from it.
@@ -32,12 +32,14 @@ type Ingestion struct {
 	TimeFormat       string             `json:"timeFormat,omitempty"`
 	QueryGranularity chrono.Granularity `json:"queryGranularity"`
 	Rollup           bool               `json:"rollup,omitempty"`
-}
 
-// storedSummary is the JSON in a segment's row.
-type storedSummary struct {
-	segment.Summary
-	Ingestion *Ingestion `json:"ingestion,omitempty"`
+	// The rest says how the rows were laid out, which compaction keeps.
+	SegmentGranularity *chrono.Granularity `json:"segmentGranularity,omitempty"`
+	SortBy             []string            `json:"sortBy,omitempty"`
+	BitmapIndexes      []string            `json:"bitmapIndexes,omitempty"`
+	MaxRowsPerSegment  int                 `json:"maxRowsPerSegment,omitempty"`
+	// Compaction is what the compaction that wrote the rows was asked to change. It is nil if none has.
+	Compaction json.RawMessage `json:"compaction,omitempty"`
 }
 
 // NewFile names a file that is about to be written for a table. Each attempt needs a new one.
@@ -58,9 +60,9 @@ type Segment struct {
 	AddedMillis int64
 	Number      int // tells apart the segments that one commit added to one chunk
 
-	since   Sequence // the commit that set Visible
-	rejects bool
-	schema  schemaID
+	since             Sequence // the commit that set Visible
+	rejects, streamed bool
+	schema, ingestion internedID
 }
 
 // The states of a segment's row. Only disabled rows may ever be marked used again: the rows of a replaced one
@@ -95,25 +97,25 @@ func overlap(these, those []chrono.Interval) bool {
 	return slices.ContainsFunc(these, func(one chrono.Interval) bool { return slices.ContainsFunc(those, one.Overlaps) })
 }
 
-// schemaID is a hash of a schema.
-type schemaID string
+// internedID is a hash of a value that many segments share.
+type internedID string
 
-func (w *writing) internSchema(tenant Tenant, schema types.Schema) schemaID {
-	fields, err := json.Marshal(schema)
+func (w *writing) intern(tenant Tenant, value any) internedID {
+	body, err := json.Marshal(value)
 	w.fail(err)
-	hash := sha256.Sum256(fields)
-	id := schemaID(hex.EncodeToString(hash[:16]))
-	w.exec(`INSERT INTO schemas VALUES ($1, $2, $3) ON CONFLICT (tenant, id) DO NOTHING`, tenant, id, string(fields))
+	hash := sha256.Sum256(body)
+	id := internedID(hex.EncodeToString(hash[:16]))
+	w.exec(`INSERT INTO interned VALUES ($1, $2, $3) ON CONFLICT (tenant, id) DO NOTHING`, tenant, id, string(body))
 	return id
 }
 
-func (w *writing) addFiles(table *Table, files []File, rejects bool) {
+func (w *writing) addFiles(table *Table, files []File, rejects, streamed bool) {
 	numbers := map[chrono.Interval]int{}
 	for _, file := range files {
 		w.addSegment(table, Segment{
 			File: file, Visible: []chrono.Interval{file.Chunk}, Rows: int64(file.Summary.Rows),
-			Added: w.sequence, AddedMillis: w.atMillis, Number: numbers[file.Chunk],
-			rejects: rejects, schema: w.internSchema(table.Tenant, file.Summary.Schema),
+			Added: w.sequence, AddedMillis: w.atMillis, Number: numbers[file.Chunk], rejects: rejects, streamed: streamed,
+			schema: w.intern(table.Tenant, file.Summary.Schema), ingestion: w.intern(table.Tenant, file.Ingestion),
 		})
 		numbers[file.Chunk]++
 	}
@@ -121,13 +123,10 @@ func (w *writing) addFiles(table *Table, files []File, rejects bool) {
 
 func (w *writing) addSegment(table *Table, s Segment) {
 	s.Summary.Schema = nil
-	rejects := 0
-	if s.rejects {
-		rejects = 1
-	}
-	w.exec(`INSERT INTO segments VALUES ($1, $2, $3, $4, $5, $4, NULL, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
-		table.Tenant, table.ID, s.ID, w.sequence, used, rejects, s.Added, s.AddedMillis, s.Number,
-		s.Chunk.Start, s.Chunk.End, asJSON(&s.Visible), s.Rows, s.Key, s.SizeBytes, s.schema, asJSON(&storedSummary{s.Summary, s.Ingestion}))
+	w.exec(`INSERT INTO segments VALUES ($1, $2, $3, $4, $5, $4, NULL, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)`,
+		table.Tenant, table.ID, s.ID, w.sequence, used, types.FromBool(s.rejects), s.Added, s.AddedMillis, s.Number,
+		s.Chunk.Start, s.Chunk.End, asJSON(&s.Visible), s.Rows, s.Key, s.SizeBytes, s.schema, asJSON(&s.Summary),
+		s.ingestion, w.atMillis, types.FromBool(s.streamed))
 }
 
 func (w *writing) removeSegment(table *Table, s *Segment, state string) {

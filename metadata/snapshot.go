@@ -2,6 +2,7 @@ package metadata
 
 import (
 	"cmp"
+	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
@@ -16,6 +17,7 @@ type Snapshot struct {
 	lookups     map[name]*Lookup
 	supervisors map[name]*Supervisor
 	assignments map[name]*Assignment
+	settings    map[name]*json.RawMessage
 	replaced    chan struct{}
 }
 
@@ -30,6 +32,7 @@ func emptySnapshot() *Snapshot {
 		tables: map[TableID]*Table{}, tableIDs: map[name]TableID{},
 		lookups: map[name]*Lookup{}, supervisors: map[name]*Supervisor{},
 		assignments: map[name]*Assignment{},
+		settings:    map[name]*json.RawMessage{},
 		replaced:    make(chan struct{}),
 	}
 }
