@@ -65,10 +65,12 @@ func parseBoolean(cell string) (value, ok bool) {
 	return value, value || strings.EqualFold(cell, "false")
 }
 
-// standsForNull reports whether a cell is how databases export a missing number.
+// nullWords are how databases, R, pandas and spreadsheets export a missing number.
+var nullWords = []string{`\N`, "null", "NA", "N/A", "#N/A", "NaN"}
+
 func standsForNull(cell string) bool {
 	cell = strings.TrimSpace(cell)
-	return cell == "" || cell == `\N` || strings.EqualFold(cell, "null")
+	return cell == "" || slices.ContainsFunc(nullWords, func(word string) bool { return strings.EqualFold(cell, word) })
 }
 
 // putGuessed stores a cell of a column that held no text in the sample.
@@ -101,13 +103,18 @@ type evidence struct {
 	notBoolean, notPoint, notComma bool
 	respelled                      bool
 	ordinary                       bool // some cell is not like (7), which alone is more likely a footnote than a debt
+	maybeCode                      bool // some cell is NA, which without numbers beside it is more likely a region
 	// The first cells that hold a comma or a point, and where their records start.
 	withComma, withPoint string
 	commaAt, pointAt     int
 }
 
 func (e *evidence) add(cell string, at int) {
-	if e.notBoolean && e.notPoint && e.notComma || standsForNull(cell) {
+	if e.notBoolean && e.notPoint && e.notComma {
+		return
+	}
+	if standsForNull(cell) {
+		e.maybeCode = e.maybeCode || strings.EqualFold(strings.TrimSpace(cell), "NA")
 		return
 	}
 	e.seen = true
@@ -169,7 +176,7 @@ func (f *Format) guessKinds(d *dialect, sample string, first sampleRow, whole bo
 	d.kinds = make([]cellKind, len(columns))
 	for i, e := range columns {
 		switch {
-		case !e.seen && whole, d.decimalComma && e.notComma && e.notBoolean, !d.decimalComma && e.notPoint && e.notBoolean:
+		case !e.seen && (whole || e.maybeCode), d.decimalComma && e.notComma && e.notBoolean, !d.decimalComma && e.notPoint && e.notBoolean:
 		case e.seen && !e.notBoolean:
 			d.kinds[i] = booleanCells
 		case e.respelled || d.decimalComma && e.withComma+e.withPoint != "":

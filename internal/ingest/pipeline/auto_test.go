@@ -57,6 +57,7 @@ func TestAutoKeepsValues(t *testing.T) {
 	for _, c := range []struct{ options, input, rows string }{
 		{"", "id,time\n9007199254740993,12.5", now + "id=9007199254740993 time=12.5"},
 		{"", "id,phone\n123456789012345678901234,+4412", now + `id="123456789012345678901234" phone="+4412"`},
+		{"", "region,n\nNA,NA\nNA,#N/A\nNA,2", now + "region=\"NA\"\n" + now + "region=\"NA\"\n" + now + `region="NA" n=2`},
 		{"", "v,n\n1.10,NULL\nbeta,2", now + "v=\"1.10\"\n" + now + `v="beta" n=2`},
 		{"", "a,b\n(7),(1)\n１２,(2)\n3-,(3)", now + "a=-3 b=\"(3)\"\n" + now + "a=-7 b=\"(1)\"\n" + now + `a=12 b="(2)"`},
 		{"", "a,a,\nx,y,z", now + `a="x" a_2="y" column_3="z"`},
