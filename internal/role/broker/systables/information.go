@@ -87,6 +87,9 @@ var (
 	}
 )
 
+// JDBCType returns a type's number in java.sql.Types.
+func JDBCType(t types.Type) int64 { return kindFacts[t.Kind()].jdbc }
+
 func (s *Source) listColumns(_ context.Context, add addRow) error {
 	tables, err := s.everyTable()
 	for _, table := range tables {
