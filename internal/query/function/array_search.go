@@ -102,6 +102,9 @@ func bindPlaceOf(base int) func(*call) (*expr.Expr, error) {
 		if c.args[1].Type.IsList() {
 			return nil, c.wrongArgument(1, "a single value")
 		}
+		if c.args[0].Type.Element() == types.String && c.args[1].Type.IsNumeric() && !c.args[1].IsNullLiteral() {
+			return expr.Null(types.Long), nil // here, unlike in its other searches, Druid finds no number among text
+		}
 		c.args[0], c.args[1] = alignElements(c.env, c.args[0], arrayOfOne(c.args[1]))
 		return c.apply(types.Long, &expr.Kernel{Run: func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
 			placeOf := finder(a, args[0], args[1].Elements)

@@ -141,7 +141,15 @@ func scalarCast(from, to types.Type, zone *chrono.Zone) *expr.Kernel {
 var jsonCasts = map[types.Type]*expr.Kernel{
 	types.Long:   unboxing(types.ToLong),
 	types.Double: unboxing(types.ToDouble),
-	types.String: unboxing(types.ToString),
+	types.String: unboxing(jsonText),
+}
+
+// jsonText gives a scalar's text, and an object's JSON.
+func jsonText(value any) (string, bool) {
+	if _, isObject := value.(map[string]any); isObject {
+		return string(types.AppendJSON(nil, value)), true
+	}
+	return types.ToString(value)
 }
 
 func unboxing[T any](read func(any) (T, bool)) *expr.Kernel {
