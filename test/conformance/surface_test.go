@@ -136,10 +136,7 @@ func workingSyntax(t *testing.T, session *querytest.Session) map[string]bool {
 		}
 	}
 	for names, text := range examples {
-		statement, err := sql.Parse(text)
-		if err == nil {
-			_, err = session.Statement(t.Context(), statement)
-		}
+		_, err := session.SQL(t.Context(), text)
 		note(names, err)
 	}
 	for names, text := range parsedExamples {
