@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/api/avatica"
 	"github.com/ogham-db/ogham/internal/api/ingestapi"
 	"github.com/ogham-db/ogham/internal/api/manageapi"
 	"github.com/ogham-db/ogham/internal/api/queryapi"
@@ -13,11 +14,14 @@ func (s *Server) router() *api.Router {
 	router.Cluster = directory
 	manage := &manageapi.API{
 		Address: s.address, Roles: s.config.Roles, Leader: directory.leader, MemoryBytes: s.config.MemoryBytes, Catalog: s.catalog,
-		Overlord: s.overlord, Coordinator: s.coordinator, Workers: s.workers, Historicals: s.historicals,
+		Overlord: s.overlord, Coordinator: s.coordinator, Workers: s.workers, Historicals: s.historicals, Inventory: s.inventory,
 	}
 	router.Add(manage.Routes()...)
 	router.Add(ingestapi.New(s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)
 	router.Add(queryapi.New(s.broker).Routes()...)
+	jdbc := avatica.New(s.broker)
+	s.onClose(jdbc.Close)
+	router.Add(jdbc.Routes()...)
 	router.Add(ingestapi.SamplerRoute(s.sampler))
 	router.Add(metricsRoute())
 	if s.config.Pprof {

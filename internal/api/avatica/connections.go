@@ -1,0 +1,163 @@
+package avatica
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/role/broker"
+	"github.com/ogham-db/ogham/internal/types"
+)
+
+const (
+	maxConnections     = 4096
+	maxConnectionBytes = 16 << 10 // of its id and properties
+	connectionIdleTime = time.Hour
+	// An unfinished result holds one of the broker's turns, so these leave some for other clients.
+	maxCursors              = 96
+	maxCursorsPerConnection = 32
+)
+
+var (
+	errNoConnection = errs.New(errs.NotFound, "the connection is not open: it was closed, it was idle for %v, or the server restarted", connectionIdleTime)
+	errLostResult   = errs.New(errs.Canceled, "the rest of the result is gone: it was closed, it was not read for %v, or the server restarted", cursorIdleTime)
+)
+
+// connectionKey includes the caller, so that nobody can use another's connection by knowing its id.
+type connectionKey struct {
+	caller broker.Caller
+	id     string
+}
+
+type connection struct {
+	key     connectionKey
+	context map[string]any // of its queries; never changed
+	expiry  *time.Timer
+
+	// Guarded by connections.mu.
+	properties object
+	cursors    map[int32]*cursor // by statement
+}
+
+type connections struct {
+	mu      sync.Mutex
+	open    map[connectionKey]*connection
+	cursors int
+}
+
+func (all *connections) add(key connectionKey, info map[string]any) error {
+	delete(info, "user")
+	delete(info, "password")
+	if len(key.id)+len(types.AppendJSON(nil, info)) > maxConnectionBytes {
+		return errs.New(errs.ResourceLimit, "the connection's id and properties are larger than the limit of %d KiB", maxConnectionBytes>>10)
+	}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.open[key] != nil {
+		return nil // the driver's threads may each reconnect
+	}
+	if len(all.open) >= maxConnections {
+		return errs.New(errs.Overloaded, "the limit of %d JDBC connections is reached; close those that are not in use", maxConnections)
+	}
+	all.open[key] = &connection{
+		key: key, context: info, cursors: map[int32]*cursor{}, expiry: time.AfterFunc(connectionIdleTime, func() { all.close(key) }),
+		properties: object{"connProps": "connPropsImpl", "autoCommit": true, "readOnly": true, "transactionIsolation": 0},
+	}
+	return nil
+}
+
+func (all *connections) use(key connectionKey) (*connection, error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	c := all.open[key]
+	if c == nil {
+		return nil, errNoConnection
+	}
+	c.expiry.Reset(connectionIdleTime)
+	return c, nil
+}
+
+// sync keeps the flags that pools set and read back. None changes what a query does.
+func (all *connections) sync(c *connection, given map[string]any) object {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, name := range []string{"autoCommit", "readOnly"} {
+		if flag, ok := given[name].(bool); ok {
+			c.properties[name] = flag
+		}
+	}
+	return maps.Clone(c.properties)
+}
+
+func (all *connections) close(key connectionKey) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if c := all.open[key]; c != nil {
+		all.remove(c)
+	}
+}
+
+func (all *connections) closeAll() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, c := range all.open {
+		all.remove(c)
+	}
+}
+
+func (all *connections) remove(c *connection) {
+	c.expiry.Stop()
+	delete(all.open, c.key)
+	for statement := range c.cursors {
+		all.removeCursor(c, statement)
+	}
+}
+
+// addCursor replaces the statement's last result.
+func (all *connections) addCursor(c *connection, statement int32, added *cursor) error {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.removeCursor(c, statement)
+	switch {
+	case all.open[c.key] != c:
+		return errNoConnection
+	case len(c.cursors) >= maxCursorsPerConnection || all.cursors >= maxCursors:
+		return errs.New(errs.Overloaded, "too many JDBC results are open: the limit is %d for a connection and %d in all; "+
+			"close statements, or read them to the end", maxCursorsPerConnection, maxCursors)
+	}
+	c.cursors[statement] = added
+	all.cursors++
+	return nil
+}
+
+func (all *connections) cursor(c *connection, statement int32) *cursor {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return c.cursors[statement]
+}
+
+func (all *connections) closeCursor(key connectionKey, statement int32) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if c := all.open[key]; c != nil {
+		all.removeCursor(c, statement)
+	}
+}
+
+// release removes a cursor, unless its statement has a newer one.
+func (all *connections) release(c *connection, statement int32, ended *cursor) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if c.cursors[statement] == ended {
+		all.removeCursor(c, statement)
+	}
+}
+
+func (all *connections) removeCursor(c *connection, statement int32) {
+	if removed := c.cursors[statement]; removed != nil {
+		removed.stop()
+		delete(c.cursors, statement)
+		all.cursors--
+	}
+}

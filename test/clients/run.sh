@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Usage: run.sh [--superset]
+# Tests real pydruid, and with the flag Superset (a 700 MB install), against a new server. Needs Python 3.11.
+set -euo pipefail
+cd "$(dirname "$0")"
+packages=('pydruid==0.6.9' 'sqlalchemy==1.4.54')
+checks=check_pydruid.py
+if [ "${1:-}" = --superset ]; then
+  packages+=('apache-superset==6.1.0')
+  checks=check_superset.py
+fi
+venv=${XDG_CACHE_HOME:-$HOME/.cache}/ogham/clients-$(cksum <<<"${packages[*]}" | cut -d' ' -f1)
+if [ ! -e "$venv/.done" ]; then
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install -q --disable-pip-version-check uv
+  "$venv/bin/uv" pip install -q --python "$venv/bin/python" "${packages[@]}"
+  touch "$venv/.done"
+fi
+../with-server.sh "$venv/bin/python" -B "$checks"
