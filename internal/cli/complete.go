@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func (c *completer) forEditor(ctx context.Context) func([]rune, int) readline.Co
 			c.fetch(ctx)
 		}
 		typed, words := c.suggest(string(line[:cursor]), string(line))
-		completions := readline.CompleteValues(words...)
+		completions := readline.CompleteValues(words...).NoSort()
 		completions.PREFIX = typed
 		return completions
 	}
@@ -71,12 +72,13 @@ var (
 	partialWord  = regexp.MustCompile(`^(?:[^"]|"[^"]*")*?("[^"]*|[\pL\pN_]*)$`)
 )
 
-// suggest returns the part of a word that ends the text before the cursor, and the words that start with it.
+// suggest returns the part of a word that ends the text before the cursor, and the words that start with it,
+// columns first.
 func (c *completer) suggest(before, query string) (typed string, words []string) {
-	var tables, named, others []string
-	for table, columns := range c.columns {
-		tables = append(tables, table)
-		if strings.Contains(query, table) {
+	var named, others []string
+	tables := slices.Sorted(maps.Keys(c.columns))
+	for _, table := range tables {
+		if columns := c.columns[table]; strings.Contains(query, table) {
 			named = append(named, columns...)
 		} else if !strings.Contains(table, ".") {
 			others = append(others, columns...)
@@ -98,6 +100,9 @@ func (c *completer) suggest(before, query string) (typed string, words []string)
 		}
 	}
 	words = slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(strings.ToLower(word), strings.ToLower(typed)) })
-	slices.Sort(words)
-	return typed, slices.Compact(words)
+	seen := map[string]bool{}
+	return typed, slices.DeleteFunc(words, func(word string) (repeated bool) {
+		repeated, seen[word] = seen[word], true
+		return repeated
+	})
 }

@@ -29,7 +29,7 @@ type Load struct {
 	SkipBadRows bool     `env:"-" help:"Load the good rows, and keep the others in sys.rejects."`
 	Connection
 
-	TimeColumn     string   `group:"When a file is ambiguous:" env:"-" placeholder:"NAME" help:"The column that holds each row's time."`
+	TimeColumn     string   `group:"When a file is ambiguous:" env:"-" placeholder:"NAME" help:"The column that holds each row's time, or none for the time of loading."`
 	TimeFormat     string   `group:"When a file is ambiguous:" env:"-" placeholder:"FORMAT" help:"iso, posix, millis, micro, nano, or a pattern such as 'dd.MM.yyyy HH:mm'."`
 	DateOrder      string   `group:"When a file is ambiguous:" env:"-" placeholder:"dmy|mdy" help:"How to read a date such as 01/02/2024."`
 	DecimalMark    string   `group:"When a file is ambiguous:" env:"-" placeholder:".|," help:"How to read a number such as 1.234."`
@@ -80,7 +80,7 @@ func (c *Load) Run(ctx context.Context, console Console) error {
 	}
 	columns := make([]string, len(loaded.Columns))
 	for i, column := range loaded.Columns {
-		columns[i] = sql.QuoteName(column.Name) + " " + column.Type.SQL()
+		columns[i] = sql.QuoteName(column.Name) + " " + column.Type.String()
 	}
 	fmt.Fprintf(console.Out, "Loaded %s into %s in %.1f s.\n", count(loaded.Loaded, "row"), printable(sql.QuoteName(table)), time.Since(started).Seconds())
 	if len(columns) > 0 {

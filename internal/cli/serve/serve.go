@@ -1,0 +1,139 @@
+// Package serve holds the commands that run servers: serve, cluster, migrate and the one-role programs.
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize"
+
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/server"
+)
+
+// Command is "ogham serve".
+type Command struct {
+	Roles []role `help:"The roles to run, of broker, coordinator, historical, middlemanager and overlord. The default is all." group:"Cluster" placeholder:"ROLE"`
+	Flags `embed:""`
+}
+
+// Flags is the settings of every server.
+type Flags struct {
+	Config       kong.ConfigFlag `help:"A JSON file of settings, named as these flags are. Flags and variables win over it." placeholder:"FILE"`
+	Data         string          `help:"The folder that holds all data or, in a cluster, caches." default:"${data}"`
+	Listen       string          `help:"The address to listen on. Beyond this machine, requests need the admin token." default:"${listen}"`
+	AdminToken   string          `help:"A secret that every request must carry, as a Bearer token or a Basic password. One is made if needed." placeholder:"TOKEN"`
+	Memory       byteSize        `help:"The memory to use, such as 4GiB. The default is 70% of the machine's or container's." placeholder:"SIZE"`
+	QueryTimeout time.Duration   `help:"How long a query may take unless it says otherwise." default:"5m"`
+	MaxQueries   int             `help:"How many queries run at once; more wait their turn." default:"128"`
+	PublishSize  byteSize        `help:"Seal a stream's live rows into segments when they reach this size." default:"128MiB"`
+	PublishAge   time.Duration   `help:"Seal a stream's live rows into segments when they reach this age." default:"15m"`
+	LogLevel     slog.Level      `help:"The least level to log: debug, info, warn or error." default:"info"`
+	LogFormat    string          `help:"How to write logs: text or json." enum:"text,json" default:"text"`
+	Pprof        bool            `help:"Serve Go's profiles at /debug/pprof/."`
+
+	Services      `embed:"" group:"Cluster"`
+	ClusterSecret string   `help:"A secret that all servers of the cluster share." group:"Cluster" placeholder:"SECRET"`
+	Advertise     string   `help:"The host or host:port at which other servers reach this one." group:"Cluster" placeholder:"HOST"`
+	Tier          string   `help:"The tier of this historical, for load rules." group:"Cluster" placeholder:"NAME"`
+	Priority      int      `help:"The priority of this historical: brokers prefer the highest." group:"Cluster" placeholder:"N"`
+	Rack          string   `help:"The rack or zone of this server. Replicas go to different ones." group:"Cluster" placeholder:"NAME"`
+	CacheSize     byteSize `help:"The disk space for cached segments." group:"Cluster" placeholder:"SIZE"`
+
+	TLSCert string `name:"tls-cert" help:"A PEM certificate, with which the server speaks only HTTPS." group:"TLS" placeholder:"FILE"`
+	TLSKey  string `name:"tls-key" help:"The certificate's key." group:"TLS" placeholder:"FILE"`
+	TLSCA   string `name:"tls-ca" help:"The authority that signed the other servers' certificates." group:"TLS" placeholder:"FILE"`
+}
+
+// Services is what a cluster stands on.
+type Services struct {
+	Catalog     string   `help:"PostgreSQL, as postgres://user:password@host:5432/database." placeholder:"URL"`
+	Zookeeper   string   `help:"ZooKeeper, as host:2181,host:2181/chroot." placeholder:"ADDRESS"`
+	DeepStorage string   `help:"Where segments are kept: a folder, or an s3://, gs:// or azblob:// URL." placeholder:"URL"`
+	Kafka       []string `help:"The Kafka brokers that hold pushed events until they are published." placeholder:"HOST:PORT"`
+}
+
+// Validate is called by kong once all settings are read.
+func (f *Flags) Validate(*kong.Context) error {
+	if f.QueryTimeout < time.Millisecond || f.PublishAge <= 0 || f.MaxQueries <= 0 {
+		return errors.New("--query-timeout, --publish-age and --max-queries must be above zero")
+	}
+	return nil
+}
+
+func (c *Command) serverConfig() server.Config {
+	config := server.Config{
+		DataDir: c.Data, Listen: c.Listen, AdminToken: strings.TrimSpace(c.AdminToken), MemoryBytes: int64(c.Memory),
+		QueryTimeout: c.QueryTimeout, MaxQueries: c.MaxQueries, PublishBytes: int64(c.PublishSize), PublishAge: c.PublishAge,
+		CatalogURL: strings.TrimSpace(c.Catalog), ZooKeeper: c.Zookeeper, DeepStorage: c.DeepStorage, Kafka: c.Kafka,
+		ClusterSecret: strings.TrimSpace(c.ClusterSecret), TLSCertificate: c.TLSCert, TLSKey: c.TLSKey, TLSAuthority: c.TLSCA,
+		Advertise: c.Advertise, Tier: c.Tier, Priority: c.Priority, Rack: c.Rack, CacheBytes: int64(c.CacheSize), Pprof: c.Pprof, Log: c.newLog(),
+	}
+	for _, role := range c.Roles {
+		config.Roles = append(config.Roles, discovery.Role(role))
+	}
+	return config
+}
+
+func (f *Flags) newLog() *slog.Logger {
+	options := &slog.HandlerOptions{Level: f.LogLevel}
+	if f.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
+
+// Run serves until ctx ends.
+func (c *Command) Run(ctx context.Context) error {
+	config := c.serverConfig()
+	slog.SetDefault(config.Log)
+	running, err := server.Start(ctx, config)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Ogham is ready at %s, with its data in %s\n", running.URL(), c.Data)
+	if path := running.TokenFile(); path != "" {
+		fmt.Printf("Other machines can reach it, so requests need the admin token in %s\n", path)
+	}
+	<-ctx.Done()
+	config.Log.Info("finishing requests and publishing live rows")
+	return running.Close()
+}
+
+// role is a role's name in any case, with or without a mark between its words.
+type role discovery.Role
+
+func (r *role) UnmarshalText(text []byte) error {
+	var names []string
+	for _, known := range discovery.Roles {
+		names = append(names, strings.ToLower(string(known)))
+	}
+	name := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(string(text)))
+	i := slices.Index(names, name)
+	if i < 0 {
+		return fmt.Errorf("there is no role %q%s", text, errs.Suggest(name, names))
+	}
+	*r = role(discovery.Roles[i])
+	return nil
+}
+
+// byteSize is a size written as 512MB or 4GiB.
+type byteSize int64
+
+func (s *byteSize) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size > math.MaxInt64 {
+		return fmt.Errorf("%q is not a size such as 512MB or 4GiB", text)
+	}
+	*s = byteSize(size)
+	return nil
+}
