@@ -36,6 +36,8 @@ class Superset(unittest.TestCase):
             TableColumn(column_name=column["column_name"], type=column["type"], is_dttm=column["is_dttm"])
             for column in self.table.external_metadata()
         ]
+        for column in self.table.columns:  # as Superset does for a new data set, since pydruid calls a timestamp LONG
+            self.database.db_engine_spec.alter_new_orm_column(column)
 
     def chart(self, **options: Any) -> list[list[Any]]:
         query = {

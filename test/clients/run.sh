@@ -6,7 +6,8 @@ cd "$(dirname "$0")"
 packages=('pydruid==0.6.9' 'sqlalchemy==1.4.54')
 checks=check_pydruid.py
 if [ "${1:-}" = --superset ]; then
-  packages+=('apache-superset==6.1.0')
+  # Superset forgets to ask for cachetools, and fails to start with a later flask-caching.
+  packages+=('apache-superset==6.1.0' 'cachetools==6.2.1' 'flask-caching==2.3.1')
   checks=check_superset.py
 fi
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/ogham/clients-$(cksum <<<"${packages[*]}" | cut -d' ' -f1)
@@ -16,4 +17,4 @@ if [ ! -e "$venv/.done" ]; then
   "$venv/bin/uv" pip install -q --python "$venv/bin/python" "${packages[@]}"
   touch "$venv/.done"
 fi
-../with-server.sh "$venv/bin/python" -B "$checks"
+../with-server.sh "$venv/bin/python" -B -W ignore "$checks"
