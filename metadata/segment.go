@@ -34,12 +34,24 @@ type Ingestion struct {
 	Rollup           bool               `json:"rollup,omitempty"`
 
 	// The rest says how the rows were laid out, which compaction keeps.
-	SegmentGranularity *chrono.Granularity `json:"segmentGranularity,omitempty"`
-	SortBy             []string            `json:"sortBy,omitempty"`
-	BitmapIndexes      []string            `json:"bitmapIndexes,omitempty"`
-	MaxRowsPerSegment  int                 `json:"maxRowsPerSegment,omitempty"`
+	SortBy            []string `json:"sortBy,omitempty"`
+	BitmapIndexes     []string `json:"bitmapIndexes,omitempty"`
+	MaxRowsPerSegment int      `json:"maxRowsPerSegment,omitempty"`
 	// Compaction is what the compaction that wrote the rows was asked to change. It is nil if none has.
 	Compaction json.RawMessage `json:"compaction,omitempty"`
+}
+
+// Made returns the segment's ingestion, which is empty if it is not known.
+func (f *File) Made() Ingestion {
+	if f.Ingestion == nil {
+		return Ingestion{QueryGranularity: chrono.None}
+	}
+	return *f.Ingestion
+}
+
+// Merges reports whether rows of the two can be merged by the same aggregators.
+func (i Ingestion) Merges(other Ingestion) bool {
+	return i.Rollup == other.Rollup && slices.EqualFunc(i.Metrics, other.Metrics, func(a, b json.RawMessage) bool { return string(a) == string(b) })
 }
 
 // NewFile names a file that is about to be written for a table. Each attempt needs a new one.

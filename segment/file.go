@@ -18,6 +18,7 @@ type File struct {
 	footer    *footer
 	sizeBytes int64
 	mapping   atomic.Pointer[mapping] // nil once closed
+	unsound   atomic.Bool
 }
 
 // mapping is a file's bytes. They stay valid for as long as it is reachable.
@@ -78,6 +79,9 @@ func (f *File) Column(path ...string) (Column, error) {
 	}
 	return f.view.Column(path...)
 }
+
+// Damaged reports whether a part of the file has been found to fail its checksum.
+func (f *File) Damaged() bool { return f.unsound.Load() }
 
 func (f *File) closed() error { return errs.New(errs.Unavailable, "%s has been closed", f.name) }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
@@ -18,6 +19,7 @@ type loader struct {
 	name    string
 	mapping *mapping
 	part    *part
+	unsound *atomic.Bool
 }
 
 func describePath(path []string) string { return "column [" + strings.Join(path, ".") + "]" }
@@ -38,6 +40,7 @@ func loadSection[T any](l *loader, kind sectionKind, parse func(data []byte) (T,
 		}
 		data := l.mapping.data[s.offset : s.offset+s.sizeBytes]
 		if checksum(data) != s.checksum {
+			l.unsound.Store(true)
 			return parsed, damaged(l.name, "%s fails its checksum", describePath(l.part.path))
 		}
 		if parsed, ok := parse(data); ok {
@@ -48,7 +51,7 @@ func loadSection[T any](l *loader, kind sectionKind, parse func(data []byte) (T,
 }
 
 func (f *File) loadPart(p *part) (s *stored, err error) {
-	l := &loader{name: f.name, mapping: f.mapping.Load(), part: p}
+	l := &loader{name: f.name, mapping: f.mapping.Load(), part: p, unsound: &f.unsound}
 	if l.mapping == nil {
 		return nil, f.closed()
 	}

@@ -10,7 +10,7 @@ type coordinatorRole struct {
 }
 
 func (s *Server) wireCoordinator() error {
-	s.coordinator = coordinator.New(coordinator.Config{Seat: s.seat(discovery.Coordinator), Store: s.store, Historicals: s.historicals})
+	s.coordinator = coordinator.New(coordinator.Config{Seat: s.seat(discovery.Coordinator), Store: s.store, Inventory: s.inventory})
 	if !s.has(discovery.Coordinator) {
 		return nil
 	}

@@ -1,7 +1,10 @@
 package server
 
 import (
+	"path/filepath"
+
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
@@ -12,16 +15,31 @@ type historicalRole struct {
 	// segments is in every process, for any role that must read a segment itself.
 	segments    *historical.Historical
 	historicals *peers.Set[serving.Historical]
+	inventory   *inventory.View // nil in a process with neither broker nor coordinator
 }
 
-func (s *Server) wireHistorical() error {
-	s.segments = historical.New(historical.Config{CacheDir: s.spillDir, Store: s.store, Log: s.config.Log})
+func (s *Server) wireHistorical() (err error) {
+	config := historical.Config{CacheDir: filepath.Join(s.spillDir, "cache"), CacheBytes: s.config.CacheBytes, Store: s.store, Log: s.config.Log}
+	if s.has(discovery.Historical) {
+		config.CacheDir = filepath.Join(s.config.DataDir, "cache")
+	}
+	if s.segments, err = historical.New(config); err != nil {
+		return err
+	}
 	s.run(s.segments)
 	if s.has(discovery.Historical) {
-		serving.ServeHistorical(s.calls, s.segments)
-		if err := s.announce(s.self(discovery.Historical)); err != nil {
+		serving.ServeKeeper(s.calls, s.segments)
+		self := s.self(discovery.Historical)
+		self.CacheBytes, self.Priority = s.segments.CacheBytes(), s.config.Priority
+		if err := s.announce(self); err != nil {
 			return err
 		}
+	}
+	keepers := follow[serving.Keeper](s, discovery.Historical, s.segments, func(_ discovery.Server, conn rpc.Conn) serving.Keeper {
+		return serving.RemoteKeeper{Conn: conn}
+	})
+	if s.has(discovery.Broker) || s.has(discovery.Coordinator) {
+		s.inventory = inventory.Follow(s.alive, keepers)
 	}
 	s.historicals = follow[serving.Historical](s, discovery.Historical, s.segments, func(_ discovery.Server, conn rpc.Conn) serving.Historical {
 		return serving.RemoteHistorical{Conn: conn, Own: s.segments}

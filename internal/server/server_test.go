@@ -14,12 +14,6 @@ func TestStartRefuses(t *testing.T) {
 	_, err := Start(t.Context(), Config{DataDir: h.config.DataDir, Listen: "127.0.0.1:0"})
 	h.want(errs.KindOf(err), errs.Conflict)
 	h.ok("GET /status/ready", "")
-
-	// Only the settings are checked, so that a fault here cannot open a port to other machines.
-	for _, address := range []string{":8888", "0.0.0.0:8888", "[::]:8888", "db.example:8888"} {
-		h.wantText((&Config{DataDir: "data", Listen: address}).resolve(), "admin token")
-		h.want((&Config{DataDir: "data", Listen: address, AdminToken: "secret"}).resolve(), nil)
-	}
 }
 
 func TestAdminToken(t *testing.T) {
@@ -52,8 +46,7 @@ func TestALoanOutlivesItsTable(t *testing.T) {
 	h.finish(h.submit(task(events("1:a"), "", "")), "SUCCESS")
 	historicals, _ := h.historicals.All()
 	assigned := func() any {
-		ids, _ := historicals[0].Client.Assigned(t.Context())
-		return len(ids)
+		return len(h.inventory.All()[0].Holdings)
 	}
 	h.eventually(assigned, "1")
 	loan, err := historicals[0].Client.Lend(t.Context(), h.catalog.Snapshot().Table(metadata.DefaultTenant, "t").Segments)

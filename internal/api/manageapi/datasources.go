@@ -1,7 +1,6 @@
 package manageapi
 
 import (
-	"net/http"
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/api"
@@ -18,13 +17,13 @@ func (a *API) datasourceRoutes() []api.Route {
 			if r.Has("full") {
 				return fullDatasource(t), nil
 			}
-			return datasourceTotals(t), nil
+			return a.datasourceTotals(t), nil
 		})),
-		read("GET "+one+"/tiers", a.onTable(func(*api.Request, *metadata.Table) (any, error) { return []string{defaultTier}, nil })),
+		read("GET "+one+"/tiers", a.onTable(a.tierNames)),
 		read("GET "+one+"/intervals", a.onTable(datasourceIntervals)),
 		read("GET "+one+"/intervals/{interval}", a.onTable(datasourceIntervals)),
 		{Pattern: "GET " + one + "/loadstatus", Access: api.Read, Handle: a.datasourceLoadStatus},
-		admin("DELETE "+one, a.dropDatasource),
+		onOverlord(admin("DELETE "+one, a.dropDatasource)),
 		admin("DELETE "+indexerPath+"/datasources/{table}", a.dropDatasource),
 		read("GET "+coordinatorPath+"/loadstatus", func(r *api.Request) (any, error) {
 			return a.loadStatus(r, a.tables(r), chrono.Eternity), nil
@@ -58,7 +57,7 @@ func (a *API) listDatasources(r *api.Request) (any, error) {
 		case r.Has("full"):
 			return fullDatasource(t)
 		case r.Has("simple"):
-			return object{"name": t.Name, "properties": datasourceTotals(t)}
+			return object{"name": t.Name, "properties": a.datasourceTotals(t)}
 		}
 		return t.Name
 	}), nil
@@ -76,16 +75,22 @@ type totals struct {
 
 func (t totals) plus(s *metadata.Segment) totals { return totals{t.Size + s.SizeBytes, t.Count + 1} }
 
-func datasourceTotals(t *metadata.Table) object {
-	var sum totals
-	span := t.Segments[0].Chunk
+func (a *API) datasourceTotals(t *metadata.Table) object {
+	var (
+		sum            totals
+		replicatedSize int64
+	)
+	span, tiers := t.Segments[0].Chunk, a.tiersOf(t)
 	for _, s := range t.Segments {
 		sum, span.End = sum.plus(s), max(span.End, s.Chunk.End)
 	}
+	for _, tier := range tiers {
+		replicatedSize += tier.ReplicatedSize
+	}
 	return object{
-		"tiers": object{defaultTier: object{"size": sum.Size, "replicatedSize": sum.Size, "segmentCount": sum.Count}},
+		"tiers": tiers,
 		"segments": object{
-			"size": sum.Size, "replicatedSize": sum.Size, "count": sum.Count,
+			"size": sum.Size, "replicatedSize": replicatedSize, "count": sum.Count,
 			"minTime": chrono.FormatISO(span.Start), "maxTime": chrono.FormatISO(span.End),
 		},
 	}
@@ -144,43 +149,6 @@ func (a *API) allIntervals(r *api.Request) (any, error) {
 		return byChunk, nil
 	}
 	return sum, nil
-}
-
-func (a *API) datasourceLoadStatus(w http.ResponseWriter, r *api.Request) error {
-	interval, err := intervalOr(r.URL.Query().Get("interval"))
-	if err != nil {
-		return err
-	}
-	// A table that a stream feeds counts as loaded: its rows can be queried before any is published.
-	table := a.Catalog.Snapshot().Table(r.Principal.Tenant, r.PathValue("table"))
-	if table == nil || len(table.Streams) == 0 && !slices.ContainsFunc(table.Segments, func(s *metadata.Segment) bool { return s.Shows(interval) }) {
-		w.WriteHeader(http.StatusNoContent)
-		return nil
-	}
-	return api.WriteJSON(w, http.StatusOK, a.loadStatus(r, []*metadata.Table{table}, interval))
-}
-
-// loadStatus gives each table's percentage of segments that are assigned or, on request, the number that are not.
-func (a *API) loadStatus(r *api.Request, tables []*metadata.Table, interval chrono.Interval) object {
-	placement, status := a.Coordinator.Placement(), object{}
-	for _, t := range tables {
-		wanted, missing := 0, 0
-		for _, s := range t.Segments {
-			if s.Shows(interval) {
-				if wanted++; placement[s.ID] == "" {
-					missing++
-				}
-			}
-		}
-		status[t.Name] = 100 - 100*float64(missing)/float64(max(wanted, 1))
-		if r.Has("simple") || r.Has("full") {
-			status[t.Name] = missing
-		}
-	}
-	if r.Has("full") {
-		return object{defaultTier: status}
-	}
-	return status
 }
 
 func (a *API) dropDatasource(r *api.Request) (any, error) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/cluster/work"
@@ -17,24 +19,27 @@ import (
 const (
 	indexerPath     = "/druid/indexer/v1"
 	coordinatorPath = "/druid/coordinator/v1"
-	defaultTier     = "_default_tier"
 	maxSpecBytes    = 64 << 20 // specs may hold inline data or a lookup's entries
 )
 
 // API holds what the handlers need.
 type API struct {
 	Address     string // of this server
+	Roles       []discovery.Role
+	Leader      func(discovery.Role) (discovery.Server, error)
 	MemoryBytes int64
 	Catalog     *metadata.Catalog
 	Overlord    *overlord.Overlord
 	Coordinator *coordinator.Coordinator
 	Workers     *peers.Set[work.Worker]
 	Historicals *peers.Set[serving.Historical]
+	Inventory   *inventory.View
 }
 
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
-	return slices.Concat(a.statusRoutes(), a.serverRoutes(), a.taskRoutes(), a.supervisorRoutes(), a.datasourceRoutes(), a.segmentRoutes(), a.lookupRoutes())
+	return slices.Concat(a.statusRoutes(), a.serverRoutes(), a.taskRoutes(), a.supervisorRoutes(), a.datasourceRoutes(), a.segmentRoutes(), a.lookupRoutes(),
+		a.settingRoutes())
 }
 
 // object is a JSON object whose keys need no particular order.
@@ -46,6 +51,12 @@ func read(pattern string, answer func(*api.Request) (any, error)) api.Route {
 
 func admin(pattern string, answer func(*api.Request) (any, error)) api.Route {
 	return api.Route{Pattern: pattern, Access: api.Admin, Handle: api.JSON(answer), MaxBodyBytes: maxSpecBytes}
+}
+
+// onOverlord sends a route to the leading overlord, whatever its path.
+func onOverlord(route api.Route) api.Route {
+	route.On = discovery.Overlord
+	return route
 }
 
 func writeText(w http.ResponseWriter, text string) error {

@@ -3,6 +3,7 @@ package serving
 import (
 	"context"
 
+	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -38,7 +39,9 @@ type Stored struct {
 }
 
 // StoredOf says where a segment is.
-func StoredOf(s *metadata.Segment) Stored { return Stored{ID: s.ID, Key: s.Key, SizeBytes: s.SizeBytes} }
+func StoredOf(s *metadata.Segment) Stored {
+	return Stored{ID: s.ID, Key: s.Key, SizeBytes: s.SizeBytes}
+}
 
 // State is how far a historical has come with a segment.
 type State uint8
@@ -68,4 +71,28 @@ type Report struct {
 	Cursor   Cursor    `json:"cursor"`
 	Whole    bool      `json:"whole,omitempty"` // it replaces all earlier reports
 	Holdings []Holding `json:"holdings,omitempty"`
+}
+
+const (
+	assignCall    = rpc.Unary[Order, rpc.None]("historical.assign")
+	inventoryCall = rpc.Unary[Cursor, Report]("historical.inventory")
+)
+
+// ServeKeeper offers a keeper to other processes.
+func ServeKeeper(server *rpc.Server, k Keeper) {
+	assignCall.Handle(server, rpc.NoReply(k.Assign))
+	inventoryCall.Handle(server, k.Inventory)
+}
+
+// RemoteKeeper is a Keeper in another process.
+type RemoteKeeper struct{ Conn rpc.Conn }
+
+// Assign implements Keeper.
+func (k RemoteKeeper) Assign(ctx context.Context, order Order) error {
+	return assignCall.Do(ctx, k.Conn, order)
+}
+
+// Inventory implements Keeper.
+func (k RemoteKeeper) Inventory(ctx context.Context, after Cursor) (Report, error) {
+	return inventoryCall.Call(ctx, k.Conn, after)
 }

@@ -21,12 +21,6 @@ var ErrStale = rpc.Sentinel("stale", errs.New(errs.Unavailable, "the query's sna
 type Historical interface {
 	// Lend opens segments. Their readers stay valid until the loan is released, whatever is removed meanwhile.
 	Lend(ctx context.Context, segments []*metadata.Segment) (Loan, error)
-
-	// Assign changes which segments the server keeps ready. Repeating a call does no harm.
-	Assign(ctx context.Context, load []*metadata.Segment, drop []metadata.SegmentID) error
-
-	// Assigned lists the segments that the server keeps ready.
-	Assigned(ctx context.Context) ([]metadata.SegmentID, error)
 }
 
 // Loan is open segments.

@@ -1,28 +1,25 @@
 package systables
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"net/netip"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
-	"github.com/ogham-db/ogham/internal/version"
 	"github.com/ogham-db/ogham/metadata"
 )
 
 const (
-	yes, no     = int64(1), int64(0)
-	noPort      = int64(-1)
-	defaultTier = "_default_tier"
+	yes, no = int64(1), int64(0)
+	noPort  = int64(-1)
 )
 
 func init() {
@@ -79,12 +76,13 @@ func (s *Source) listSegments(_ context.Context, add addRow) error {
 	for _, table := range tables {
 		list := func(stored *metadata.Segment, published bool) {
 			dimensions, metrics := Divide(stored.Summary.Schema, stored)
-			replication := yes
-			if !published {
-				replication = -1
+			replicas, replication := yes, int64(-1)
+			if published {
+				replicas = int64(len(s.Inventory.Warm(stored.ID)))
+				replication = replicas
 			}
 			add(stored.DruidID(table.Name), table.Name, chrono.FormatISO(stored.Chunk.Start), chrono.FormatISO(stored.Chunk.End),
-				stored.SizeBytes, stored.Version(), int64(stored.Number), yes, stored.Rows, yes,
+				stored.SizeBytes, stored.Version(), int64(stored.Number), replicas, stored.Rows, yes,
 				types.FromBool(published), yes, types.FromBool(!published), no,
 				fmt.Sprintf(`{"type":"numbered","partitionNum":%d,"partitions":0}`, stored.Number),
 				jsonText(dimensions), jsonText(metrics), nil, nil, replication)
@@ -99,33 +97,15 @@ func (s *Source) listSegments(_ context.Context, add addRow) error {
 	return err
 }
 
-// eachAssigned visits the tenant's segments that historicals keep ready.
-func (s *Source) eachAssigned(ctx context.Context, visit func(server discovery.Server, table string, stored *metadata.Segment)) error {
-	servers, err := s.Historicals.All()
-	if err != nil {
-		return err
-	}
-	for _, server := range servers {
-		ids, err := server.Client.Assigned(ctx)
-		if err != nil {
-			return err
-		}
-		slices.Sort(ids)
-		for _, table := range s.Commit.Tables(s.Tenant) {
-			for _, stored := range table.Segments {
-				if _, assigned := slices.BinarySearch(ids, stored.ID); assigned {
-					visit(server.Server, table.Name, stored)
-				}
+func (s *Source) listServerSegments(_ context.Context, add addRow) error {
+	for _, table := range s.Commit.Tables(s.Tenant) {
+		for _, stored := range table.Segments {
+			for _, server := range s.Inventory.Warm(stored.ID) {
+				add(server.Address, stored.DruidID(table.Name))
 			}
 		}
 	}
 	return nil
-}
-
-func (s *Source) listServerSegments(ctx context.Context, add addRow) error {
-	return s.eachAssigned(ctx, func(server discovery.Server, table string, stored *metadata.Segment) {
-		add(server.Address, stored.DruidID(table))
-	})
 }
 
 // eachServer visits the members of every role. Leads is null for a role that has no leader.
@@ -154,18 +134,22 @@ func hostAndPort(address string) (host any, port int64) {
 
 func (s *Source) listServers(ctx context.Context, add addRow) error {
 	sizes := map[discovery.Server]int64{}
-	err := s.eachAssigned(ctx, func(server discovery.Server, _ string, stored *metadata.Segment) { sizes[server] += stored.SizeBytes })
+	s.Inventory.Each(func(server *inventory.Inventory) { sizes[server.Server] = server.WarmBytes })
 	s.eachServer(ctx, func(server discovery.Server, kind string, leads any) {
 		host, port := hostAndPort(server.Address)
 		tier := server.Tier
 		if server.Role == discovery.Historical {
-			tier = cmp.Or(tier, defaultTier)
+			tier = server.TierName()
+		}
+		tlsPort := noPort
+		if server.TLS {
+			port, tlsPort = noPort, port
 		}
 		// A maximum size of zero means that none is set.
-		add(server.Address, host, port, noPort, kind, orNull(tier), sizes[server], no, no, leads, chrono.FormatISO(s.Started.UnixMilli()),
-			version.Release(), orNull(version.Revision()), nil, int64(runtime.GOMAXPROCS(0)), s.MemoryBytes)
+		add(server.Address, host, port, tlsPort, kind, orNull(tier), sizes[server], server.CacheBytes, server.CacheBytes, leads,
+			chrono.FormatISO(server.StartedMillis), server.Release, orNull(server.Revision), nil, int64(server.Processors), server.MemoryBytes)
 	})
-	return err
+	return nil
 }
 
 func (s *Source) listProperties(ctx context.Context, add addRow) error {

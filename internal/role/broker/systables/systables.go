@@ -10,8 +10,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
-	"github.com/ogham-db/ogham/internal/cluster/peers"
-	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
@@ -22,21 +21,19 @@ import (
 // Cluster is what the tables know of other servers.
 type Cluster struct {
 	Discovery    discovery.Discovery
+	Inventory    *inventory.View
 	StreamStatus func(context.Context, *metadata.Supervisor) work.StreamStatus
-	// These describe this server.
-	Started     time.Time
-	MemoryBytes int64
+	Started      time.Time // of this server
 }
 
 // Source is one query's view of the system.
 type Source struct {
 	Cluster
-	Catalog     *metadata.Catalog
-	Historicals *peers.Set[serving.Historical]
-	Tenant      metadata.Tenant
-	Commit      *metadata.Snapshot
-	Tables      func() ([]Table, error) // those that have rows, by name
-	Queries     func() []Query
+	Catalog *metadata.Catalog
+	Tenant  metadata.Tenant
+	Commit  *metadata.Snapshot
+	Tables  func() ([]Table, error) // those that have rows, by name
+	Queries func() []Query
 }
 
 // Table is a stored table.
