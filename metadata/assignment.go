@@ -23,6 +23,17 @@ func (a *Assignment) GroupOf(partition stream.Partition) int {
 	return partition.Number() % len(a.Groups)
 }
 
+// Select returns the offsets of one group's partitions.
+func (a *Assignment) Select(offsets Offsets, group int) Offsets {
+	selected := Offsets{}
+	for partition, at := range offsets {
+		if a.GroupOf(partition) == group {
+			selected[partition] = at
+		}
+	}
+	return selected
+}
+
 // Rank returns a server's place among the readers of a partition, or -1.
 func (a *Assignment) Rank(server string, partition stream.Partition) int {
 	return slices.Index(a.Groups[a.GroupOf(partition)], server)

@@ -182,7 +182,7 @@ func TestSchemaWidensAndNarrows(t *testing.T) {
 func TestOffsetsReceiptsAndSegmentsCommitTogether(t *testing.T) {
 	f := newFixture(t)
 	publish := func(catalog *Catalog, id string) error {
-		advance := &Advance{Stream: PushStream, To: Offsets{0: 5}, Receipts: map[string]Receipt{id: {Digest: -7, Accepted: 3}}}
+		advance := &Advance{Stream: PushStream, To: Offsets{"0": {Offset: 5}}, Receipts: map[string]Receipt{id: {Digest: -7, Accepted: 3}}}
 		_, err := catalog.Commit(t.Context(), Commit{Table: f.id, Began: f.clock, Add: []File{f.file(0, 3)}, Rejects: []File{f.file(0, 1)}, Advance: advance})
 		return err
 	}
@@ -192,7 +192,7 @@ func TestOffsetsReceiptsAndSegmentsCommitTogether(t *testing.T) {
 
 	table := rival.Snapshot().TableByID(f.id)
 	f.want([]int{len(table.Segments), len(table.Rejects)}, []int{1, 1})
-	f.want(table.Streams[PushStream], Offsets{0: 5})
+	f.want(table.Streams[PushStream], Offsets{"0": {Offset: 5}})
 	receipt, _, _ := f.Receipt(t.Context(), table, "winner")
 	f.want(receipt, Receipt{Digest: -7, Accepted: 3})
 	_, found, err := f.Receipt(t.Context(), table, "loser")

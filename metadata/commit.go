@@ -19,6 +19,7 @@ type Commit struct {
 	Compaction *Compaction  // what the files were merged from, if anything
 	Advance    *Advance     // the stretch of a stream that the files hold, if any
 	Task       *TaskOutcome // the running task that the commit ends, if any
+	Replayed   []SegmentID  // the rejects whose input the files hold instead
 }
 
 // Commit applies a change, and returns how many rows it removed. It fails with errs.Conflict if the stream
@@ -47,6 +48,9 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 			if rowsRemoved, err = w.overwrite(table, commit.Overwrite, hidden); err != nil {
 				return err
 			}
+		}
+		if err := w.removeReplayed(table, commit.Replayed); err != nil {
+			return err
 		}
 		if commit.Compaction != nil {
 			if err := w.compact(table, commit.Compaction, commit.Add); err != nil {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"strings"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
 
 // The kinds of document: small named settings that every snapshot holds whole.
@@ -29,19 +31,37 @@ type Supervisor struct {
 	ID        string          `json:"id"`
 	Type      string          `json:"type"`
 	Table     string          `json:"table"`
-	Source    string          `json:"source"` // the topic
+	Source    string          `json:"source"` // the topic, pattern or stream
+	IsPattern bool            `json:"isPattern"`
+	TaskCount int             `json:"taskCount"`
+	Replicas  int             `json:"replicas"`
 	Suspended bool            `json:"suspended"`
 	Spec      json.RawMessage `json:"spec"` // as submitted, passwords included: show PublicSpec instead
 }
 
 // Stream returns the name of the supervisor's offsets in Table.Streams. They outlive the supervisor.
-func (s *Supervisor) Stream() string { return s.Type + "/" + s.ID + "/" + s.Source }
+func (s *Supervisor) Stream() string {
+	if s.IsPattern { // its partitions have other names
+		return s.Type + "/" + s.ID + "//" + s.Source
+	}
+	return s.Type + "/" + s.ID + "/" + s.Source
+}
+
+// SupervisorOf returns the supervisor that feeds a table from one of its streams, or nil.
+func (s *Snapshot) SupervisorOf(table *Table, streamName string) *Supervisor {
+	_, rest, _ := strings.Cut(streamName, "/")
+	id, _, _ := strings.Cut(rest, "/")
+	if found := s.Supervisor(table.Tenant, id); found != nil && found.Table == table.Name && found.Stream() == streamName {
+		return found
+	}
+	return nil
+}
 
 // PutLookups adds or replaces lookups, all or none. As in Druid, a changed lookup needs a version that sorts later.
 func (c *Catalog) PutLookups(ctx context.Context, tenant Tenant, lookups ...*Lookup) error {
 	return c.write(ctx, func(w *writing) error {
 		for _, lookup := range lookups {
-			if err := CheckName("lookup name", lookup.Name); err != nil {
+			if err := spec.CheckName("lookup name", lookup.Name); err != nil {
 				return err
 			}
 			if old := w.before.Lookup(tenant, lookup.Name); old != nil {
@@ -69,7 +89,7 @@ func (c *Catalog) DeleteLookup(ctx context.Context, tenant Tenant, lookup string
 // PutSupervisor adds or replaces a supervisor.
 func (c *Catalog) PutSupervisor(ctx context.Context, epoch Epoch, supervisor *Supervisor) error {
 	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
-		putDocument(w, supervisorKind, name{supervisor.Tenant, supervisor.ID}, supervisor)
+		w.putSupervisor(name{supervisor.Tenant, supervisor.ID}, supervisor)
 		return nil
 	})
 }
@@ -77,7 +97,7 @@ func (c *Catalog) PutSupervisor(ctx context.Context, epoch Epoch, supervisor *Su
 // DeleteSupervisor removes a supervisor, and keeps its offsets.
 func (c *Catalog) DeleteSupervisor(ctx context.Context, epoch Epoch, tenant Tenant, id string) error {
 	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
-		putDocument[Supervisor](w, supervisorKind, name{tenant, id}, nil)
+		w.putSupervisor(name{tenant, id}, nil)
 		return nil
 	})
 }

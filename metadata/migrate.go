@@ -67,15 +67,19 @@ var migrations = [][]string{{
 	`CREATE TABLE tasks (
 		tenant {key} NOT NULL, id {key} NOT NULL, type {key} NOT NULL, table_name {key} NOT NULL, state {key} NOT NULL,
 		created_millis BIGINT NOT NULL, started_millis BIGINT NOT NULL, finished_millis BIGINT NOT NULL,
-		worker TEXT NOT NULL, failure TEXT NOT NULL, report TEXT NOT NULL, PRIMARY KEY (tenant, id))`,
+		worker TEXT NOT NULL, failure TEXT NOT NULL, report TEXT NOT NULL, retries BIGINT NOT NULL, PRIMARY KEY (tenant, id))`,
 	`CREATE INDEX tasks_state ON tasks (state, created_millis)`,
 	`CREATE TABLE task_specs (tenant {key} NOT NULL, id {key} NOT NULL, spec {bytes} NOT NULL, PRIMARY KEY (tenant, id))`,
+
+	`CREATE TABLE supervisor_history (
+		tenant {key} NOT NULL, id {key} NOT NULL, at_millis BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (tenant, id, at_millis))`,
 
 	// Supervisors and lookups. A deleted one keeps its row, with a null body, so that followers see it go.
 	`CREATE TABLE documents (
 		tenant {key} NOT NULL, kind {key} NOT NULL, name {key} NOT NULL, body TEXT NOT NULL, changed BIGINT NOT NULL,
 		PRIMARY KEY (tenant, kind, name))`,
 	`CREATE INDEX documents_changed ON documents (changed)`,
+	`CREATE TABLE dashboards (tenant {key} NOT NULL, name {key} NOT NULL, body TEXT NOT NULL, PRIMARY KEY (tenant, name))`,
 	`CREATE TABLE setting_changes (
 		tenant {key} NOT NULL, kind {key} NOT NULL, name {key} NOT NULL, at_millis BIGINT NOT NULL,
 		audit TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (tenant, kind, name, at_millis))`,

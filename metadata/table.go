@@ -4,10 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/types"
 )
 
@@ -47,24 +46,6 @@ var RejectsSchema = types.Schema{
 // Folder returns the relative path under which the table's files are kept, ending in a slash.
 func (t *Table) Folder() string { return string(t.Tenant) + "/" + string(t.ID) + "/" }
 
-const maxNameBytes = 255
-
-// CheckName applies Druid's rule for the names of tables, tasks and supervisors; what says which it is.
-func CheckName(what, text string) error {
-	unfit := func(r rune) bool { return r == '/' || unicode.IsControl(r) || unicode.IsSpace(r) && r != ' ' }
-	switch {
-	case text == "":
-		return errs.Invalid("the %s is empty", what)
-	case len(text) > maxNameBytes:
-		return errs.Invalid("the %s is longer than %d bytes", what, maxNameBytes)
-	case text[0] == '.':
-		return errs.Invalid("the %s [%s] cannot start with a dot", what, text)
-	case !utf8.ValidString(text) || strings.ContainsFunc(text, unfit):
-		return errs.Invalid("the %s %q cannot hold a slash, a control character or white space other than spaces", what, text)
-	}
-	return nil
-}
-
 // NewID returns random text that is unique, and safe in a path on any file system.
 func NewID() string { return strings.ToLower(rand.Text()) }
 
@@ -73,7 +54,7 @@ func (c *Catalog) EnsureTable(ctx context.Context, tenant Tenant, table string) 
 	if found := c.Snapshot().Table(tenant, table); found != nil {
 		return found, nil
 	}
-	if err := CheckName("table name", table); err != nil {
+	if err := spec.CheckName("table name", table); err != nil {
 		return nil, err
 	}
 	err := c.write(ctx, func(w *writing) error {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
 
 // TaskState is how far a task has come.
@@ -30,6 +31,7 @@ type Task struct {
 	CreatedMillis, StartedMillis, FinishedMillis int64
 
 	Worker  string // the address of the middle manager that took it
+	Retries int    // how often it was taken from a worker and queued again
 	Failure string
 	Report  TaskReport
 }
@@ -73,6 +75,15 @@ type RowStats struct {
 	Unparseable        int64 `json:"unparseable"`        // only kept as a reject
 }
 
+// Add adds other's counts.
+func (s *RowStats) Add(other RowStats) {
+	s.Processed += other.Processed
+	s.ProcessedBytes += other.ProcessedBytes
+	s.ProcessedWithError += other.ProcessedWithError
+	s.ThrownAway += other.ThrownAway
+	s.Unparseable += other.Unparseable
+}
+
 // TaskReport is what a task did.
 type TaskReport struct {
 	Rows        RowStats `json:"rows"`
@@ -93,21 +104,22 @@ type RejectSample struct {
 // TaskOutcome ends a task.
 type TaskOutcome struct {
 	ID      string
+	Retries int    // as the task had when this run began, so that an earlier run commits nothing
 	Failure string // empty for success
 	Report  TaskReport
 }
 
 // AddTask records a pending task from its tenant, id, type and table.
-func (c *Catalog) AddTask(ctx context.Context, epoch Epoch, task Task, spec []byte) error {
-	if err := CheckName("task id", task.ID); err != nil {
+func (c *Catalog) AddTask(ctx context.Context, epoch Epoch, task Task, text []byte) error {
+	if err := spec.CheckName("task id", task.ID); err != nil {
 		return err
 	}
 	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
-		if w.exec(`INSERT INTO tasks VALUES ($1, $2, $3, $4, $5, $6, 0, 0, '', '', '{}') ON CONFLICT (tenant, id) DO NOTHING`,
+		if w.exec(`INSERT INTO tasks VALUES ($1, $2, $3, $4, $5, $6, 0, 0, '', '', '{}', 0) ON CONFLICT (tenant, id) DO NOTHING`,
 			task.Tenant, task.ID, task.Type, task.Table, TaskPending, w.atMillis) == 0 {
 			return errs.Invalid("the task [%s] already exists", task.ID)
 		}
-		w.exec(`INSERT INTO task_specs VALUES ($1, $2, $3)`, task.Tenant, task.ID, spec)
+		w.exec(`INSERT INTO task_specs VALUES ($1, $2, $3)`, task.Tenant, task.ID, text)
 		return nil
 	})
 }
@@ -119,6 +131,15 @@ func (c *Catalog) StartTask(ctx context.Context, epoch Epoch, tenant Tenant, id,
 			TaskRunning, w.atMillis, worker, tenant, id, TaskPending) == 0 {
 			return errs.New(errs.Conflict, "the task [%s] is no longer waiting", id)
 		}
+		return nil
+	})
+}
+
+// RetryTask makes a task wait again if it is running. From then on its worker can commit nothing.
+func (c *Catalog) RetryTask(ctx context.Context, epoch Epoch, tenant Tenant, id string) error {
+	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
+		w.exec(`UPDATE tasks SET state = $1, started_millis = 0, worker = '', retries = retries + 1 WHERE tenant = $2 AND id = $3 AND state = $4`,
+			TaskPending, tenant, id, TaskRunning)
 		return nil
 	})
 }
@@ -137,8 +158,8 @@ func (w *writing) finishTask(tenant Tenant, outcome TaskOutcome) error {
 	if outcome.Failure != "" {
 		state = TaskFailed
 	}
-	if w.exec(`UPDATE tasks SET state = $1, finished_millis = $2, failure = $3, report = $4 WHERE tenant = $5 AND id = $6 AND state = $7`,
-		state, w.atMillis, outcome.Failure, asJSON(&outcome.Report), tenant, outcome.ID, TaskRunning) == 0 {
+	if w.exec(`UPDATE tasks SET state = $1, finished_millis = $2, failure = $3, report = $4 WHERE tenant = $5 AND id = $6 AND state = $7 AND retries = $8`,
+		state, w.atMillis, outcome.Failure, asJSON(&outcome.Report), tenant, outcome.ID, TaskRunning, outcome.Retries) == 0 {
 		return errs.New(errs.Conflict, "the task [%s] is no longer running", outcome.ID)
 	}
 	return nil
@@ -170,9 +191,9 @@ func (c *Catalog) Tasks(ctx context.Context, filter TaskFilter) ([]Task, error) 
 		t     Task
 	)
 	s := c.read(ctx)
-	s.each(`SELECT tenant, id, type, table_name, state, created_millis, started_millis, finished_millis, worker, failure, report
+	s.each(`SELECT tenant, id, type, table_name, state, created_millis, started_millis, finished_millis, worker, failure, report, retries
 		FROM tasks WHERE `+strings.Join(conditions, " AND ")+` ORDER BY created_millis DESC`, args, func() { tasks = append(tasks, t) },
-		&t.Tenant, &t.ID, &t.Type, &t.Table, &t.State, &t.CreatedMillis, &t.StartedMillis, &t.FinishedMillis, &t.Worker, &t.Failure, asJSON(&t.Report))
+		&t.Tenant, &t.ID, &t.Type, &t.Table, &t.State, &t.CreatedMillis, &t.StartedMillis, &t.FinishedMillis, &t.Worker, &t.Failure, asJSON(&t.Report), &t.Retries)
 	return tasks, s.err
 }
 

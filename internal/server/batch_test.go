@@ -89,7 +89,7 @@ func TestTaskRejects(t *testing.T) {
 	h.want(h.rejects("t", "bytes"), []string{"nor this", "not json"})
 }
 
-func TestRestartFailsRunningTasksAndRunsWaitingOnes(t *testing.T) {
+func TestRestartRunsUnfinishedTasks(t *testing.T) {
 	h := start(t, Config{})
 	ctx := t.Context()
 	epoch, err := h.catalog.Lead(ctx, "overlord")
@@ -101,9 +101,9 @@ func TestRestartFailsRunningTasksAndRunsWaitingOnes(t *testing.T) {
 	h.want(h.catalog.StartTask(ctx, epoch, metadata.DefaultTenant, "running", "gone:1"), nil)
 
 	h = h.restart()
-	h.wantText(h.finish("/druid/indexer/v1/task/running", "FAILED").at("status.errorMsg"), "the server stopped")
+	h.finish("/druid/indexer/v1/task/running", "SUCCESS")
 	h.finish("/druid/indexer/v1/task/waiting", "SUCCESS")
-	h.want(h.values("t", "k"), words("waiting"))
+	h.want(h.values("t", "k"), words("running waiting"))
 }
 
 // upload returns a multipart body and its content type, for names and contents in pairs.

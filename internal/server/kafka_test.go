@@ -61,8 +61,8 @@ func (h harness) awaitStatus(field, want string) {
 func TestSupervisorLife(t *testing.T) {
 	h := start(t, Config{})
 	topic := h.startKafka()
-	topic.produce(0, events("1:a")+"garbage")
-	topic.produce(1, events("2:b"))
+	topic.produce("0", events("1:a")+"garbage")
+	topic.produce("1", events("2:b"))
 	h.ok("POST "+supervisorPath, supervisor(topic.address, "", ""))
 	h.awaitValues("a b")
 	h.awaitStatus("currentOffsets", "map[0:2 1:1]")
@@ -72,12 +72,12 @@ func TestSupervisorLife(t *testing.T) {
 
 	upper := `,"transformSpec":{"transforms":[{"type":"expression","name":"k","expression":"upper(k)"}]}`
 	h.ok("POST "+supervisorPath, supervisor(topic.address, upper, ""))
-	topic.produce(0, events("1:c"))
+	topic.produce("0", events("1:c"))
 	h.awaitValues("C a b")
 
 	h.ok("POST "+supervisorPath+"/t/suspend", "")
 	h.want(h.segments("t"), 3)
-	topic.produce(1, events("1:d"))
+	topic.produce("1", events("1:d"))
 	h = h.restart()
 	h.awaitStatus("state", "SUSPENDED")
 	h.want(h.values("t", "k"), words("C a b"))
@@ -96,10 +96,10 @@ func TestSupervisorLife(t *testing.T) {
 func TestStartingAtTheLatestOffsetSurvivesACrash(t *testing.T) {
 	h := start(t, Config{})
 	topic := h.startKafka()
-	topic.produce(0, events("1:old"))
+	topic.produce("0", events("1:old"))
 	h.ok("POST "+supervisorPath, supervisor(topic.address, "", `,"useEarliestOffset":false`))
 	h.awaitStatus("state", "RUNNING")
-	topic.produce(0, events("1:new"))
+	topic.produce("0", events("1:new"))
 	h.awaitValues("new")
 	h.crash().awaitValues("new")
 }
@@ -113,7 +113,7 @@ func TestSupervisorWaitsForKafka(t *testing.T) {
 	h.ok("POST "+supervisorPath, supervisor(address.String(), "", ""))
 	h.awaitStatus("detailedState", "CONNECTING_TO_STREAM")
 
-	h.startKafka(kfake.Ports(address.Port)).produce(1, events("1:a"))
+	h.startKafka(kfake.Ports(address.Port)).produce("1", events("1:a"))
 	h.awaitValues("a")
 	h.awaitStatus("healthy", "true")
 }

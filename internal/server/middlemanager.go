@@ -2,6 +2,7 @@ package server
 
 import (
 	"path/filepath"
+	"strings"
 
 	"github.com/ogham-db/ogham/internal/api/ingestapi"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
@@ -9,21 +10,25 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/stream/kafka"
 	"github.com/ogham-db/ogham/internal/ingest/stream/locallog"
 	"github.com/ogham-db/ogham/internal/role/middlemanager"
 	"github.com/ogham-db/ogham/metadata"
 )
 
 type middleManagerRole struct {
-	sampler     ingestapi.Sampler
-	liveSources *peers.Set[serving.LiveSource]
-	workers     *peers.Set[work.Worker]
-	intakes     *peers.Set[work.Intake]
+	sampler        ingestapi.Sampler
+	liveRows       serving.LiveHolder
+	middleManagers *peers.Set[serving.LiveHolder] // only this process has a client
+	workers        *peers.Set[work.Worker]
+	intakes        *peers.Set[work.Intake]
 }
 
 func (s *Server) wireMiddleManager() error {
 	const role = discovery.MiddleManager
 	manager := middlemanager.New(middlemanager.Config{
+		ID: s.self(role).ID, Clustered: s.config.clustered(), Workers: func() ([]peers.Peer[work.Worker], error) { return s.workers.All() },
 		Catalog: s.catalog, Store: s.store, Historicals: s.historicals, OpenPushLog: s.openPushLog,
 		Budget: s.budget, SpillDir: s.spillDir, PublishBytes: s.config.PublishBytes, PublishAge: s.config.PublishAge, Log: s.config.Log,
 	})
@@ -38,9 +43,8 @@ func (s *Server) wireMiddleManager() error {
 			return err
 		}
 	}
-	s.liveSources = follow[serving.LiveSource](s, role, manager, func(_ discovery.Server, conn rpc.Conn) serving.LiveSource {
-		return serving.RemoteLiveSource{Conn: conn}
-	})
+	s.liveRows = manager
+	s.middleManagers = follow(s, role, s.liveRows, func(discovery.Server, rpc.Conn) serving.LiveHolder { return nil })
 	s.workers = follow[work.Worker](s, role, manager, func(server discovery.Server, conn rpc.Conn) work.Worker {
 		return work.RemoteWorker{Conn: conn, Slots: server.Capacity}
 	})
@@ -51,5 +55,15 @@ func (s *Server) wireMiddleManager() error {
 }
 
 func (s *Server) openPushLog(table *metadata.Table) (middlemanager.PushLog, error) {
+	if s.config.clustered() {
+		if len(s.config.Kafka) == 0 {
+			return nil, errs.New(errs.Unsupported, "a cluster takes pushes only through Kafka: start its middle managers with --kafka")
+		}
+		connection, err := kafka.ParseConfig(map[string]any{"bootstrap.servers": strings.Join(s.config.Kafka, ",")})
+		if err != nil {
+			return nil, err
+		}
+		return kafka.OpenOwned(connection, "ogham-push-"+string(table.ID), work.MaxPushBytes)
+	}
 	return locallog.Open(filepath.Join(s.config.DataDir, "logs", filepath.FromSlash(table.Folder())), locallog.Options{})
 }

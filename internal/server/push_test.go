@@ -96,7 +96,7 @@ func TestHandOffHasNoGapAndNoDoubleCount(t *testing.T) {
 	}
 	writing.Wait()
 	h.eventually(func() any {
-		return h.catalog.Snapshot().Table(metadata.DefaultTenant, "t").Streams[metadata.PushStream][0]
+		return h.catalog.Snapshot().Table(metadata.DefaultTenant, "t").Streams[metadata.PushStream]["0"]
 	}, fmt.Sprint(writers*each))
 }
 

@@ -3,6 +3,7 @@ package server
 import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/api/avatica"
+	"github.com/ogham-db/ogham/internal/api/consoleapi"
 	"github.com/ogham-db/ogham/internal/api/ingestapi"
 	"github.com/ogham-db/ogham/internal/api/manageapi"
 	"github.com/ogham-db/ogham/internal/api/queryapi"
@@ -17,13 +18,15 @@ func (s *Server) router() *api.Router {
 		Overlord: s.overlord, Coordinator: s.coordinator, Workers: s.workers, Historicals: s.historicals, Inventory: s.inventory,
 	}
 	router.Add(manage.Routes()...)
-	router.Add(ingestapi.New(s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)
+	router.Add(ingestapi.New(s.catalog, s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)
 	router.Add(queryapi.New(s.broker).Routes()...)
 	jdbc := avatica.New(s.broker)
 	s.onClose(jdbc.Close)
 	router.Add(jdbc.Routes()...)
 	router.Add(ingestapi.SamplerRoute(s.sampler))
 	router.Add(metricsRoute())
+	router.Add(consoleapi.FileRoutes()...)
+	router.Add(consoleapi.DashboardRoutes(s.catalog)...)
 	if s.config.Pprof {
 		router.Add(profileRoutes()...)
 	}

@@ -6,19 +6,22 @@ import (
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/metadata"
 )
 
 // API holds what the handlers need.
 type API struct {
+	catalog *metadata.Catalog
 	intakes *peers.Set[work.Intake]
 	buffer  *semaphore.Weighted // bytes of the pushes under way
 }
 
 // New returns the API. The bodies of pushes under way hold about bufferBytes at most; further pushes wait.
-func New(intakes *peers.Set[work.Intake], bufferBytes int64) *API {
-	return &API{intakes: intakes, buffer: semaphore.NewWeighted(max(bufferBytes, 2*work.MaxPushBytes))}
+func New(catalog *metadata.Catalog, intakes *peers.Set[work.Intake], bufferBytes int64) *API {
+	return &API{catalog: catalog, intakes: intakes, buffer: semaphore.NewWeighted(max(bufferBytes, 2*work.MaxPushBytes))}
 }
 
 // Routes lists the endpoints.
@@ -26,17 +29,26 @@ func (a *API) Routes() []api.Route {
 	return []api.Route{
 		{Pattern: "POST /api/v1/tables/{table}/events", Access: api.Write, Handle: a.push, MaxBodyBytes: work.MaxPushBytes},
 		{Pattern: "POST /api/v1/tables/{table}/load", Access: api.Write, Handle: api.JSON(a.load), MaxBodyBytes: api.Streamed},
+		{Pattern: "POST /api/v1/tables/{table}/rejects/replay", Access: api.Admin, Handle: api.JSON(a.replay)},
 	}
 }
 
-// intake returns the middle manager that takes the request's table.
+// intake returns the middle manager that takes the request's table: if possible, one that already reads its pushes.
 func (a *API) intake(r *api.Request) (work.Intake, error) {
-	if err := metadata.CheckName("table name", r.PathValue("table")); err != nil {
+	if err := spec.CheckName("table name", r.PathValue("table")); err != nil {
 		return nil, err
 	}
 	intakes, err := a.intakes.All()
 	if err != nil {
 		return nil, err
+	}
+	snapshot := a.catalog.Snapshot()
+	if table := snapshot.Table(r.Principal.Tenant, r.PathValue("table")); table != nil && len(intakes) > 1 {
+		group := serving.LiveGroup{Cut: serving.Cut{Table: table.ID, Stream: metadata.PushStream}}
+		if assignment := snapshot.Assignment(table.ID, metadata.PushStream); assignment != nil {
+			group.Servers = assignment.Groups[0]
+		}
+		return serving.Holders(group, intakes)[0].Client, nil
 	}
 	return peers.Choose(intakes, string(r.Principal.Tenant)+"/"+r.PathValue("table")).Client, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/role/coordinator"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -62,7 +63,7 @@ func auditOf(r *api.Request) metadata.Audit {
 }
 
 func (a *API) putSetting(r *api.Request, key metadata.SettingKey, value any) error {
-	if err := metadata.CheckName("table name", key.Name); err != nil {
+	if err := spec.CheckName("table name", key.Name); err != nil {
 		return err
 	}
 	return a.Catalog.ChangeSetting(r.Context(), key, auditOf(r), func(json.RawMessage) (json.RawMessage, error) { return json.Marshal(value) })

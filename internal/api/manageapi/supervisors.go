@@ -1,7 +1,11 @@
 package manageapi
 
 import (
+	"encoding/json"
 	"maps"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/api"
@@ -9,6 +13,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
+	"github.com/ogham-db/ogham/internal/ingest/stream/kinesis"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -38,15 +43,13 @@ func (a *API) supervisorRoutes() []api.Route {
 			}
 			return s.PublicSpec(), nil
 		}),
-		read("GET "+all+"/history", func(*api.Request) (any, error) {
-			return nil, errs.New(errs.Unsupported, "the history of supervisors is not supported")
-		}),
+		read("GET "+all+"/history", a.allHistory),
+		read("GET "+one+"/history", a.oneHistory),
 		read("GET "+one+"/status", a.describe(a.supervisorStatus)),
-		read("GET "+one+"/health", a.describe(func(_ *metadata.Supervisor, status work.StreamStatus) (any, error) {
-			if len(status.Problems) > 0 {
-				return nil, errs.New(errs.Unavailable, "%s", strings.Join(status.Problems, "; "))
-			}
-			return object{"healthy": true}, nil
+		read("GET "+one+"/stats", a.describe(supervisorStats)),
+		read("GET "+one+"/health", a.describe(supervisorHealth)),
+		admin("POST "+one+"/taskGroups/handoff", onOne(func(r *api.Request, id string) error {
+			return a.Overlord.PublishSupervisor(r.Context(), r.Principal.Tenant, id)
 		})),
 		admin("POST "+one+"/suspend", onOne(suspend(true))),
 		admin("POST "+one+"/resume", onOne(suspend(false))),
@@ -104,8 +107,8 @@ func (a *API) submitSupervisor(r *api.Request) (any, error) {
 func (a *API) resetOffsets(r *api.Request, id string) error {
 	var body struct {
 		Partitions struct {
-			Stream             string
-			PartitionOffsetMap metadata.Offsets
+			Stream                                         string
+			PartitionOffsetMap, PartitionSequenceNumberMap map[stream.Partition]json.RawMessage
 		}
 	}
 	s, err := a.supervisor(r)
@@ -115,15 +118,66 @@ func (a *API) resetOffsets(r *api.Request, id string) error {
 	if err := r.ReadJSON(&body); err != nil {
 		return err
 	}
-	if body.Partitions.Stream != s.Source || len(body.Partitions.PartitionOffsetMap) == 0 {
+	given := body.Partitions.PartitionOffsetMap
+	if len(given) == 0 {
+		given = body.Partitions.PartitionSequenceNumberMap
+	}
+	if body.Partitions.Stream != s.Source || len(given) == 0 {
 		return errs.Invalid("give partitions.stream, which is [%s], and partitions.partitionOffsetMap", s.Source)
 	}
-	for partition, offset := range body.Partitions.PartitionOffsetMap {
-		if partition < 0 || offset < 0 {
-			return errs.Invalid("partitions and offsets cannot be negative")
+	known, offsets := a.Catalog.Snapshot().Table(s.Tenant, s.Table).Streams[s.Stream()], metadata.Offsets{}
+	for partition, text := range given {
+		if _, isKnown := known[partition]; !isKnown && len(known) > 0 {
+			return errs.Invalid("the supervisor has no partition [%s]; it has %v", partition, slices.Sorted(maps.Keys(known)))
+		}
+		if offsets[partition], err = parsePosition(s, strings.Trim(string(text), `"`)); err != nil {
+			return err
 		}
 	}
-	return a.Overlord.ResetSupervisor(r.Context(), r.Principal.Tenant, id, body.Partitions.PartitionOffsetMap)
+	return a.Overlord.ResetSupervisor(r.Context(), r.Principal.Tenant, id, offsets)
+}
+
+func parsePosition(s *metadata.Supervisor, text string) (stream.Position, error) {
+	if s.Type == "kinesis" {
+		return kinesis.ParsePosition(text)
+	}
+	offset, err := strconv.ParseUint(text, 10, 63)
+	if err != nil {
+		return stream.Position{}, errs.Invalid("an offset must be a whole number and not negative, unlike [%s]", text)
+	}
+	return stream.At(stream.Offset(offset)), nil
+}
+
+func (a *API) allHistory(r *api.Request) (any, error) { return a.revisions(r, "") }
+
+func (a *API) oneHistory(r *api.Request) (any, error) {
+	history, err := a.revisions(r, r.PathValue("id"))
+	if err == nil && len(history) == 0 {
+		err = errs.New(errs.NotFound, "there is no history of a supervisor [%s]", r.PathValue("id"))
+	}
+	return history[r.PathValue("id")], err
+}
+
+// revisions lists each supervisor's specs, newest first. As in Druid, a NoopSupervisorSpec marks a termination.
+func (a *API) revisions(r *api.Request, id string) (map[string][]object, error) {
+	most := uint64(math.MaxInt32)
+	if r.Has("count") {
+		if most, _ = strconv.ParseUint(r.URL.Query().Get("count"), 10, 31); most == 0 {
+			return nil, errs.Invalid("count must be a whole number above zero")
+		}
+	}
+	revisions, err := a.Catalog.SupervisorHistory(r.Context(), r.Principal.Tenant, id)
+	history := map[string][]object{}
+	for _, revision := range revisions {
+		var spec any = object{"type": "NoopSupervisorSpec", "id": revision.ID}
+		if revision.Supervisor != nil {
+			spec = revision.Supervisor.PublicSpec()
+		}
+		if len(history[revision.ID]) < int(most) {
+			history[revision.ID] = append(history[revision.ID], object{"spec": spec, "version": chrono.FormatISO(revision.AtMillis)})
+		}
+	}
+	return history, err
 }
 
 func (a *API) listSupervisors(r *api.Request) (any, error) {
@@ -140,33 +194,4 @@ func (a *API) listSupervisors(r *api.Request) (any, error) {
 		}
 		return described
 	}), nil
-}
-
-func supervisorState(s *metadata.Supervisor, status work.StreamStatus) object {
-	state, detailed := status.State(s)
-	return object{
-		"id": s.ID, "dataSource": s.Table, "state": state, "detailedState": detailed,
-		"healthy": len(status.Problems) == 0, "suspended": s.Suspended,
-	}
-}
-
-func (a *API) supervisorStatus(s *metadata.Supervisor, status work.StreamStatus) (any, error) {
-	now := chrono.FormatISO(a.Catalog.Now().UnixMilli())
-	lag, aggregateLag := map[stream.Partition]int64{}, int64(0)
-	for partition, latest := range status.Latest {
-		lag[partition] = int64(max(0, latest-status.Current[partition]))
-		aggregateLag += lag[partition]
-	}
-	active := []object{}
-	if !s.Suspended {
-		active = append(active, object{"id": "index_" + s.Type + "_" + s.ID, "type": "ACTIVE", "currentOffsets": status.Current, "lag": lag})
-	}
-	payload := supervisorState(s, status)
-	maps.Copy(payload, object{
-		"stream": s.Source, "partitions": len(status.Current), "replicas": 1,
-		"activeTasks": active, "publishingTasks": []object{}, "rowStats": status.Rows,
-		"currentOffsets": status.Current, "latestOffsets": status.Latest, "minimumLag": lag, "aggregateLag": aggregateLag,
-		"recentErrors": mapped(status.Problems, func(problem string) object { return object{"timestamp": now, "message": problem} }),
-	})
-	return object{"id": s.ID, "generationTime": now, "payload": payload}, nil
 }

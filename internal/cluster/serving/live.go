@@ -7,6 +7,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
@@ -23,7 +24,7 @@ import (
 // the snapshot is replaced or the servers change, or fail. Never leave a group out.
 
 // ErrNotHeld says that a server cannot serve exactly the rows of a cut just now, though another holder may.
-var ErrNotHeld = errs.New(errs.Unavailable, "the middle manager does not hold those live rows")
+var ErrNotHeld = rpc.Sentinel("notHeld", errs.New(errs.Unavailable, "the middle manager does not hold those live rows"))
 
 // LiveHolder serves the rows that streams have delivered and that are not yet published.
 type LiveHolder interface {
@@ -85,21 +86,15 @@ func LiveGroups(snapshot *metadata.Snapshot, table *metadata.Table) []LiveGroup 
 	for _, name := range slices.Sorted(maps.Keys(table.Streams)) {
 		cut := Cut{Table: table.ID, Stream: name, Sequence: snapshot.Sequence, From: table.Streams[name]}
 		assignment := snapshot.Assignment(table.ID, name)
-		if assignment == nil {
-			groups = append(groups, LiveGroup{Cut: cut})
+		if assignment == nil { // nobody reads a stream that is not assigned, but a push log is read on demand
+			if name == metadata.PushStream {
+				groups = append(groups, LiveGroup{Cut: cut})
+			}
 			continue
 		}
-		starts := make([]metadata.Offsets, len(assignment.Groups))
-		for partition, offset := range cut.From {
-			number := assignment.GroupOf(partition)
-			if starts[number] == nil {
-				starts[number] = metadata.Offsets{}
-			}
-			starts[number][partition] = offset
-		}
-		for number, start := range starts {
-			if cut.From = start; start != nil {
-				groups = append(groups, LiveGroup{Cut: cut, Servers: assignment.Groups[number]})
+		for number, servers := range assignment.Groups {
+			if cut.From = assignment.Select(table.Streams[name], number); len(cut.From) > 0 {
+				groups = append(groups, LiveGroup{Cut: cut, Servers: servers})
 			}
 		}
 	}
@@ -115,7 +110,7 @@ func Holders[Client any](group LiveGroup, running []peers.Peer[Client]) []peers.
 			holders = append(holders, running[at])
 		}
 	}
-	if len(holders) == 0 && len(running) > 0 && (group.Cut.Stream == metadata.PushStream || len(group.Servers) == 0) {
+	if len(holders) == 0 && len(running) > 0 && group.Cut.Stream == metadata.PushStream {
 		return append(holders, peers.Choose(running, string(group.Cut.Table)))
 	}
 	return holders

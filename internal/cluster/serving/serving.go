@@ -30,13 +30,3 @@ type Loan struct {
 	// Release must be called exactly once, when nothing that was read from them is in use any more.
 	Release func()
 }
-
-// LiveSource serves the rows that streams have delivered and that are not yet published.
-type LiveSource interface {
-	// Live returns the rows that follow exactly the offsets of table, as the caller's snapshot has it, and that
-	// include every push acknowledged before the call. It waits for a log that is being replayed,
-	// and returns ErrStale if it cannot start at those offsets.
-	//
-	// A table without Streams has no live rows, so there is no need to ask.
-	Live(ctx context.Context, table *metadata.Table) (Live, error)
-}

@@ -4,31 +4,27 @@ import (
 	"context"
 
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/metadata"
 )
 
-type taskWithSpec struct {
-	Task metadata.Task
-	Spec []byte
-}
-
 const (
-	checkTaskCall       = rpc.Unary[taskWithSpec, rpc.None]("worker.checkTask")
+	checkTaskCall       = rpc.Unary[Order, rpc.None]("worker.checkTask")
 	checkSupervisorCall = rpc.Unary[*metadata.Supervisor, rpc.None]("worker.checkSupervisor")
-	runTaskCall         = rpc.Unary[taskWithSpec, rpc.None]("worker.runTask")
-	superviseCall       = rpc.Unary[[]*metadata.Supervisor, rpc.None]("worker.supervise")
-	streamStatusCall    = rpc.Unary[*metadata.Supervisor, StreamStatus]("worker.streamStatus")
-	flushCall           = rpc.Unary[metadata.TableID, rpc.None]("worker.flush")
+	runTaskCall         = rpc.Unary[Order, rpc.None]("worker.runTask")
+	runShareCall        = rpc.Unary[Share, Made]("worker.runShare")
+	publishCall         = rpc.Unary[serving.Cut, rpc.None]("worker.publish")
+	readerStatusCall    = rpc.Unary[serving.Cut, ReaderStatus]("worker.readerStatus")
 )
 
 // ServeWorker offers a worker to other processes.
 func ServeWorker(server *rpc.Server, w Worker) {
-	checkTaskCall.Handle(server, rpc.NoReply(func(ctx context.Context, t taskWithSpec) error { return w.CheckTask(ctx, t.Task.Tenant, t.Spec) }))
+	checkTaskCall.Handle(server, rpc.NoReply(func(ctx context.Context, t Order) error { return w.CheckTask(ctx, t.Task.Tenant, t.Spec) }))
 	checkSupervisorCall.Handle(server, rpc.NoReply(w.CheckSupervisor))
-	runTaskCall.Handle(server, rpc.NoReply(func(ctx context.Context, t taskWithSpec) error { return w.RunTask(ctx, t.Task, t.Spec) }))
-	superviseCall.Handle(server, rpc.NoReply(w.Supervise))
-	streamStatusCall.Handle(server, w.StreamStatus)
-	flushCall.Handle(server, rpc.NoReply(w.Flush))
+	runTaskCall.Handle(server, rpc.NoReply(w.RunTask))
+	runShareCall.Handle(server, w.RunShare)
+	publishCall.Handle(server, rpc.NoReply(w.Publish))
+	readerStatusCall.Handle(server, w.ReaderStatus)
 }
 
 // RemoteWorker is a Worker in another process.
@@ -42,7 +38,7 @@ func (w RemoteWorker) Capacity() int { return w.Slots }
 
 // CheckTask implements Worker.
 func (w RemoteWorker) CheckTask(ctx context.Context, tenant metadata.Tenant, spec []byte) error {
-	return checkTaskCall.Do(ctx, w.Conn, taskWithSpec{metadata.Task{Tenant: tenant}, spec})
+	return checkTaskCall.Do(ctx, w.Conn, Order{Task: metadata.Task{Tenant: tenant}, Spec: spec})
 }
 
 // CheckSupervisor implements Worker.
@@ -51,21 +47,21 @@ func (w RemoteWorker) CheckSupervisor(ctx context.Context, supervisor *metadata.
 }
 
 // RunTask implements Worker.
-func (w RemoteWorker) RunTask(ctx context.Context, task metadata.Task, spec []byte) error {
-	return runTaskCall.Do(ctx, w.Conn, taskWithSpec{task, spec})
+func (w RemoteWorker) RunTask(ctx context.Context, order Order) error {
+	return runTaskCall.Do(ctx, w.Conn, order)
 }
 
-// Supervise implements Worker.
-func (w RemoteWorker) Supervise(ctx context.Context, supervisors []*metadata.Supervisor) error {
-	return superviseCall.Do(ctx, w.Conn, supervisors)
+// RunShare implements Worker.
+func (w RemoteWorker) RunShare(ctx context.Context, share Share) (Made, error) {
+	return runShareCall.Call(ctx, w.Conn, share)
 }
 
-// StreamStatus implements Worker.
-func (w RemoteWorker) StreamStatus(ctx context.Context, supervisor *metadata.Supervisor) (StreamStatus, error) {
-	return streamStatusCall.Call(ctx, w.Conn, supervisor)
+// Publish implements Worker.
+func (w RemoteWorker) Publish(ctx context.Context, cut serving.Cut) error {
+	return publishCall.Do(ctx, w.Conn, cut)
 }
 
-// Flush implements Worker.
-func (w RemoteWorker) Flush(ctx context.Context, table metadata.TableID) error {
-	return flushCall.Do(ctx, w.Conn, table)
+// ReaderStatus implements Worker.
+func (w RemoteWorker) ReaderStatus(ctx context.Context, cut serving.Cut) (ReaderStatus, error) {
+	return readerStatusCall.Call(ctx, w.Conn, cut)
 }

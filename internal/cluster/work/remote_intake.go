@@ -21,6 +21,8 @@ const (
 	pushCall = rpc.Upload[Push, Pushed]("intake.push")
 	// Each file follows as its name, its content in pieces, and an empty frame.
 	loadCall = rpc.Upload[loadHead, Loaded]("intake.load")
+
+	replayCall = rpc.Unary[Replay, Replayed]("intake.replay")
 )
 
 // ServeIntake offers an intake to other processes.
@@ -31,6 +33,7 @@ func ServeIntake(server *rpc.Server, intake Intake) {
 		}
 		return intake.Push(ctx, push)
 	})
+	replayCall.Handle(server, intake.Replay)
 	loadCall.Handle(server, func(ctx context.Context, head loadHead, frames *rpc.Frames) (Loaded, error) {
 		return intake.Load(ctx, Load{
 			Tenant: head.Tenant, Table: head.Table, Options: head.Options, SkipBadRows: head.SkipBadRows,
@@ -90,6 +93,11 @@ func (i RemoteIntake) Load(ctx context.Context, load Load) (Loaded, error) {
 		}
 		return nil
 	})
+}
+
+// Replay implements Intake.
+func (i RemoteIntake) Replay(ctx context.Context, replay Replay) (Replayed, error) {
+	return replayCall.Call(ctx, i.Conn, replay)
 }
 
 func sendFile(send rpc.Send, file File) error {

@@ -6,7 +6,9 @@ import (
 	"io"
 	"iter"
 	"net/url"
+	"time"
 
+	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -22,41 +24,44 @@ type Worker interface {
 
 	// RunTask runs a started task until it ends or ctx does. The worker commits the task's outcome with its rows;
 	// after an error the caller must see that the task is failed.
-	RunTask(ctx context.Context, task metadata.Task, spec []byte) error
+	RunTask(ctx context.Context, order Order) error
 
-	// Supervise sets the whole list of supervisors whose streams the worker reads. A changed spec is taken in
-	// place. It returns once consumers that were left out have published their rows and stopped.
-	Supervise(ctx context.Context, supervisors []*metadata.Supervisor) error
+	// RunShare writes the files for some of a task's inputs, which the task's own worker then commits.
+	RunShare(ctx context.Context, share Share) (Made, error)
 
-	// StreamStatus describes a supervisor's consumer, or fails with errs.NotFound.
-	StreamStatus(ctx context.Context, supervisor *metadata.Supervisor) (StreamStatus, error)
+	// Publish publishes the rows that an open cut would have now. It fails with serving.ErrNotHeld if the worker
+	// does not read those partitions. Which ones it reads, the worker learns from the catalog.
+	Publish(ctx context.Context, cut serving.Cut) error
 
-	// Flush publishes all the live rows that a query on the table would see now.
-	Flush(ctx context.Context, table metadata.TableID) error
+	// ReaderStatus describes the reading of a cut's partitions.
+	ReaderStatus(ctx context.Context, cut serving.Cut) (ReaderStatus, error)
 }
 
-// StreamStatus is how a consumer is doing.
-type StreamStatus struct {
-	Connected bool
-	Current   metadata.Offsets // how far rows can be queried
-	Latest    metadata.Offsets // the ends of the partitions when last seen
-	Rows      metadata.RowStats
-	Problems  []string // what is failing now
+// Order is a task to run.
+type Order struct {
+	Task    metadata.Task
+	Spec    []byte
+	Helpers []string // the ids of workers among which a big task may be shared
 }
 
-// State returns Druid's state and detailed state for the supervisor.
-func (s StreamStatus) State(supervisor *metadata.Supervisor) (state, detailed string) {
-	switch {
-	case supervisor.Suspended:
-		return "SUSPENDED", "SUSPENDED"
-	case len(s.Problems) > 0 && !s.Connected:
-		return "UNHEALTHY_SUPERVISOR", "UNABLE_TO_CONNECT_TO_STREAM"
-	case len(s.Problems) > 0:
-		return "UNHEALTHY_TASKS", "UNHEALTHY_TASKS"
-	case !s.Connected:
-		return "PENDING", "CONNECTING_TO_STREAM"
-	}
-	return "RUNNING", "RUNNING"
+// Share is some of a task's inputs.
+type Share struct {
+	Task   metadata.Task
+	Spec   []byte
+	Inputs []Input
+}
+
+// Input identifies one of those that a spec's source lists.
+type Input struct {
+	Name      string
+	SizeBytes int64
+}
+
+// Made is files in deep storage that are not yet committed.
+type Made struct {
+	Files, Rejects []metadata.File
+	Began          time.Time
+	Report         metadata.TaskReport
 }
 
 // Intake is a middle manager as the API sees it.
@@ -66,6 +71,24 @@ type Intake interface {
 
 	// Load appends files to a table in one commit.
 	Load(ctx context.Context, load Load) (Loaded, error)
+
+	// Replay reads rejects again, and stores those that now fit. No reject is ever stored twice.
+	Replay(ctx context.Context, replay Replay) (Replayed, error)
+}
+
+// Replay chooses rejects of which nothing was stored.
+type Replay struct {
+	Tenant metadata.Tenant
+	Table  string
+	Source string // as in sys.rejects; empty for all the table's supervisors
+	Spec   []byte // a task without an inputSource; empty for the supervisor's present spec
+}
+
+// Replayed is the reply to a replay.
+type Replayed struct {
+	Replayed   int64 `json:"replayed"`
+	ThrownAway int64 `json:"thrownAway"` // by the spec's own rules
+	Rejected   int64 `json:"rejected"`   // again
 }
 
 // MaxPushBytes limits the events of one push, after decompression.

@@ -28,6 +28,8 @@ type Job struct {
 	ArrivalMillis int64
 	// Workers is how many goroutines read at once. Zero means one for each core, if the input is large enough.
 	Workers int
+	// Partial says that the inputs are only some of a task's, so it is no error if they hold no good row.
+	Partial bool
 }
 
 // Run does a batch job and returns its counts, also when it fails. Segments that it has handed out by then are
@@ -46,7 +48,7 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (Counters, error) {
 	defer r.feed.close()
 	defer r.sink.close()
 	err := inParallel(ctx, job.Workers, r.work)
-	if err == nil {
+	if err == nil && !job.Partial {
 		err = r.checkSomethingWasRead()
 	}
 	if err == nil {
@@ -62,7 +64,7 @@ func workersFor(inputs []source.Input) int {
 	cores, sizeBytes := runtime.GOMAXPROCS(0), int64(0)
 	for _, input := range inputs {
 		switch {
-		case input.Open == nil:
+		case input.Segment.Reader != nil:
 			sizeBytes += int64(input.Segment.Reader.Rows()) * bytesPerRow
 		case input.SizeBytes == 0:
 			return cores
@@ -122,6 +124,8 @@ func (r *run) readAll(ctx context.Context, shaper *shaper) error {
 			return err
 		case next.splitter == nil:
 			err = r.readSegment(ctx, next.input, reader.shaper)
+		case next.splitter.HasParts():
+			err = r.readPart(ctx, next, &block, reader.shaper)
 		default:
 			if next != current {
 				current, reader.parser = next, next.splitter.NewParser()
@@ -139,7 +143,7 @@ func (r *run) readAll(ctx context.Context, shaper *shaper) error {
 
 func (r *run) readBlock(reader *recordReader, from *content, block format.Block) error {
 	reader.shaper.counters.ProcessedBytes += int64(len(block.Data))
-	reader.records = append(reader.records, Record{block.Data, Origin{Input: from.name, Line: block.Line}, r.ArrivalMillis})
+	reader.records = append(reader.records, Record{Data: block.Data, Origin: Origin{Input: from.name, Line: block.Line}, ArrivalMillis: r.ArrivalMillis})
 	var head []byte
 	if block.Last {
 		head = from.splitter.Head()

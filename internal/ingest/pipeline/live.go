@@ -7,6 +7,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
 )
 
@@ -19,10 +20,9 @@ const maxLiveChunks = 64
 type Live struct {
 	pipeline *Pipeline
 	router   router
-	builders map[chrono.Interval]*segment.Builder
-	chunks   []chrono.Interval // in the order that they were opened
+	parts    []livePart // in the order that they were opened
+	places   map[chrono.Interval]int
 	hold     *memory.Hold
-	crowded  bool
 	snapshot atomic.Pointer[Snapshot]
 }
 
@@ -30,6 +30,7 @@ type Live struct {
 type Snapshot struct {
 	Rows      int
 	SizeBytes int64
+	Crowded   bool // the memory budget has no room for the rows
 	parts     []livePart
 }
 
@@ -37,6 +38,7 @@ type livePart struct {
 	chunk   chrono.Interval
 	builder *segment.Builder
 	rows    int
+	offsets []int64 // of each row's record
 }
 
 // Part is the live rows of one time chunk.
@@ -56,61 +58,75 @@ func (s *Snapshot) Parts() []Part {
 
 // NewLive returns an empty sink, which must be released.
 func (p *Pipeline) NewLive() *Live {
-	l := &Live{pipeline: p, builders: map[chrono.Interval]*segment.Builder{}, hold: p.Budget.Hold()}
+	l := &Live{pipeline: p, places: map[chrono.Interval]int{}, hold: p.Budget.Hold()}
 	l.snapshot.Store(new(Snapshot))
 	return l
 }
 
+var noOffsets [vector.BatchRows]int64
+
 // Append adds a batch from one of the pipeline's parsers. It does not fail; the result lets it be a parser's emit.
 func (l *Live) Append(batch *segment.Batch) error {
-	for _, route := range l.router.split(batch.Times, l.pipeline.Schema.SegmentGranularity) {
-		l.builderFor(route.chunk).AppendRows(*batch, route.rows)
-	}
-	snapshot := &Snapshot{parts: make([]livePart, len(l.chunks))}
-	for i, chunk := range l.chunks {
-		builder := l.builders[chunk]
-		snapshot.parts[i] = livePart{chunk, builder, builder.Rows()}
-		snapshot.Rows += builder.Rows()
-		snapshot.SizeBytes += builder.SizeBytes()
-	}
-	l.crowded = !l.hold.TryResize(snapshot.SizeBytes)
-	l.snapshot.Store(snapshot)
+	l.AppendAt(batch, noOffsets[:])
 	return nil
 }
 
-func (l *Live) builderFor(chunk chrono.Interval) *segment.Builder {
-	if l.builders[chunk] == nil && len(l.chunks) >= maxLiveChunks {
+// AppendAt adds a batch with the offset of each row's record. Offsets never fall.
+func (l *Live) AppendAt(batch *segment.Batch, offsets []int64) {
+	const offsetBytes = 8
+	rows := map[int][]uint32{}
+	for _, route := range l.router.split(batch.Times, l.pipeline.Schema.SegmentGranularity) {
+		place := l.placeOf(route.chunk)
+		if earlier := rows[place]; earlier != nil { // chunks that share a builder
+			route.rows = slices.Concat(earlier, route.rows)
+			slices.Sort(route.rows)
+		}
+		rows[place] = route.rows
+	}
+	for place, rows := range rows {
+		part := &l.parts[place]
+		part.builder.AppendRows(*batch, rows)
+		for _, row := range rows {
+			part.offsets = append(part.offsets, offsets[row])
+		}
+		part.rows = len(part.offsets)
+	}
+	snapshot := &Snapshot{parts: slices.Clone(l.parts)}
+	for _, part := range l.parts {
+		snapshot.Rows += part.rows
+		snapshot.SizeBytes += part.builder.SizeBytes() + int64(cap(part.offsets))*offsetBytes
+	}
+	snapshot.Crowded = !l.hold.TryResize(snapshot.SizeBytes)
+	l.snapshot.Store(snapshot)
+}
+
+func (l *Live) placeOf(chunk chrono.Interval) int {
+	chunk = boundedChunk(l.places, chunk)
+	place, open := l.places[chunk]
+	if !open {
+		place, l.places[chunk] = len(l.parts), len(l.parts)
+		l.parts = append(l.parts, livePart{chunk: chunk, builder: l.pipeline.newBuilder()})
+	}
+	return place
+}
+
+// boundedChunk returns the chunk, or a wider one if too many are open.
+func boundedChunk[T any](open map[chrono.Interval]T, chunk chrono.Interval) chrono.Interval {
+	if _, isOpen := open[chunk]; !isOpen && len(open) >= maxLiveChunks && chunk != chrono.Eternity {
 		chunk = chrono.Interval{Start: chrono.ByYear.Floor(chunk.Start), End: chrono.ByYear.Ceil(chunk.End)}
 	}
-	if l.builders[chunk] == nil && len(l.chunks) >= 2*maxLiveChunks {
-		chunk = chrono.Eternity
+	if _, isOpen := open[chunk]; !isOpen && len(open) >= 2*maxLiveChunks {
+		return chrono.Eternity
 	}
-	if l.builders[chunk] == nil {
-		l.builders[chunk], l.chunks = l.pipeline.newBuilder(), append(l.chunks, chunk)
-	}
-	return l.builders[chunk]
+	return chunk
 }
 
 // Snapshot returns the rows so far. Taken after Parser.Flush, it holds whole records only.
 func (l *Live) Snapshot() *Snapshot { return l.snapshot.Load() }
 
-// Full tells the goroutine that appends that it is time to seal: there are enough rows, or too little memory.
-func (l *Live) Full() bool {
-	const maxLiveBytes, fewestBytes = 256 << 20, 1 << 20
-	snapshot := l.Snapshot()
-	return snapshot.Rows >= l.pipeline.Tuning.MaxRowsPerSegment || snapshot.SizeBytes > maxLiveBytes ||
-		l.crowded && snapshot.SizeBytes > fewestBytes
-}
-
-// Seal writes all rows as segments, sorted and rolled up. Nothing may be appended meanwhile. The sink can still
-// be queried, and sealed again if this attempt fails.
+// Seal writes all rows as segments, sorted and rolled up, as Pipeline.SealTogether does.
 func (l *Live) Seal(ctx context.Context, output Output) error {
-	for _, chunk := range slices.SortedFunc(slices.Values(l.chunks), chrono.Interval.Compare) {
-		if err := l.pipeline.seal(ctx, chunk, []*segment.Builder{l.builders[chunk]}, output); err != nil {
-			return err
-		}
-	}
-	return nil
+	return l.pipeline.SealTogether(ctx, []*Live{l}, output)
 }
 
 // Release gives the sink's memory back to the budget, once nothing is being appended.

@@ -31,7 +31,7 @@ func newConsumer(t *testing.T, config pipeline.Config) *consumer {
 }
 
 func recordOf(offset int, data string) pipeline.Record {
-	return pipeline.Record{Data: []byte(data), Origin: pipeline.Origin{Input: "topic", Streamed: true, Offset: int64(offset)}, ArrivalMillis: arrival}
+	return pipeline.Record{Data: []byte(data), Origin: pipeline.Origin{Input: "topic", Streamed: true, Partition: "0", Offset: int64(offset)}, ArrivalMillis: arrival}
 }
 
 func (c *consumer) consume(t *testing.T, records ...string) *pipeline.Snapshot {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"github.com/ogham-db/ogham/internal/ingest/format"
+	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/segment"
 )
 
@@ -11,15 +12,20 @@ type Record struct {
 	Origin Origin
 	// ArrivalMillis is when the record entered its log. It must be the same when the record is read again.
 	ArrivalMillis int64
+
+	// For the formats kafka and kinesis.
+	Topic   string
+	Key     []byte
+	Headers []stream.Header
 }
 
 // Parser turns a stream's records into batches, many small ones into one. One goroutine uses it at a time,
-// and not again after an error, which can only come from its two callbacks.
+// and not again after an error, which comes from its two callbacks or, as errs.Unavailable, from a schema registry.
 type Parser struct {
 	reader *recordReader
 }
 
-// NewParser returns a parser that hands rows to emit, such as Live.Append, and rejects to reject.
+// NewParser returns a parser that hands rows to emit, and rejects to reject.
 // A batch lasts only for the call. With a nil emit the rows are only counted.
 func (p *Pipeline) NewParser(emit func(*segment.Batch) error, reject func(Reject) error) *Parser {
 	shaper := p.newShaper(emit, reject)
@@ -33,7 +39,11 @@ func (p *Parser) Add(record Record) error {
 	r.shaper.counters.ProcessedBytes += int64(len(record.Data))
 	record.Origin.Line = 1
 	r.records = append(r.records, record)
-	return r.read(r.parser.Begin(len(r.records)-1, record.Data), record.Data)
+	envelope := format.Envelope{
+		Topic: record.Topic, Partition: int64(record.Origin.Partition), Offset: record.Origin.Offset,
+		TimestampMillis: record.ArrivalMillis, Key: record.Key, Headers: record.Headers,
+	}
+	return r.read(r.parser.BeginRecord(len(r.records)-1, record.Data, envelope), record.Data)
 }
 
 // Flush emits what is pending, so that every record added so far has been passed on whole.
@@ -68,7 +78,10 @@ type recordReader struct {
 func (r *recordReader) read(at int, head []byte) error {
 	data := r.records[len(r.records)-1].Data
 	for {
-		if at = r.parser.Parse(len(r.records)-1, data, at); at == len(data) {
+		if at = r.parser.Parse(len(r.records)-1, data, at); r.parser.Err() != nil {
+			return r.parser.Err()
+		}
+		if at == len(data) {
 			r.parser.End(len(r.records)-1, head, data)
 			if !r.parser.Full() {
 				return nil

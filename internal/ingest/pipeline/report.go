@@ -19,16 +19,20 @@ type Origin struct {
 	Input string // the file, or the stream
 	// Line counts from 1 within the file or the stream's record. It is zero for a row of a table.
 	Line int
+	Row  int64 // counts from 1 in an input that has no lines, and is zero elsewhere
 	// Streamed says whether Partition and Offset mean anything.
 	Streamed  bool
-	Partition int32
+	Partition string
 	Offset    int64
 }
 
 func (o Origin) String() string {
 	text := o.Input
 	if o.Streamed {
-		text += fmt.Sprintf(", partition %d, offset %d", o.Partition, o.Offset)
+		text += fmt.Sprintf(", partition %s, offset %d", o.Partition, o.Offset)
+	}
+	if o.Row > 0 {
+		text += fmt.Sprintf(", row %d", o.Row)
 	}
 	if o.Line > 1 || o.Line == 1 && !o.Streamed {
 		text += fmt.Sprintf(", line %d", o.Line)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"unicode"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -77,21 +76,6 @@ func LoadSchema(table string) Schema {
 	return schema
 }
 
-// CheckTableName applies Druid's rules for the names of tables, tasks and supervisors.
-func CheckTableName(name string) error {
-	const maxBytes = 255
-	odd := func(r rune) bool { return r == '/' || unicode.IsControl(r) || unicode.IsSpace(r) && r != ' ' }
-	switch {
-	case name == "":
-		return errs.Invalid("the table has no name: set dataSource")
-	case len(name) > maxBytes:
-		return errs.Invalid("a table's name may have %d bytes at most", maxBytes)
-	case name[0] == '.' || strings.ContainsFunc(name, odd):
-		return errs.Invalid("the table name %q may not start with a dot, or hold a slash or any white space but a space", name)
-	}
-	return nil
-}
-
 type schemaJSON struct {
 	DataSource    string
 	TimestampSpec *struct {
@@ -125,7 +109,7 @@ func (j *schemaJSON) resolve(guessing bool) (Schema, error) {
 	case len(j.Projections) > 0:
 		return Schema{}, unsupported("dataSchema.projections is not supported")
 	}
-	if err := CheckTableName(j.DataSource); err != nil {
+	if err := CheckName("table name (dataSource)", j.DataSource); err != nil {
 		return Schema{}, err
 	}
 	s := Schema{Table: j.DataSource, Metrics: j.MetricsSpec, Transforms: j.TransformSpec.Transforms}

@@ -73,10 +73,10 @@ func TestSupervisor(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s.ID != "x" || !s.UseEarliestOffset || s.Replicas != 2 || s.TaskCount != 1 || s.Window.Late.Hours != 1 || s.ConsumerProperties["max.poll.records"] != "5" {
+	if s.ID != "x" || !s.UseEarliestOffset || s.Replicas != 2 || s.TaskCount != 1 || s.Window.Late.Hours != 1 || s.Connection.Properties["max.poll.records"].text != "5" {
 		t.Errorf("got %+v", s)
 	}
-	if _, err := ParseSupervisor([]byte(strings.Replace(text, `"topic"`, `"topicPattern"`, 1))); errs.KindOf(err) != errs.Unsupported {
-		t.Errorf("a topicPattern gave %v", err)
+	if _, err := ParseSupervisor([]byte(strings.Replace(text, `"topic"`, `"topicPattern":"t.*","topic"`, 1))); errs.KindOf(err) != errs.BadRequest {
+		t.Errorf("a topic and a topicPattern gave %v", err)
 	}
 }

@@ -3,13 +3,12 @@ package spec
 import (
 	"cmp"
 	"encoding/json"
-	"strings"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
-// Supervisor is a Kafka supervisor.
+// Supervisor is a Kafka or Kinesis supervisor.
 type Supervisor struct {
 	ID        string // the table's name unless the spec gives another
 	Suspended bool
@@ -19,8 +18,7 @@ type Supervisor struct {
 	Window    Window
 	Context   map[string]any
 
-	Topic               string
-	ConsumerProperties  map[string]string // with bootstrap.servers
+	Connection          StreamConnection
 	UseEarliestOffset   bool
 	TaskCount, Replicas int
 	// TaskDuration and HandoffPeriod, unless zero, bound how long rows stay unpublished.
@@ -28,32 +26,36 @@ type Supervisor struct {
 	ResetOffsetAutomatically    bool
 }
 
+// mostReaders is more than any stream has partitions, or cluster servers.
+const mostReaders = 1 << 20
+
 // Window throws away the rows of a stream that are far from the moment they arrived. Zero fields do nothing.
 type Window struct {
 	Late, Early chrono.Period
 	NotBefore   *int64
 }
 
-type kafkaIOJSON struct {
-	Topic, TopicPattern                                     string
-	InputFormat                                             Format
-	ConsumerProperties                                      map[string]json.RawMessage
-	UseEarliestOffset                                       *Bool
-	TaskCount, Replicas                                     Int
-	TaskDuration                                            chrono.Period
-	LateMessageRejectionPeriod, EarlyMessageRejectionPeriod chrono.Period
-	LateMessageRejectionStartDateTime                       string
-	HeaderBasedFilterConfig                                 json.RawMessage
+type streamIOJSON struct {
+	Topic, TopicPattern                                           string
+	InputFormat                                                   Format
+	ConsumerProperties                                            Settings
+	Stream, Endpoint, AWSAssumedRoleARN, AWSExternalID            string
+	UseEarliestOffset, UseEarliestSequenceNumber                  *Bool
+	TaskCount, Replicas                                           Int
+	TaskDuration                                                  chrono.Period
+	LateMessageRejectionPeriod, EarlyMessageRejectionPeriod       chrono.Period
+	LateMessageRejectionStartDateTime                             string
+	HeaderBasedFilterConfig, ConfigOverrides, BoundedStreamConfig json.RawMessage
 }
 
-// ParseSupervisor reads a Kafka supervisor's spec.
+// ParseSupervisor reads a supervisor's spec.
 func ParseSupervisor(data []byte) (*Supervisor, error) {
-	var envelope envelopeJSON[kafkaIOJSON]
+	var envelope envelopeJSON[streamIOJSON]
 	if err := decode(data, &envelope); err != nil {
 		return nil, err
 	}
-	if envelope.Type != "kafka" {
-		return nil, unsupported("a supervisor of type [%s] is not supported: use kafka", envelope.Type)
+	if envelope.Type != "kafka" && envelope.Type != "kinesis" {
+		return nil, unsupported("a supervisor of type [%s] is not supported: use kafka or kinesis", envelope.Type)
 	}
 	body, err := envelope.body()
 	if err != nil {
@@ -62,8 +64,8 @@ func ParseSupervisor(data []byte) (*Supervisor, error) {
 	config, tuning := body.IOConfig, body.TuningConfig
 	s := &Supervisor{
 		ID: cmp.Or(envelope.ID, body.DataSchema.DataSource), Suspended: bool(envelope.Suspended), Context: envelope.Context,
-		Format: config.InputFormat, Topic: config.Topic, UseEarliestOffset: config.UseEarliestOffset.Or(true),
-		TaskCount: int(max(config.TaskCount, 1)), Replicas: int(max(config.Replicas, 1)),
+		Format: config.InputFormat, UseEarliestOffset: cmp.Or(config.UseEarliestOffset, config.UseEarliestSequenceNumber).Or(true),
+		TaskCount: int(min(max(config.TaskCount, 1), mostReaders)), Replicas: int(min(max(config.Replicas, 1), mostReaders)),
 		TaskDuration: config.TaskDuration, HandoffPeriod: tuning.IntermediateHandoffPeriod,
 		ResetOffsetAutomatically: bool(tuning.ResetOffsetAutomatically),
 	}
@@ -73,49 +75,42 @@ func ParseSupervisor(data []byte) (*Supervisor, error) {
 	if s.Tuning, err = tuning.resolve(); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(CheckTableName(s.ID), config.check(), config.resolveProperties(s), config.resolveWindow(&s.Window)); err != nil {
+	if err := cmp.Or(CheckName("supervisor's id", s.ID), config.check(), config.resolveConnection(envelope.Type, &s.Connection), config.resolveWindow(&s.Window)); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func (j *kafkaIOJSON) check() error {
+func (j *streamIOJSON) check() error {
 	switch {
-	case j.TopicPattern != "":
-		return unsupported("ioConfig.topicPattern is not supported: name one topic")
+	case present(j.ConfigOverrides):
+		return unsupported("ioConfig.configOverrides is not supported")
+	case present(j.BoundedStreamConfig):
+		return unsupported("ioConfig.boundedStreamConfig is not supported")
 	case present(j.HeaderBasedFilterConfig):
 		return unsupported("ioConfig.headerBasedFilterConfig is not supported")
-	case j.Topic == "":
-		return errs.Invalid("ioConfig has no topic")
 	case j.InputFormat.Type == "auto":
 		return errs.Invalid("inputFormat of type auto is for files; a stream needs json, csv, tsv, lines or regex")
 	}
 	return j.InputFormat.Check()
 }
 
-func (j *kafkaIOJSON) resolveProperties(s *Supervisor) error {
-	s.ConsumerProperties = map[string]string{}
-	for name, raw := range j.ConsumerProperties {
-		text := string(raw)
-		switch {
-		case !present(raw):
-			continue
-		case raw[0] == '{' || raw[0] == '[':
-			return unsupported("consumerProperties [%s] must be plain text: providers of passwords and settings are not supported", name)
-		case raw[0] == '"':
-			if err := decode(raw, &text); err != nil {
-				return err
-			}
+func (j *streamIOJSON) resolveConnection(streamType string, c *StreamConnection) error {
+	if streamType == "kinesis" {
+		*c = StreamConnection{Type: streamType, Source: j.Stream, Endpoint: j.Endpoint, RoleARN: j.AWSAssumedRoleARN, ExternalID: j.AWSExternalID}
+		if j.Stream == "" {
+			return errs.Invalid("ioConfig has no stream")
 		}
-		s.ConsumerProperties[name] = text
+		return nil
 	}
-	if strings.TrimSpace(s.ConsumerProperties["bootstrap.servers"]) == "" {
-		return errs.Invalid("ioConfig.consumerProperties has no bootstrap.servers")
+	if (j.Topic == "") == (j.TopicPattern == "") {
+		return errs.Invalid("ioConfig needs a topic or a topicPattern, and not both")
 	}
-	return nil
+	*c = StreamConnection{Type: streamType, Source: j.Topic + j.TopicPattern, IsPattern: j.Topic == "", Properties: j.ConsumerProperties}
+	return c.checkProperties()
 }
 
-func (j *kafkaIOJSON) resolveWindow(w *Window) error {
+func (j *streamIOJSON) resolveWindow(w *Window) error {
 	w.Late, w.Early = j.LateMessageRejectionPeriod, j.EarlyMessageRejectionPeriod
 	if j.LateMessageRejectionStartDateTime == "" {
 		return nil

@@ -21,6 +21,9 @@ type Task struct {
 	Context              map[string]any
 }
 
+// ReadsExternal reports whether the task has the server read its files, or anything that it can reach.
+func (t *Task) ReadsExternal() bool { return t.Source.ReadsFiles() || t.Format.ReadsExternal() }
+
 // DefaultRowsPerSegment is the most rows that a segment holds unless a spec says otherwise.
 const DefaultRowsPerSegment = 5_000_000
 
@@ -34,6 +37,7 @@ type Tuning struct {
 	MaxSavedRejects   int   // how many rejects the task's report shows
 	// PerfectRollup promises that no two stored rows of the job have the same time and dimensions.
 	PerfectRollup bool
+	MaxWorkers    int // how many middle managers may share the job; zero means any number
 }
 
 // specJSON is the body of a task or supervisor, which may stand in a field "spec" or beside the type.
@@ -103,7 +107,7 @@ func parseTask(data []byte, upload bool) (*Task, error) {
 			return nil, err
 		}
 	}
-	if upload || task.Source.has("local") || task.Source.has("inline") {
+	if upload || task.Source.NeedsFormat() {
 		if err := task.Format.Check(); err != nil {
 			return nil, err
 		}
@@ -133,6 +137,7 @@ type tuningJSON struct {
 	}
 	ForceGuaranteedRollup, ReportParseExceptions Bool
 	MaxParseExceptions                           *Int
+	MaxNumConcurrentSubTasks                     Int
 	MaxSavedParseExceptions                      Int
 
 	// For supervisors.
@@ -147,6 +152,7 @@ func (j *tuningJSON) resolve() (Tuning, error) {
 		MaxRejects:        NoLimit,
 		MaxSavedRejects:   int(min(max(j.MaxSavedParseExceptions, 0), mostSaved)),
 		PerfectRollup:     bool(j.ForceGuaranteedRollup),
+		MaxWorkers:        int(min(max(j.MaxNumConcurrentSubTasks, 0), mostRows)),
 	}
 	switch {
 	case bool(j.ReportParseExceptions):

@@ -6,12 +6,16 @@ package stream
 type Batch struct {
 	Records []Record
 	Next    Offset // where to fetch from next
+	Token   string // goes with Next
 	Latest  Offset // the end of the partition when the batch was read; Latest - Next is the lag
 
 	// Buffer is for the log's own use, as backing for the records' bytes.
 	Buffer  []byte
 	headers []Header
 }
+
+// After returns the position to fetch from next.
+func (b *Batch) After() Position { return Position{b.Next, b.Token} }
 
 // maxKeptBufferBytes stops one huge record from pinning its memory for the life of a reader.
 const maxKeptBufferBytes = 16 << 20

@@ -12,10 +12,15 @@ type ExpiredError struct {
 	Stream              string
 	Partition           Partition
 	Requested, Earliest Offset
+	// LastRead and Oldest are, in a log with tokens, its addresses of the records on either side of those lost.
+	LastRead, Oldest string
 }
 
 func (e *ExpiredError) Error() string {
-	return fmt.Sprintf("offsets %d to %d of partition %d of %s were deleted before they were read; it now starts at %d",
+	if e.LastRead != "" {
+		return fmt.Sprintf("any records after %s and before %s in %s of %s were deleted before they were read", e.LastRead, e.Oldest, e.Partition, e.Stream)
+	}
+	return fmt.Sprintf("offsets %d to %d of partition %s of %s were deleted before they were read; it now starts at %d",
 		e.Requested, e.Earliest-1, e.Partition, e.Stream, e.Earliest)
 }
 
@@ -23,11 +28,11 @@ func (e *ExpiredError) Error() string {
 func (b Bounds) Check(stream string, partition Partition, from Offset) error {
 	switch {
 	case from < 0:
-		return errs.Invalid("offset %d of partition %d of %s is negative", from, partition, stream)
+		return errs.Invalid("offset %d of partition %s of %s is negative", from, partition, stream)
 	case from < b.Earliest:
 		return errs.New(errs.NotFound, "%w", &ExpiredError{Stream: stream, Partition: partition, Requested: from, Earliest: b.Earliest})
 	case from > b.Latest:
-		return errs.New(errs.Conflict, "offset %d is past the end, %d, of partition %d of %s: the stream may have been recreated or cut short",
+		return errs.New(errs.Conflict, "offset %d is past the end, %d, of partition %s of %s: the stream may have been recreated or cut short",
 			from, b.Latest, partition, stream)
 	}
 	return nil

@@ -8,15 +8,6 @@ package stream
 
 import "context"
 
-// Partition numbers one of a log's independent sequences of records.
-type Partition int32
-
-// Number spreads partitions evenly over groups.
-func (p Partition) Number() int { return int(p) }
-
-// Offset is a place in a partition.
-type Offset int64
-
 // Header is a named value beside a record. Names can repeat.
 type Header struct {
 	Key, Value []byte
@@ -28,11 +19,26 @@ type Record struct {
 	TimestampMillis int64  // since the epoch; Append takes zero as now
 	Key, Value      []byte
 	Headers         []Header
+	// Token is that of the position after the record. Records that the log cannot tell apart share an offset.
+	Token string
 }
 
+// After returns the position that follows the record.
+func (r *Record) After() Position { return Position{r.Offset + 1, r.Token} }
+
 // Bounds are the offsets that a partition holds: from Earliest up to, but not including, Latest.
+// A log that uses tokens gives only those, since it has no count of its own.
 type Bounds struct {
-	Earliest, Latest Offset
+	Earliest, Latest           Offset
+	EarliestToken, LatestToken string
+}
+
+// Start returns one of the two ends, as a place to begin reading.
+func (b Bounds) Start(atLatest bool) Position {
+	if atLatest {
+		return Position{b.Latest, b.LatestToken}
+	}
+	return Position{b.Earliest, b.EarliestToken}
 }
 
 // Log reads a stream. Its methods are safe for concurrent use.
@@ -47,7 +53,7 @@ type Log interface {
 	// batch.Next above from, or ctx ends; the batch can still be empty, when it only steps over a gap.
 	// After an error the batch means nothing. An offset that has been deleted gives an *ExpiredError,
 	// one past the end errs.Conflict, and a failure that may pass errs.Unavailable.
-	Fetch(ctx context.Context, partition Partition, from Offset, batch *Batch) error
+	Fetch(ctx context.Context, partition Partition, from Position, batch *Batch) error
 
 	// Close releases the log, and fails the calls that are waiting on it.
 	Close() error
@@ -57,9 +63,11 @@ type Log interface {
 type Appender interface {
 	// Append adds one or more records at consecutive offsets, all or none, and returns the offset after the last.
 	// It returns once they are durable and Fetch can see them, and keeps none of their bytes.
-	// A failed attempt may have reached the log all the same, so a retry can repeat them: the caller's,
-	// or one that a remote log makes by itself.
+	// One call never stores them twice, but a failed one may have stored them.
 	Append(ctx context.Context, partition Partition, records ...Record) (next Offset, err error)
+
+	// End returns an offset above every record whose Append has returned, in any process.
+	End(ctx context.Context, partition Partition) (Offset, error)
 }
 
 // Trimmer is a log that relies on its reader to say what may be deleted. Others have a retention of their own.

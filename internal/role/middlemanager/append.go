@@ -5,47 +5,42 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"runtime/debug"
-	"slices"
+	"time"
 
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
-	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
 )
 
-// appender is the state that turns records into the open generation's rows.
+// appender is the state that turns records into the open stretch's rows. A lane's appending guards it.
 type appender struct {
-	settings   *settings
-	generation *generation
-	spoiled    bool // the generation holds part of a record, so it must never be published
+	open   *stretch
+	parser recordParser // nil until it is needed
+	using  *settings    // those of the parser
 
-	parser     recordParser // nil until it is needed
-	lookups    []*metadata.Lookup
-	lookupsAt  metadata.Sequence
+	offsets    []int64
 	sinkFailed bool     // the last error came from storing rejects, and so says nothing against the record
 	errors     []string // the first few reasons for rejects since it was emptied
+	rejected   int64    // since the supervisor was last submitted or resumed
 
 	// A record that breaks the builder must not stop the stream. Its batch is read again one record at a time,
-	// up to careful; then the record is tried in a generation of its own; then it is rejected whole.
-	careful metadata.Offsets
-	strikes map[position]strike
+	// up to careful; then the record is tried in a stretch of its own; then it is rejected whole.
+	careful stream.Offset
+	strikes map[stream.Offset]strike
 }
 
 // recordParser is a pipeline.Parser, or in tests one with a bug.
 type recordParser interface {
 	Add(pipeline.Record) error
 	Flush() error
+	Offsets([]int64) []int64
 	Counters() pipeline.Counters
 }
 
 func newParser(p *pipeline.Pipeline, emit func(*segment.Batch) error, reject func(pipeline.Reject) error) recordParser {
 	return p.NewParser(emit, reject)
-}
-
-type position struct {
-	partition stream.Partition
-	offset    stream.Offset
 }
 
 type strike struct {
@@ -57,96 +52,185 @@ const maxErrorsInReply = 10
 
 var errStruck = errors.New("a record could not be stored")
 
-// append adds a fetched batch to the live rows.
-func (c *consumer) append(ctx context.Context, partition stream.Partition, batch *stream.Batch) error {
-	c.appending.Lock()
-	defer c.appending.Unlock()
-	if c.appender.spoiled {
-		return errStruck
-	}
-	if err := c.followLookups(); err != nil {
-		return err
-	}
+// append adds a fetched batch to the live rows, once there is room for it.
+func (l *lane) append(ctx context.Context, batch *stream.Batch) error {
 	records := batch.Records
-	if c.stream == metadata.PushStream || len(records) > 0 && records[0].Offset < c.appender.careful[partition] {
-		for _, record := range records {
-			if err := c.appendOne(ctx, partition, record); err != nil {
-				return err
-			}
-			c.cutWhenDue()
+	for len(records) > 0 && (l.isPush() || records[0].Offset < l.careful) {
+		count := 1
+		for count < len(records) && records[count].Offset == records[0].Offset {
+			count++
 		}
-		records = nil
+		if err := l.appendOne(ctx, records[:count]); err != nil {
+			return err
+		}
+		if records = records[count:]; len(records) == 0 && batch.Records[len(batch.Records)-1].After() == batch.After() {
+			l.update(func() { l.noteProgress(batch) })
+			return nil
+		}
 	}
-	counters, err := c.parse(ctx, partition, records)
-	if err != nil {
-		c.appender.careful[partition] = batch.Next
-		return err
+	return l.whenRoom(ctx, func() error {
+		if batch.Next <= l.reachedOffset() { // the stream was cut short, and offsets may only rise within a stretch
+			l.closeStretch()
+			l.openStretch(l.using)
+			l.reveal(batch.After(), pipeline.Counters{}, func() { l.latest, l.mustReach, l.publishTo = batch.Latest, 0, 0 })
+			l.closeStretch()
+			return nil
+		}
+		counters, err := l.parse(ctx, records)
+		if err != nil {
+			l.careful = batch.Next
+			return err
+		}
+		l.reveal(batch.After(), counters, func() { l.noteProgress(batch) })
+		return nil
+	})
+}
+
+func (l *lane) reachedOffset() stream.Offset {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.reached.Offset
+}
+
+// noteProgress keeps track of the lag. The caller holds mu.
+func (l *lane) noteProgress(batch *stream.Batch) {
+	if count := len(batch.Records); count > 0 && batch.Records[count-1].TimestampMillis > 0 {
+		l.behindMillis = batch.Records[count-1].TimestampMillis
 	}
-	c.reveal(partition, batch.Next, counters, func() { c.latest[partition] = batch.Latest })
-	c.cutWhenDue()
+	l.noteLatest(batch.Latest, time.Now().UnixMilli())
+}
+
+// whenRoom runs a change under appending, with a stretch open for the present settings. It is the back-pressure.
+func (l *lane) whenRoom(ctx context.Context, change func() error) error {
+	for {
+		if err := l.awaitMendedSpec(ctx); err != nil {
+			return err
+		}
+		if err := l.await(ctx, func() (bool, error) { return !l.isFull() && l.readingSettings() != nil, nil }); err != nil {
+			return err
+		}
+		if done, err := l.tryChange(ctx, change); done {
+			return err
+		}
+	}
+}
+
+// tryChange looks at the settings again under appending, so that whoever has held it since a pause has seen the last row.
+func (l *lane) tryChange(ctx context.Context, change func() error) (done bool, err error) {
+	l.appending.Lock()
+	defer l.appending.Unlock()
+	l.mu.Lock()
+	settings := l.readingSettings()
+	l.mu.Unlock()
+	if settings == nil || ctx.Err() != nil {
+		return ctx.Err() != nil, ctx.Err()
+	}
+	if settings != l.using {
+		if l.using == nil || l.using.supervisor != settings.supervisor {
+			l.rejected = 0
+		}
+		l.using, l.parser = settings, nil
+	}
+	l.openStretch(settings)
+	if err = change(); err != nil && l.open != nil { // it may hold part of a record
+		l.discardStretch()
+	}
+	return true, err
+}
+
+// readingSettings returns nil while no rows may be added. The caller holds mu.
+func (c *consumer) readingSettings() *settings {
+	if settings := c.settings.Load(); !settings.paused && !c.draining {
+		return settings
+	}
 	return nil
 }
 
-func (c *consumer) appendOne(ctx context.Context, partition stream.Partition, record stream.Record) error {
-	a, push := &c.appender, envelopeOf(c.stream, record)
-	earlier, repeated, err := c.findReceipt(ctx, push)
-	if err != nil {
-		return err
-	}
-	if repeated {
-		c.reveal(partition, record.Offset+1, pipeline.Counters{}, func() { c.answerRepeat(push, earlier) })
+// awaitMendedSpec holds the partition up once it has had more rejects than the spec allows.
+func (l *lane) awaitMendedSpec(ctx context.Context) error {
+	if l.using == nil {
 		return nil
 	}
+	limit, supervisor := l.using.compiled.Tuning.MaxRejects, l.using.supervisor
+	if limit < 0 || l.rejected <= limit || l.settings.Load().supervisor != supervisor {
+		return nil
+	}
+	activity := "parse partition " + string(l.partition)
+	l.raiseProblem(ctx, activity, fmt.Errorf("partition %s has stopped after %d rejects, more than maxParseExceptions allows; "+
+		"see sys.rejects, then submit the spec again or resume", l.partition, l.rejected))
+	defer l.clearProblem(activity)
+	return l.await(ctx, func() (bool, error) { return l.settings.Load().supervisor != supervisor, nil })
+}
 
-	at := position{partition, record.Offset}
-	struck := a.strikes[at]
-	if struck.count == 1 {
-		c.cut()
-	}
-	var counters pipeline.Counters
-	a.errors = nil
-	if struck.count < 2 {
-		counters, err = c.parse(ctx, partition, []stream.Record{record})
-	} else {
-		counters.Unparseable = 1
-		err = c.guarded(func() error {
-			return c.reject(ctx, pipeline.Reject{Origin: c.origin(at), Bytes: record.Value, Reason: struck.cause.Error()})
-		})
-	}
-	if errors.Is(err, errStruck) {
-		a.strikes[at] = strike{struck.count + 1, err}
-	}
+// appendOne adds the records of one offset, of which a push has one.
+func (l *lane) appendOne(ctx context.Context, records []stream.Record) error {
+	record := &records[len(records)-1]
+	push := envelopeOf(l.stream, record)
+	earlier, repeated, err := l.findReceipt(ctx, push)
 	if err != nil {
 		return err
 	}
-	c.reveal(partition, record.Offset+1, counters, func() { c.answer(push, counters) })
-	return nil
+	return l.whenRoom(ctx, func() (err error) {
+		if repeated {
+			l.reveal(record.After(), pipeline.Counters{}, func() { l.tell(push, repeatOf(push, earlier)) })
+			return nil
+		}
+		struck := l.strikes[record.Offset]
+		if struck.count == 1 {
+			l.closeStretch()
+			l.openStretch(l.using)
+		}
+		var counters pipeline.Counters
+		if l.errors = nil; struck.count < 2 {
+			counters, err = l.parse(ctx, records)
+		} else {
+			counters.Unparseable, err = int64(len(records)), l.rejectWhole(ctx, records, struck.cause)
+		}
+		if errors.Is(err, errStruck) {
+			l.strikes[record.Offset] = strike{struck.count + 1, err}
+		}
+		if err == nil {
+			l.reveal(record.After(), counters, func() { l.answer(push, counters) })
+		}
+		return err
+	})
 }
 
-func (c *consumer) origin(at position) pipeline.Origin {
-	return pipeline.Origin{Input: c.appender.settings.source, Streamed: true, Partition: int32(at.partition), Offset: int64(at.offset)}
+func (l *lane) rejectWhole(ctx context.Context, records []stream.Record, cause error) error {
+	maps.DeleteFunc(l.strikes, func(at stream.Offset, _ strike) bool { return at < l.open.from.Offset })
+	return l.guarded(func() error {
+		for _, record := range records {
+			if err := l.reject(ctx, pipeline.Reject{Origin: l.origin(record.Offset), Bytes: record.Value, Reason: cause.Error()}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (l *lane) origin(offset stream.Offset) pipeline.Origin {
+	return pipeline.Origin{Input: l.using.source, Streamed: true, Partition: string(l.partition), Offset: int64(offset)}
 }
 
 // parse runs records through the pipeline, and returns their counts.
-func (c *consumer) parse(ctx context.Context, partition stream.Partition, records []stream.Record) (counters pipeline.Counters, err error) {
-	a := &c.appender
+func (l *lane) parse(ctx context.Context, records []stream.Record) (counters pipeline.Counters, err error) {
 	if len(records) == 0 {
 		return counters, nil
 	}
-	if a.parser == nil {
-		a.parser = c.manager.newParser(a.settings.compiled, a.generation.rows.Append, func(reject pipeline.Reject) error { return c.reject(ctx, reject) })
+	if l.parser == nil {
+		l.parser = l.manager.newParser(l.using.compiled, l.emit, func(reject pipeline.Reject) error { return l.reject(ctx, reject) })
 	}
-	before := a.parser.Counters()
-	err = c.guarded(func() error {
-		for _, record := range records {
-			origin := c.origin(position{partition, record.Offset})
-			if err := a.parser.Add(pipeline.Record{Data: record.Value, Origin: origin, ArrivalMillis: record.TimestampMillis}); err != nil {
+	before := l.parser.Counters()
+	err = l.guarded(func() error {
+		for i := range records {
+			record := &records[i]
+			if err := l.parser.Add(pipeline.Record{Data: record.Value, Origin: l.origin(record.Offset), ArrivalMillis: record.TimestampMillis}); err != nil {
 				return err
 			}
 		}
-		return a.parser.Flush()
+		return l.parser.Flush()
 	})
-	after := a.parser.Counters()
+	after := l.parser.Counters()
 	return pipeline.Counters{
 		Processed: after.Processed - before.Processed, ProcessedWithError: after.ProcessedWithError - before.ProcessedWithError,
 		ThrownAway: after.ThrownAway - before.ThrownAway, Unparseable: after.Unparseable - before.Unparseable,
@@ -154,28 +238,29 @@ func (c *consumer) parse(ctx context.Context, partition stream.Partition, record
 	}, err
 }
 
-func (c *consumer) reject(ctx context.Context, reject pipeline.Reject) error {
-	a := &c.appender
-	if len(a.errors) < maxErrorsInReply {
-		a.errors = append(a.errors, fmt.Sprintf("line %d: %s", max(reject.Origin.Line, 1), reject.Reason))
+func (l *lane) emit(batch *segment.Batch) error {
+	l.offsets = l.parser.Offsets(l.offsets[:0])
+	l.open.rows.AppendAt(batch, l.offsets)
+	return nil
+}
+
+func (l *lane) reject(ctx context.Context, reject pipeline.Reject) error {
+	if len(l.errors) < maxErrorsInReply {
+		l.errors = append(l.errors, describeReject(reject))
 	}
-	err := a.generation.rejects.add(ctx, reject)
-	a.sinkFailed = err != nil
+	err := l.open.rejects.add(ctx, reject)
+	l.sinkFailed = err != nil
 	return err
 }
 
-// guarded runs a change to the open generation, which is spoiled if that fails.
-func (c *consumer) guarded(change func() error) error {
-	a := &c.appender
-	a.sinkFailed = false
+// guarded runs a change to the open stretch, and says whether a failure is the records' fault.
+func (l *lane) guarded(change func() error) error {
+	l.sinkFailed = false
 	err := catchPanic(change)
-	if err == nil {
-		err = a.generation.rejects.flush()
-		a.sinkFailed = err != nil
-	}
-	if a.spoiled = err != nil; a.spoiled && !a.sinkFailed {
+	if err != nil && !l.sinkFailed {
 		return fmt.Errorf("%w: %w", errStruck, err)
 	}
+	l.open.rejects.flush()
 	return err
 }
 
@@ -191,45 +276,16 @@ func catchPanic(run func() error) (err error) {
 }
 
 // reveal shows queries all that has been appended, and runs also in the same step.
-func (c *consumer) reveal(partition stream.Partition, next stream.Offset, counters pipeline.Counters, also func()) {
-	g := c.appender.generation
-	c.update(func() {
-		g.to[partition], g.visibleRows, g.visibleRejects = next, g.rows.Snapshot(), g.rejects.live.Snapshot()
-		c.counters.Add(counters)
+func (l *lane) reveal(next stream.Position, counters pipeline.Counters, also func()) {
+	s := l.open
+	l.rejected += counters.Unparseable + counters.ProcessedWithError
+	l.update(func() {
+		if count := len(s.recipes); count == 0 || s.recipes[count-1].recipe != l.using.recipe {
+			s.recipes = append(s.recipes, recipeUse{s.to.Offset, l.using.recipe})
+		}
+		l.reached, s.to = next, next
+		s.visibleRows, s.visibleRejects, s.hidesRejects = s.rows.Snapshot(), s.rejects.live.Snapshot(), len(s.rejects.files) > 0
+		l.meters[l.partition].add(counters, time.Now())
 		also()
 	})
-}
-
-// followLookups compiles the pipeline again if a lookup that its expressions might use has changed.
-func (c *consumer) followLookups() error {
-	a, snapshot := &c.appender, c.manager.config.Catalog.Snapshot()
-	if schema := a.settings.pipeline.Schema; a.lookupsAt == snapshot.Sequence || len(schema.Transforms) == 0 && schema.Filter == nil {
-		return nil
-	}
-	if lookups := snapshot.Lookups(c.table.Tenant); !slices.Equal(lookups, a.lookups) {
-		compiled, err := c.manager.compile(a.settings.pipeline, lookups)
-		if err != nil {
-			return err
-		}
-		changed := *a.settings
-		changed.compiled = compiled
-		a.settings, a.lookups, a.parser = &changed, lookups, nil
-	}
-	a.lookupsAt = snapshot.Sequence
-	return nil
-}
-
-// configure takes new settings from the present offsets on. What was read so far is published under the old ones.
-func (c *consumer) configure(settings *settings) {
-	c.appending.Lock()
-	defer c.appending.Unlock()
-	old := c.appender.generation
-	c.appender.settings = settings
-	if c.cut(); c.appender.generation == old && !c.appender.spoiled { // it is empty, but made for the old schema
-		fresh := c.newGeneration(old.from)
-		c.update(func() {
-			old.release(nil)
-			c.generations[len(c.generations)-1] = fresh
-		})
-	}
 }

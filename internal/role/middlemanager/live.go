@@ -2,16 +2,205 @@ package middlemanager
 
 import (
 	"context"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/pipeline"
+	"github.com/ogham-db/ogham/internal/ingest/stream"
+	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment"
 )
 
 // ReadLive implements serving.LiveHolder.
-func (m *MiddleManager) ReadLive(ctx context.Context, cut serving.Cut) (serving.Live, error) {
-	live := serving.Live{Cut: cut}
-	consumers, err := m.consumersOf(m.config.Catalog.Snapshot().TableByID(cut.Table))
-	if c := consumers[cut.Stream]; err == nil && c != nil {
-		err = c.addLive(ctx, cut.From, &live)
+func (m *MiddleManager) ReadLive(ctx context.Context, cut serving.Cut) (live serving.Live, err error) {
+	if m.config.Catalog.Snapshot().Sequence < cut.Sequence {
+		if err := m.config.Catalog.Refresh(ctx); err != nil {
+			m.config.Log.Debug("cannot catch up with a broker's snapshot", "error", err)
+		}
+	}
+	err = serving.ErrNotHeld
+	if c := m.consumerOf(consumerKey{cut.Table, cut.Stream}); c != nil {
+		live, err = c.readLive(ctx, cut)
+	}
+	if errs.KindOf(err) == errs.Unavailable && m.hasMovedOn(cut) {
+		err = serving.ErrStale
 	}
 	return live, err
+}
+
+// hasMovedOn reports whether a newer snapshot would not have the cut's group on this server.
+func (m *MiddleManager) hasMovedOn(cut serving.Cut) bool {
+	snapshot := m.config.Catalog.Snapshot()
+	table := snapshot.TableByID(cut.Table)
+	if snapshot.Sequence <= cut.Sequence || table == nil {
+		return false
+	}
+	return !slices.ContainsFunc(serving.LiveGroups(snapshot, table), func(group serving.LiveGroup) bool {
+		return group.Cut.Stream == cut.Stream && maps.Equal(group.Cut.From, cut.From) &&
+			(cut.Stream == metadata.PushStream || slices.Contains(group.Servers, m.config.ID))
+	})
+}
+
+// piece is the rows that a stretch had at one moment.
+type piece struct {
+	partition     stream.Partition
+	to            stream.Offset
+	rows, rejects *pipeline.Snapshot
+	recipes       []recipeUse
+	ingestion     *metadata.Ingestion
+}
+
+func (c *consumer) readLive(ctx context.Context, cut serving.Cut) (serving.Live, error) {
+	partitions, fixed := slices.Sorted(maps.Keys(cut.From)), cut.To != nil
+	if !fixed {
+		if err := c.awaitFresh(ctx, partitions); err != nil {
+			return serving.Live{}, err
+		}
+	}
+	var (
+		pieces   []piece
+		ends     metadata.Offsets
+		patience patience
+	)
+	defer patience.end()
+	err := c.await(ctx, func() (bool, error) {
+		pieces, ends = pieces[:0], make(metadata.Offsets, len(partitions))
+		for _, partition := range partitions {
+			l := c.lanes[partition]
+			if l == nil {
+				return false, serving.ErrNotHeld
+			}
+			var current, found bool
+			if pieces, ends[partition], current, found = l.appendPieces(pieces, cut.From[partition]); !found {
+				return false, serving.ErrNotHeld
+			}
+			switch behind := fixed && ends[partition].Offset < cut.To[partition].Offset; {
+			case !current && (behind || !fixed), behind && !patience.until(c, time.Now().Add(catchUpTime)):
+				return false, serving.ErrNotHeld
+			case behind:
+				return false, nil
+			case !fixed && c.isPush() && !l.caughtUp(): // it started again just now
+				return false, c.obstacle()
+			}
+		}
+		return true, nil
+	})
+	if err != nil {
+		return serving.Live{}, err
+	}
+	if !fixed {
+		cut.To = ends
+	}
+	live := assemble(cut, pieces)
+	if fixed && live.Cut.Recipe != cut.Recipe {
+		return serving.Live{}, serving.ErrNotHeld
+	}
+	return live, nil
+}
+
+// appendPieces adds the unbroken run of stretches that starts at a position. It returns where the run ends,
+// and whether that is as far as the lane has come. The caller holds mu.
+func (l *lane) appendPieces(pieces []piece, from stream.Position) (_ []piece, end stream.Position, current, found bool) {
+	run := l.stretches
+	if from != l.base {
+		first := slices.IndexFunc(l.retired, func(s *stretch) bool { return s.from == from })
+		if first < 0 {
+			return pieces, end, false, false
+		}
+		if run = l.retired[first:]; run[len(run)-1].to == l.base {
+			run = slices.Concat(run, l.stretches)
+		}
+	}
+	end = from
+	for _, s := range run {
+		pieces, end = append(pieces, piece{l.partition, s.to.Offset, s.visibleRows, s.visibleRejects, s.recipes, s.settings.ingestion}), s.to
+	}
+	return pieces, end, end == l.reached, true
+}
+
+// assemble cuts pieces at the cut's ends. The recipe covers the number of rows too, on which replicas can differ
+// if a topic was compacted between their reads.
+func assemble(cut serving.Cut, pieces []piece) serving.Live {
+	var (
+		live   serving.Live
+		recipe []byte
+		rows   uint64
+		last   piece
+		used   uint64
+	)
+	for _, p := range pieces {
+		end := cut.To[p.partition].Offset
+		if p.to > end {
+			p.rows, p.rejects = p.rows.Before(int64(end)), p.rejects.Before(int64(end))
+		}
+		for _, use := range p.recipes {
+			if use.from < end && (last.partition != p.partition || use.recipe != used) {
+				recipe = binary.AppendUvarint(binary.AppendVarint(recipe, int64(use.from)), use.recipe)
+				last, used = p, use.recipe
+			}
+		}
+		if rows += uint64(p.rows.Rows); p.rows.Rows > 0 {
+			live.Ingestion = p.ingestion
+		}
+		live.Rows, live.Rejects = appendReaders(live.Rows, p.rows), appendReaders(live.Rejects, p.rejects)
+	}
+	cut.Recipe = strconv.FormatUint(xxhash.Sum64(binary.AppendUvarint(recipe, rows)), 36)
+	live.Cut = cut
+	return live
+}
+
+func appendReaders(readers []segment.Reader, snapshot *pipeline.Snapshot) []segment.Reader {
+	for _, part := range snapshot.Parts() {
+		if part.Reader.Rows() > 0 {
+			readers = append(readers, part.Reader)
+		}
+	}
+	return readers
+}
+
+// caughtUp reports whether the lane has what its partition held when it began. The caller holds mu.
+func (l *lane) caughtUp() bool { return l.surveyed && l.reached.Offset >= l.mustReach }
+
+// awaitFresh waits for every acknowledged push or, in a stream, briefly for what an earlier reader had shown.
+func (c *consumer) awaitFresh(ctx context.Context, partitions []stream.Partition) error {
+	if c.isPush() {
+		return c.awaitPushes(ctx)
+	}
+	var patience patience
+	defer patience.end()
+	return c.await(ctx, func() (bool, error) {
+		for _, partition := range partitions {
+			l := c.lanes[partition]
+			if l != nil && !l.caughtUp() && c.readingSettings() != nil && len(c.problems) == 0 && patience.until(c, l.catchUpBy) {
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+}
+
+// patience is a deadline for an await, which costs nothing unless it is needed. The first one given counts.
+type patience struct {
+	deadline time.Time
+	timer    *time.Timer
+}
+
+func (p *patience) until(c *consumer, deadline time.Time) bool {
+	if p.timer == nil && time.Now().Before(deadline) {
+		p.deadline, p.timer = deadline, c.wakeAfter(time.Until(deadline))
+	}
+	return time.Now().Before(p.deadline)
+}
+
+func (p *patience) end() {
+	if p.timer != nil {
+		p.timer.Stop()
+	}
 }

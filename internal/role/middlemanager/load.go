@@ -41,12 +41,11 @@ func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, 
 		return work.Loaded{}, err
 	}
 
-	select {
-	case m.uploadSlots <- struct{}{}:
-		defer func() { <-m.uploadSlots }()
-	case <-ctx.Done():
-		return work.Loaded{}, ctx.Err()
+	done, err := m.takeSlot(ctx)
+	if err != nil {
+		return work.Loaded{}, err
 	}
+	defer done()
 	table, err := m.config.Catalog.EnsureTable(ctx, load.Tenant, load.Table)
 	if err != nil {
 		return work.Loaded{}, err

@@ -3,18 +3,20 @@ package middlemanager
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"slices"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
-	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/metadata"
 )
 
-const pushPartition stream.Partition = 0
+const pushPartition = stream.First
 
 // A push is one record in its table's log: the events are the value, the arrival time is the timestamp,
 // and the rest is in these headers. Logs outlive releases, so their meaning must not change.
@@ -29,7 +31,7 @@ type envelope struct {
 	arrivalMillis, digest int64
 }
 
-func envelopeOf(streamName string, record stream.Record) (e envelope) {
+func envelopeOf(streamName string, record *stream.Record) (e envelope) {
 	if streamName != metadata.PushStream {
 		return e
 	}
@@ -44,12 +46,17 @@ func envelopeOf(streamName string, record stream.Record) (e envelope) {
 	return e
 }
 
+// sender is a push that waits to hear what became of it. The consumer's mu guards it.
+type sender struct {
+	result *pushResult
+}
+
 type pushResult struct {
 	pushed work.Pushed
 	err    error
 }
 
-// Push implements work.Intake. The events are parsed once, by the log's consumer, which then answers.
+// Push implements work.Intake. The events are parsed by the log's consumer, which then answers.
 func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, error) {
 	if len(bytes.TrimSpace(push.Events)) == 0 {
 		return work.Pushed{}, errs.Invalid("the request has no events: send JSON lines or a JSON array")
@@ -58,35 +65,37 @@ func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, 
 	if err != nil {
 		return work.Pushed{}, err
 	}
-	c, err := m.pushConsumer(table)
-	if err != nil {
-		return work.Pushed{}, err
+	c := m.consumerOf(consumerKey{table.ID, metadata.PushStream})
+	if c == nil {
+		return work.Pushed{}, errStopped
 	}
-	return c.push(ctx, push)
+	record := stream.Record{
+		TimestampMillis: m.config.Catalog.Now().UnixMilli(), Value: push.Events,
+		Headers: []stream.Header{{Key: []byte(requestHeader), Value: []byte(metadata.NewID())}},
+	}
+	if push.IdempotencyKey != "" {
+		record.Headers = append(record.Headers, stream.Header{Key: []byte(keyHeader), Value: []byte(push.IdempotencyKey)})
+		// No consumer can pass the record without the catalog, and queries would wait with it.
+		if m.config.Clustered {
+			if _, _, err := m.config.Catalog.Receipt(ctx, table, push.IdempotencyKey); err != nil {
+				return work.Pushed{}, err
+			}
+		}
+	}
+	return c.push(ctx, record)
 }
 
-func (m *MiddleManager) pushConsumer(table *metadata.Table) (*consumer, error) {
-	return m.ensureConsumer(table, metadata.PushStream, func() (*settings, error) {
-		config := pipeline.Config{Schema: spec.PushSchema(table.Name), Format: spec.Format{Type: "json"}, Tuning: spec.Tuning{MaxRejects: spec.NoLimit}}
-		compiled, err := m.compile(config, nil)
-		return &settings{
-			source: metadata.PushStream, pipeline: config, compiled: compiled, publishAge: m.config.PublishAge,
-			open: func() (stream.Log, error) { return m.config.OpenPushLog(table) },
-		}, err
-	})
-}
-
-func (c *consumer) push(ctx context.Context, push work.Push) (work.Pushed, error) {
-	request, result := metadata.NewID(), make(chan pushResult, 1)
+func (c *consumer) push(ctx context.Context, record stream.Record) (work.Pushed, error) {
+	request, waiting := string(record.Headers[0].Value), new(sender)
 	var log stream.Appender
 	err := c.await(ctx, func() (bool, error) {
 		if c.draining {
 			return false, errStopped
 		}
-		if room, _ := c.hasRoom(); c.reading == nil || !room || len(c.problems) > 0 && c.problems[publishing] == nil {
-			return false, c.trouble()
+		if err := c.obstacle(); err != nil || c.reading == nil || c.isFull() {
+			return false, err
 		}
-		log, c.waiting[request] = c.reading.(stream.Appender), result
+		log, c.waiting[request] = c.reading.(stream.Appender), waiting
 		return true, nil
 	})
 	if err != nil {
@@ -98,65 +107,133 @@ func (c *consumer) push(ctx context.Context, push work.Push) (work.Pushed, error
 		delete(c.waiting, request)
 	}()
 
-	record := stream.Record{
-		TimestampMillis: c.manager.config.Catalog.Now().UnixMilli(), Value: push.Events,
-		Headers: []stream.Header{{Key: []byte(requestHeader), Value: []byte(request)}},
-	}
-	if push.IdempotencyKey != "" {
-		record.Headers = append(record.Headers, stream.Header{Key: []byte(keyHeader), Value: []byte(push.IdempotencyKey)})
-	}
-	if _, err := log.Append(ctx, pushPartition, record); err != nil {
+	next, err := log.Append(ctx, pushPartition, record)
+	if err != nil {
 		return work.Pushed{}, err
 	}
-	select {
-	case r := <-result:
-		return r.pushed, r.err
-	case <-c.stopped:
-		return work.Pushed{}, errStopped
-	case <-ctx.Done():
-		return work.Pushed{}, ctx.Err()
+	var result *pushResult
+	err = c.await(ctx, func() (bool, error) {
+		if result = waiting.result; result != nil || c.committed[pushPartition].Offset >= next {
+			return true, nil
+		}
+		if err := c.obstacle(); err != nil {
+			return false, errs.New(errs.Unavailable, "the events are in the log, and will be stored, but %v", err)
+		}
+		return false, nil
+	})
+	if err != nil {
+		return work.Pushed{}, err
 	}
+	if result == nil {
+		result = c.outcomeOf(ctx, &record)
+	}
+	return result.pushed, result.err
 }
 
-// findReceipt looks for an earlier push with the same key. A generation leaves memory only after its commit,
+// outcomeOf works out what became of a push that another server published before this one had read it.
+func (c *consumer) outcomeOf(ctx context.Context, record *stream.Record) *pushResult {
+	if push := envelopeOf(c.stream, record); push.key != "" {
+		receipt, _, err := c.manager.config.Catalog.Receipt(ctx, c.table, push.key)
+		if err != nil {
+			return &pushResult{err: err}
+		}
+		if receipt.ArrivalMillis != push.arrivalMillis || receipt.Digest != push.digest {
+			return repeatOf(push, receipt)
+		}
+	}
+	var result pushResult
+	result.err = catchPanic(func() error {
+		counters, err := c.settings.Load().compiled.Check(pipeline.Record{Data: record.Value, ArrivalMillis: record.TimestampMillis}, func(reject pipeline.Reject) error {
+			if len(result.pushed.Errors) < maxErrorsInReply {
+				result.pushed.Errors = append(result.pushed.Errors, describeReject(reject))
+			}
+			return nil
+		})
+		result.pushed.Accepted, result.pushed.Rejected = counters.Stored(), counters.Unparseable
+		return err
+	})
+	return &result
+}
+
+func describeReject(reject pipeline.Reject) string {
+	return fmt.Sprintf("line %d: %s", max(reject.Origin.Line, 1), reject.Reason)
+}
+
+// awaitPushes waits until every push that has been acknowledged, by any server, can be queried.
+func (c *consumer) awaitPushes(ctx context.Context) error {
+	var end stream.Offset
+	if c.manager.config.Clustered {
+		var log stream.Log
+		err := c.await(ctx, func() (bool, error) {
+			if log = c.reading; log != nil {
+				return true, nil
+			}
+			return false, c.obstacle()
+		})
+		if err == nil {
+			end, err = log.(stream.Appender).End(ctx, pushPartition)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.await(ctx, func() (bool, error) {
+		if l := c.lanes[pushPartition]; l != nil && l.caughtUp() && l.reached.Offset >= end {
+			return true, nil
+		}
+		if c.draining {
+			return false, errStopped
+		}
+		return false, c.obstacle()
+	})
+}
+
+// findReceipt looks for an earlier push with the same key. A stretch leaves memory only after its commit,
 // so looking there first misses nothing.
-func (c *consumer) findReceipt(ctx context.Context, push envelope) (receipt metadata.Receipt, found bool, err error) {
+func (l *lane) findReceipt(ctx context.Context, push envelope) (receipt metadata.Receipt, found bool, err error) {
 	if push.key == "" {
 		return receipt, false, nil
 	}
-	c.mu.Lock()
-	for i := len(c.generations) - 1; i >= 0 && !found; i-- {
-		receipt, found = c.generations[i].receipts[push.key]
+	l.mu.Lock()
+	for _, s := range slices.Backward(l.stretches) {
+		if receipt, found = s.receipts[push.key]; found {
+			break
+		}
 	}
-	c.mu.Unlock()
-	if !found {
-		receipt, found, err = c.manager.config.Catalog.Receipt(ctx, c.table, push.key)
+	l.mu.Unlock()
+	if catalog := l.manager.config.Catalog; !found {
+		receipt, found, err = catalog.Receipt(ctx, l.table, push.key)
+		// The receipt may be this very push's, published by another server. Seeing that commit ends the lane.
+		if found && l.manager.config.Clustered {
+			err = catalog.Refresh(ctx)
+			l.manager.sync()
+		}
 	}
-	return receipt, found && push.arrivalMillis-receipt.ArrivalMillis < metadata.IdempotencyWindow.Milliseconds(), err
+	age := time.Duration(push.arrivalMillis-receipt.ArrivalMillis) * time.Millisecond
+	return receipt, found && age < metadata.IdempotencyWindow, err
 }
 
 // answer records a push that was just stored, and tells its sender. The caller holds appending and mu.
-func (c *consumer) answer(push envelope, counters pipeline.Counters) {
-	pushed := work.Pushed{Accepted: counters.Stored(), Rejected: counters.Unparseable, Errors: c.appender.errors}
+func (l *lane) answer(push envelope, counters pipeline.Counters) {
+	pushed := work.Pushed{Accepted: counters.Stored(), Rejected: counters.Unparseable, Errors: l.errors}
 	if push.key != "" {
-		c.open().receipts[push.key] = metadata.Receipt{
+		l.open.receipts[push.key] = metadata.Receipt{
 			ArrivalMillis: push.arrivalMillis, Digest: push.digest, Accepted: pushed.Accepted, Rejected: pushed.Rejected,
 		}
 	}
-	c.tell(push, pushResult{pushed: pushed})
+	l.tell(push, &pushResult{pushed: pushed})
 }
 
-func (c *consumer) answerRepeat(push envelope, earlier metadata.Receipt) {
-	result := pushResult{pushed: work.Pushed{Accepted: earlier.Accepted, Rejected: earlier.Rejected, Duplicate: true}}
+func repeatOf(push envelope, earlier metadata.Receipt) *pushResult {
+	result := &pushResult{pushed: work.Pushed{Accepted: earlier.Accepted, Rejected: earlier.Rejected, Duplicate: true}}
 	if push.digest != earlier.Digest {
 		result.err = errs.New(errs.Conflict, "the Idempotency-Key [%s] was already used for other events, so these were not stored", push.key)
 	}
-	c.tell(push, result)
+	return result
 }
 
-func (c *consumer) tell(push envelope, result pushResult) {
-	if sender := c.waiting[push.request]; sender != nil {
-		sender <- result
-		delete(c.waiting, push.request)
+func (c *consumer) tell(push envelope, result *pushResult) {
+	if waiting := c.waiting[push.request]; waiting != nil && waiting.result == nil {
+		waiting.result = result
 	}
 }

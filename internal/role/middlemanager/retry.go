@@ -14,45 +14,58 @@ const (
 // again marks a failure that the next attempt is known to get past, so that it is neither a problem nor a cause to wait.
 type again struct{ error }
 
+// problem is why an activity is failing.
+type problem struct {
+	err   error
+	since time.Time
+}
+
 // retry repeats an attempt, ever more slowly, until it succeeds or ctx ends; it reports which.
 // Meanwhile the failure shows as the activity's problem.
 func (c *consumer) retry(ctx context.Context, activity string, attempt func() error) bool {
-	for backoff := firstBackoff; ; {
+	for backoff := firstBackoff; ctx.Err() == nil; {
 		err := attempt()
 		if err == nil {
-			c.setProblem(activity, nil)
+			c.clearProblem(activity)
 			return true
 		}
-		if ctx.Err() != nil {
-			return false
-		}
-		if _, immediate := err.(again); immediate { //nolint:errorlint // never wrapped
-			c.log.Warn("reading the stream again", "error", err)
+		if cause, immediate := err.(again); immediate { //nolint:errorlint // never wrapped
+			if cause.error != nil {
+				c.log.Warn("reading the stream again", "error", err)
+			}
 			continue
 		}
-		c.setProblem(activity, fmt.Errorf("the stream [%s] of [%s] cannot %s: %w", c.stream, c.table.Name, activity, err))
+		c.raiseProblem(ctx, activity, fmt.Errorf("the stream [%s] of [%s] cannot %s: %w", c.stream, c.table.Name, activity, err))
 		select {
 		case <-time.After(backoff):
 			backoff = min(2*backoff, maxBackoff)
 		case <-ctx.Done():
-			return false
 		}
 	}
+	return false
 }
 
-// setProblem records, and logs once, that an activity is failing. Nil says that it works again.
-func (c *consumer) setProblem(activity string, problem error) {
-	c.mu.Lock()
-	previous := c.problems[activity]
-	c.mu.Unlock()
-	switch {
-	case problem != nil:
-		if previous == nil {
-			c.log.Warn("ingestion is held up, and will be tried again", "error", problem)
+// raiseProblem records, and logs once, that an activity is failing, unless its context has ended.
+func (c *consumer) raiseProblem(ctx context.Context, activity string, err error) {
+	c.update(func() {
+		if ctx.Err() != nil {
+			return
 		}
-		c.update(func() { c.problems[activity] = problem })
-	case previous != nil:
+		since := c.problems[activity].since
+		if since.IsZero() {
+			since = time.Now()
+			c.log.Warn("ingestion is held up", "error", err)
+		}
+		c.problems[activity] = problem{err, since}
+	})
+}
+
+func (c *consumer) clearProblem(activity string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.problems[activity].err != nil {
 		c.log.Info("ingestion works again", "activity", activity)
-		c.update(func() { delete(c.problems, activity) })
+		delete(c.problems, activity)
+		c.notify()
 	}
 }

@@ -58,7 +58,7 @@ func (m *MiddleManager) sampleTask(ctx context.Context, tenant metadata.Tenant, 
 
 // sampleStream reads where a new supervisor would start. It waits for records only if that is the end.
 func (m *MiddleManager) sampleStream(ctx context.Context, tenant metadata.Tenant, request *spec.Sample) (*pipeline.Sampler, error) {
-	settings, _, err := m.kafkaSettings(&metadata.Supervisor{Tenant: tenant, Spec: request.Supervisor})
+	settings, err := m.supervisorSettings(m.config.Catalog.Snapshot(), &metadata.Supervisor{Tenant: tenant, Spec: request.Supervisor})
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (m *MiddleManager) sampleStream(ctx context.Context, tenant metadata.Tenant
 	if err != nil {
 		return nil, err
 	}
-	log, err := settings.open()
+	log, err := m.openLog(settings.connection)
 	if err != nil {
 		return nil, err
 	}
@@ -102,18 +102,15 @@ func (m *MiddleManager) sampleStream(ctx context.Context, tenant metadata.Tenant
 
 func samplePartition(ctx context.Context, log stream.Log, partition stream.Partition, fromLatest bool, add func([]pipeline.Record) error) error {
 	bounds, err := log.Bounds(ctx, partition)
-	from := bounds.Earliest
-	if fromLatest {
-		from = bounds.Latest
-	}
+	from := bounds.Start(fromLatest)
 	var batch stream.Batch
-	for ; err == nil && (fromLatest || from < bounds.Latest); from = batch.Next {
+	for ; err == nil && (fromLatest || from.Token != "" || from.Offset < bounds.Latest); from = batch.After() {
 		if err = log.Fetch(ctx, partition, from, &batch); err != nil {
 			break
 		}
 		var records []pipeline.Record
 		for _, record := range batch.Records {
-			origin := pipeline.Origin{Streamed: true, Partition: int32(partition), Offset: int64(record.Offset)}
+			origin := pipeline.Origin{Streamed: true, Partition: string(partition), Offset: int64(record.Offset)}
 			records = append(records, pipeline.Record{Data: record.Value, Origin: origin, ArrivalMillis: record.TimestampMillis})
 		}
 		err = add(records)

@@ -1,10 +1,12 @@
 package middlemanager
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/source"
@@ -37,7 +39,8 @@ func (m *MiddleManager) compileTask(tenant metadata.Tenant, text []byte) (*spec.
 }
 
 // RunTask implements work.Worker.
-func (m *MiddleManager) RunTask(ctx context.Context, task metadata.Task, text []byte) error {
+func (m *MiddleManager) RunTask(ctx context.Context, order work.Order) error {
+	task, text := order.Task, order.Spec
 	parsed, p, err := m.compileTask(task.Tenant, text)
 	if err != nil {
 		return err
@@ -54,8 +57,11 @@ func (m *MiddleManager) RunTask(ctx context.Context, task metadata.Task, text []
 
 	job := m.newBatchJob(stored.snapshot.Table(task.Tenant, task.Table), task.ID)
 	defer job.close(ctx)
-	outcome := metadata.TaskOutcome{ID: task.ID}
-	failure := job.run(ctx, p, pipeline.Job{Inputs: inputs}, &outcome.Report)
+	outcome := metadata.TaskOutcome{ID: task.ID, Retries: task.Retries}
+	failure := m.runShared(ctx, job, p, order, inputs, &outcome.Report)
+	if errs.KindOf(failure) == errs.Unavailable || ctx.Err() != nil {
+		return cmp.Or(failure, ctx.Err()) // for the overlord to try again
+	}
 	if failure != nil {
 		// A failed task stores no rows, but keeps the rejects that may explain it.
 		outcome.Failure = failure.Error()
@@ -116,7 +122,7 @@ func (j *batchJob) run(ctx context.Context, p *pipeline.Pipeline, job pipeline.J
 		return j.rejects.add(ctx, reject)
 	}
 	counters, err := p.Run(ctx, job)
-	report.Rows = rowStats(counters)
+	report.Rows.Add(rowStats(counters))
 	if err != nil {
 		return err
 	}

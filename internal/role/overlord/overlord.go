@@ -1,8 +1,8 @@
-// Package overlord is the role that hands out work: it queues batch tasks for middle managers, and tells them
-// which streams to read.
+// Package overlord is the role that hands out work: it queues batch tasks for middle managers, and records in
+// the catalog which of them read each stream. Both decisions are pure functions, place and plan.
 //
-// All that it knows is in the catalog, so a new leader carries on from there. It fails the tasks that were
-// running, which also stops their workers from committing.
+// All that it knows is in the catalog, so a new leader carries on from there. It queues the tasks that were
+// running again, which also stops their workers from committing.
 package overlord
 
 import (
@@ -40,8 +40,14 @@ type term struct {
 	epoch metadata.Epoch
 	queue *queue
 
-	supervising sync.Mutex // held while supervisors change or are assigned
+	leads context.Context // ends with the term
+
+	supervising sync.Mutex // held while a supervisor changes
 	reassign    chan struct{}
+	handingOver sync.WaitGroup
+
+	assigning sync.Mutex
+	handovers map[streamKey]*handover
 }
 
 // New returns an overlord that does nothing until it is run.
@@ -64,13 +70,13 @@ func (o *Overlord) Run(ctx context.Context) error {
 }
 
 func (o *Overlord) lead(ctx context.Context, epoch metadata.Epoch) error {
-	t := &term{Config: o.config, epoch: epoch, queue: newQueue(), reassign: make(chan struct{}, 1)}
+	t := &term{Config: o.config, epoch: epoch, queue: newQueue(), leads: ctx, reassign: make(chan struct{}, 1), handovers: map[streamKey]*handover{}}
 	if err := t.recoverTasks(ctx); err != nil {
 		return err
 	}
-	t.supervising.Lock()
-	t.assignOrRetry(ctx)
-	t.supervising.Unlock()
+	if err := t.assign(); err != nil {
+		return err
+	}
 	o.term.Store(t)
 	defer o.term.Store(nil)
 	o.isReady()
@@ -108,19 +114,8 @@ func (o *Overlord) DropTable(ctx context.Context, tenant metadata.Tenant, name s
 
 // flush publishes a table's live rows, so that a snapshot taken afterwards holds them.
 func (t *term) flush(ctx context.Context, table *metadata.Table) error {
-	if table == nil || len(table.Streams) == 0 {
-		return nil
-	}
-	workers, err := t.Workers.All()
-	if err != nil {
-		return err
-	}
-	for _, worker := range workers {
-		if err := worker.Client.Flush(ctx, table.ID); err != nil {
-			return err
-		}
-	}
-	return nil
+	workers, _ := t.Workers.All() // without any, only a table with no live rows can be flushed
+	return work.Flush(ctx, workers, t.Catalog.Snapshot(), table)
 }
 
 // signal wakes the receiver of a channel with room for one.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -19,10 +20,13 @@ type queue struct {
 }
 
 type job struct {
-	task   metadata.Task
-	worker peers.Peer[work.Worker]
-	stop   context.CancelFunc // nil while the job waits
+	task    metadata.Task
+	worker  peers.Peer[work.Worker]
+	helpers []string
+	stop    context.CancelCauseFunc // nil while the job waits
 }
+
+var errWorkerLost = errs.New(errs.Unavailable, "its middle manager left the cluster")
 
 func newQueue() *queue { return &queue{changed: make(chan struct{}, 1)} }
 
@@ -46,46 +50,44 @@ func (q *queue) remove(tenant metadata.Tenant, id string) {
 	q.jobs = slices.DeleteFunc(q.jobs, func(j *job) bool {
 		found := j.task.Tenant == tenant && j.task.ID == id
 		if found && j.stop != nil {
-			j.stop()
+			j.stop(nil)
 		}
 		return found
 	})
 	signal(q.changed)
 }
 
-// dispatch calls start for each job that can now run. A table's tasks run one at a time and in the order
-// submitted: each uses all cores anyway, and so overwrites wait for each other rather than fail.
+// requeue makes a job that has stopped wait again, in its old place.
+func (q *queue) requeue(j *job) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	j.stop(nil)
+	j.stop = nil
+	signal(q.changed)
+}
+
+// dispatch stops the jobs whose workers have gone, and calls start for each that can now run.
 func (q *queue) dispatch(ctx context.Context, workers []peers.Peer[work.Worker], start func(context.Context, *job)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	free := map[string]int{}
-	for _, worker := range workers {
-		free[worker.ID] = worker.Client.Capacity()
+	running, room := map[string]peers.Peer[work.Worker]{}, make([]slots, len(workers))
+	for i, worker := range workers {
+		running[worker.ID], room[i] = worker, slots{worker.ID, worker.Client.Capacity()}
 	}
-	for _, j := range q.jobs {
-		if j.stop != nil {
-			free[j.worker.ID]--
-		}
-	}
-	type table struct {
-		tenant metadata.Tenant
-		name   string
-	}
-	taken := map[table]bool{}
-	for _, j := range q.jobs {
-		key := table{j.task.Tenant, j.task.Table}
-		first := !taken[key]
-		taken[key] = true
-		if !first || j.stop != nil {
+	claims := make([]claim, len(q.jobs))
+	for i, j := range q.jobs {
+		claims[i] = claim{tenant: j.task.Tenant, table: j.task.Table, avoid: j.worker.ID}
+		if j.stop == nil {
 			continue
 		}
-		idlest := slices.MaxFunc(workers, func(a, b peers.Peer[work.Worker]) int { return free[a.ID] - free[b.ID] })
-		if free[idlest.ID] <= 0 {
-			return
+		if claims[i].worker = j.worker.ID; running[j.worker.ID].ID == "" {
+			j.stop(errWorkerLost)
 		}
-		free[idlest.ID]--
-		jobCtx, stop := context.WithCancel(ctx)
-		j.worker, j.stop = idlest, stop
+	}
+	for _, placed := range place(claims, room) {
+		j := q.jobs[placed.claim]
+		jobCtx, stop := context.WithCancelCause(ctx)
+		j.worker, j.helpers, j.stop = running[placed.worker], placed.helpers, stop
 		start(jobCtx, j)
 	}
 }

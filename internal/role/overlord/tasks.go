@@ -2,12 +2,15 @@ package overlord
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/metadata"
@@ -15,7 +18,14 @@ import (
 
 const maxUnfinishedTasks = 10_000
 
-const interrupted = "the server stopped while the task was running, so nothing was loaded; submit it again"
+// maxRetries bounds how often a task is run again after it lost its worker, its leader or a service. The task
+// itself may be what brings them down.
+const maxRetries = 3
+
+// retryPause is the wait before a task's first retry after a failure, and triples with each further one.
+var retryPause = 2 * time.Second
+
+const interrupted = "the server stopped each time that the task ran, so nothing was loaded"
 
 // SubmitTask checks a batch task and queues it. It returns the task's id.
 func (o *Overlord) SubmitTask(ctx context.Context, tenant metadata.Tenant, text []byte) (string, error) {
@@ -69,7 +79,12 @@ func (t *term) recoverTasks(ctx context.Context) error {
 		return err
 	}
 	for _, task := range running {
-		if err := t.Catalog.FailTask(ctx, t.epoch, task.Tenant, task.ID, interrupted); err != nil {
+		if task.Retries < maxRetries {
+			err = t.Catalog.RetryTask(ctx, t.epoch, task.Tenant, task.ID)
+		} else {
+			err = t.Catalog.FailTask(ctx, t.epoch, task.Tenant, task.ID, interrupted)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -85,9 +100,8 @@ func (t *term) keepDispatching(ctx context.Context) {
 	defer running.Wait()
 	for ctx.Err() == nil {
 		workersChanged := t.Workers.Changed()
-		if workers, err := t.Workers.All(); err == nil {
-			t.queue.dispatch(ctx, workers, func(ctx context.Context, j *job) { running.Go(func() { t.run(ctx, j) }) })
-		}
+		workers, _ := t.Workers.All() // with none, tasks wait
+		t.queue.dispatch(ctx, workers, func(ctx context.Context, j *job) { running.Go(func() { t.run(ctx, j) }) })
 		select {
 		case <-t.queue.changed:
 		case <-workersChanged:
@@ -96,19 +110,53 @@ func (t *term) keepDispatching(ctx context.Context) {
 	}
 }
 
-// run sees a job to its end. If ctx ends first, whoever ended it or the next leader records the outcome.
+// run makes one attempt at a job. If the term ends first, the next leader takes it from there.
 func (t *term) run(ctx context.Context, j *job) {
-	defer t.queue.remove(j.task.Tenant, j.task.ID)
 	failure := t.attempt(ctx, j)
-	for failure != nil && ctx.Err() == nil {
-		t.Log.Warn("task failed", "task", j.task.ID, "error", failure)
-		if err := t.Catalog.FailTask(ctx, t.epoch, j.task.Tenant, j.task.ID, failure.Error()); errs.KindOf(err) != errs.Unavailable {
+	if errors.Is(context.Cause(ctx), errWorkerLost) && failure != nil {
+		failure = errWorkerLost
+	} else if failure == nil || ctx.Err() != nil {
+		t.queue.remove(j.task.Tenant, j.task.ID)
+		return
+	}
+	retry := errs.KindOf(failure) == errs.Unavailable && j.task.Retries < maxRetries
+	t.Log.Warn("task failed", "task", j.task.ID, "retry", retry, "error", failure)
+	for t.leads.Err() == nil {
+		waiting, err := t.record(j, failure, retry)
+		if waiting {
+			sleep(ctx, retryPause*time.Duration(math.Pow(3, float64(j.task.Retries))))
+			t.queue.requeue(j)
 			return
 		}
-		select {
-		case <-time.After(pauseAfterFailure):
-		case <-ctx.Done():
+		if errs.KindOf(err) != errs.Unavailable {
+			break
 		}
+		sleep(t.leads, pauseAfterFailure)
+	}
+	t.queue.remove(j.task.Tenant, j.task.ID)
+}
+
+// record fences a failed attempt, and reports whether the task waits for another. The attempt may have
+// committed before its reply was lost.
+func (t *term) record(j *job, failure error, retry bool) (waiting bool, err error) {
+	if !retry {
+		return false, t.Catalog.FailTask(t.leads, t.epoch, j.task.Tenant, j.task.ID, failure.Error())
+	}
+	if err := t.Catalog.RetryTask(t.leads, t.epoch, j.task.Tenant, j.task.ID); err != nil {
+		return false, err
+	}
+	task, err := t.Catalog.Task(t.leads, j.task.Tenant, j.task.ID)
+	if err != nil {
+		return false, err
+	}
+	j.task.Retries = task.Retries
+	return task.State == metadata.TaskPending, nil
+}
+
+func sleep(ctx context.Context, duration time.Duration) {
+	select {
+	case <-time.After(duration):
+	case <-ctx.Done():
 	}
 }
 
@@ -134,7 +182,7 @@ func (t *term) attempt(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	return j.worker.Client.RunTask(ctx, j.task, text)
+	return j.worker.Client.RunTask(ctx, work.Order{Task: j.task, Spec: text, Helpers: j.helpers})
 }
 
 func tablesRead(source spec.Source) (tables []string) {

@@ -41,7 +41,8 @@ type client struct {
 	inUse      sync.RWMutex // read-locked by calls, since a call after Close would restart the transport
 }
 
-func newClient(config Config, topic string) *client {
+// newClient follows some topics, or all if given none.
+func newClient(config Config, topics ...string) *client {
 	c := &client{
 		brokers:  kafkago.TCP(config.brokers...),
 		retryFor: retryFor,
@@ -50,7 +51,7 @@ func newClient(config Config, topic string) *client {
 			TLS:            config.tls,
 			SASL:           config.sasl,
 			MetadataTTL:    metadataTTL,
-			MetadataTopics: []string{topic},
+			MetadataTopics: topics,
 		},
 	}
 	c.open, c.markClosed = context.WithCancel(context.Background())

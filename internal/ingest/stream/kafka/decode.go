@@ -18,6 +18,7 @@ import (
 const (
 	lengthAt          = 8
 	lengthCountsFrom  = 12
+	leaderEpochAt     = 12
 	magicAt           = 16
 	checksumAt        = 17
 	attributesAt      = 21 // the checksum covers everything from here on
@@ -25,6 +26,8 @@ const (
 	baseTimestampAt   = 27
 	maxTimestampAt    = 35
 	producerAt        = 43
+	producerEpochAt   = 51
+	sequenceAt        = 53
 	recordCountAt     = 57
 	batchHeaderBytes  = 61
 )

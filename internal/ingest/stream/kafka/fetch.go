@@ -47,25 +47,29 @@ type fetchedPartition struct {
 }
 
 // Fetch implements stream.Log.
-func (l *Log) Fetch(ctx context.Context, partition stream.Partition, from stream.Offset, batch *stream.Batch) error {
-	action := "read " + l.partitionName(partition)
+func (l *Log) Fetch(ctx context.Context, partition stream.Partition, start stream.Position, batch *stream.Batch) error {
+	at, err := l.locate(partition)
+	if err != nil {
+		return err
+	}
+	action, from := "read "+at.String(), start.Offset
 	for {
-		err := l.retry(ctx, action, func(ctx context.Context) error { return l.fetchOnce(ctx, partition, from, batch) })
+		err := l.retry(ctx, action, func(ctx context.Context) error { return l.fetchOnce(ctx, at, from, batch) })
 		if err != nil || batch.Next > from {
 			return err
 		}
 	}
 }
 
-func (l *Log) fetchOnce(ctx context.Context, partition stream.Partition, from stream.Offset, batch *stream.Batch) error {
+func (l *Log) fetchOnce(ctx context.Context, at place, from stream.Offset, batch *stream.Batch) error {
 	batch.Reset(from)
-	fetched, err := l.requestBatches(ctx, partition, from)
+	fetched, err := l.requestBatches(ctx, at, from)
 	if errors.Is(err, kafkago.OffsetOutOfRange) {
-		bounds, boundsErr := l.bounds(ctx, partition, kafkago.ReadUncommitted)
+		bounds, boundsErr := l.bounds(ctx, at, kafkago.ReadUncommitted)
 		if boundsErr != nil {
 			return boundsErr
 		}
-		return cmp.Or(bounds.Check(l.name(), partition, from), err)
+		return cmp.Or(bounds.Check("Kafka topic "+at.topic, numbered(at.index), from), err)
 	}
 	if err != nil {
 		return err
@@ -76,7 +80,7 @@ func (l *Log) fetchOnce(ctx context.Context, partition stream.Partition, from st
 	}
 	// Good batches before a bad one are delivered; the next fetch starts at the bad one and reports it.
 	if err := decodeBatches(fetched.Batches, fetched.Aborted, batch); err != nil && batch.Next == from {
-		return errs.New(errs.KindOf(err), "read %s from offset %d: %w", l.partitionName(partition), from, err)
+		return errs.New(errs.KindOf(err), "read %s from offset %d: %w", at, from, err)
 	}
 	if len(fetched.Batches) > 0 && batch.Next == from {
 		return errors.New("the broker sent no whole batch at or after the offset")
@@ -85,7 +89,7 @@ func (l *Log) fetchOnce(ctx context.Context, partition stream.Partition, from st
 	return nil
 }
 
-func (l *Log) requestBatches(ctx context.Context, partition stream.Partition, from stream.Offset) (*fetchedPartition, error) {
+func (l *Log) requestBatches(ctx context.Context, at place, from stream.Offset) (*fetchedPartition, error) {
 	response, err := roundTrip[*fetchResponse](ctx, l.client, &fetch.Request{
 		ReplicaID:      none,
 		MaxWaitTime:    fetchWaitMillis,
@@ -94,9 +98,9 @@ func (l *Log) requestBatches(ctx context.Context, partition stream.Partition, fr
 		IsolationLevel: int8(l.config.isolation),
 		SessionEpoch:   none,
 		Topics: []fetch.RequestTopic{{
-			Topic: l.topic,
+			Topic: at.topic,
 			Partitions: []fetch.RequestPartition{{
-				Partition:          int32(partition),
+				Partition:          at.index,
 				CurrentLeaderEpoch: none,
 				FetchOffset:        int64(from),
 				LogStartOffset:     none,

@@ -69,7 +69,7 @@ func newTopic(t *testing.T, broker string, configs ...kmsg.CreateTopicsRequestTo
 		_, err := request.RequestWith(context.Background(), admin)
 		check(t, err)
 	})
-	_, err = topic.open(t, nil).Bounds(t.Context(), 0) // waits until the topic has a leader
+	_, err = topic.open(t, nil).Bounds(t.Context(), stream.First) // waits until the topic has a leader
 	check(t, err)
 	return topic
 }
@@ -180,7 +180,7 @@ func TestTransactions(t *testing.T) {
 // The fake ignores this setting; TestDecodeTimestamps covers it without a broker.
 func TestLogAppendTime(t *testing.T) {
 	log := newTopic(t, realBroker(t), kmsg.CreateTopicsRequestTopicConfig{Name: "message.timestamp.type", Value: new("LogAppendTime")}).open(t, nil)
-	_, err := log.Append(t.Context(), 0, stream.Record{TimestampMillis: 1000})
+	_, err := log.Append(t.Context(), stream.First, stream.Record{TimestampMillis: 1000})
 	check(t, err)
 	if got := streamtest.Read(t, log, 0, 1)[0].TimestampMillis; got <= 1000 {
 		t.Errorf("got the time %d, not the broker's", got)
@@ -194,7 +194,7 @@ func TestRefusals(t *testing.T) {
 		}
 		noise := make([]byte, 2<<20)
 		_, _ = rand.Read(noise)
-		if _, err := newTopic(t, broker).open(t, nil).Append(t.Context(), 0, stream.Record{Value: noise}); errs.KindOf(err) != errs.ResourceLimit {
+		if _, err := newTopic(t, broker).open(t, nil).Append(t.Context(), stream.First, stream.Record{Value: noise}); errs.KindOf(err) != errs.ResourceLimit {
 			t.Errorf("an oversized record gave %v", err)
 		}
 	})
@@ -222,7 +222,7 @@ func TestLosingTheClusterIsReported(t *testing.T) {
 		return nil, errors.New("hang up"), true
 	})
 	log.retryFor = 50 * time.Millisecond
-	if err := log.Fetch(t.Context(), 0, 0, new(stream.Batch)); errs.KindOf(err) != errs.Unavailable || !strings.Contains(err.Error(), "events") {
+	if err := log.Fetch(t.Context(), stream.First, stream.At(0), new(stream.Batch)); errs.KindOf(err) != errs.Unavailable || !strings.Contains(err.Error(), "events") {
 		t.Errorf("got %v", err)
 	}
 }

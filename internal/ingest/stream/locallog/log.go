@@ -21,7 +21,7 @@ import (
 )
 
 // Partition is the only partition of a local log.
-const Partition stream.Partition = 0
+const Partition = stream.First
 
 const defaultFileBytes = 64 << 20
 
@@ -95,8 +95,15 @@ func (l *Log) Bounds(_ context.Context, partition stream.Partition) (stream.Boun
 	return stream.Bounds{Earliest: l.files[0].first, Latest: l.lastFile().end.offset}, l.checkPartition(partition)
 }
 
+// End implements stream.Appender.
+func (l *Log) End(ctx context.Context, partition stream.Partition) (stream.Offset, error) {
+	bounds, err := l.Bounds(ctx, partition)
+	return bounds.Latest, err
+}
+
 // Fetch implements stream.Log. What is durable stays readable after appends have begun to fail.
-func (l *Log) Fetch(ctx context.Context, partition stream.Partition, from stream.Offset, batch *stream.Batch) error {
+func (l *Log) Fetch(ctx context.Context, partition stream.Partition, start stream.Position, batch *stream.Batch) error {
+	from := start.Offset
 	if err := cmp.Or(ctx.Err(), l.checkPartition(partition)); err != nil {
 		return err
 	}
@@ -146,7 +153,7 @@ func (l *Log) locate(offset stream.Offset) (location, error) {
 
 func (l *Log) checkPartition(partition stream.Partition) error {
 	if partition != Partition {
-		return errs.New(errs.NotFound, "the log in %s has no partition %d", l.dir, partition)
+		return errs.New(errs.NotFound, "the log in %s has no partition %s", l.dir, partition)
 	}
 	return nil
 }

@@ -125,7 +125,7 @@ func TestLargestRecord(t *testing.T) {
 	_, err := log.Append(t.Context(), Partition, stream.Record{Value: value[:64<<20]})
 	check(t, err)
 	var batch stream.Batch
-	check(t, log.Fetch(t.Context(), Partition, 0, &batch))
+	check(t, log.Fetch(t.Context(), Partition, stream.At(0), &batch))
 	if !bytes.Equal(batch.Records[0].Value, value[:64<<20]) {
 		t.Error("the value came back changed")
 	}

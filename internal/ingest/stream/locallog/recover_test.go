@@ -102,7 +102,7 @@ func TestDamageToAnOlderFileFailsOnlyItsRecords(t *testing.T) {
 		dir := folderWith(t, damaged)
 		check(t, os.WriteFile(newLogFile(dir, 2).path, newFileHeader(), 0o600))
 		log := open(t, dir, Options{})
-		if err := log.Fetch(t.Context(), Partition, 1, new(stream.Batch)); errs.KindOf(err) != errs.Corrupt {
+		if err := log.Fetch(t.Context(), Partition, stream.At(1), new(stream.Batch)); errs.KindOf(err) != errs.Corrupt {
 			t.Errorf("the damaged record gave %v", err)
 		}
 		got := append(streamtest.Values(t, log, 0, 1), streamtest.Values(t, log, 2, streamtest.Append(t, log, "c"))...)

@@ -47,7 +47,7 @@ func Append(t testing.TB, appender stream.Appender, values ...string) stream.Off
 	for i, value := range values {
 		records[i].Value = []byte(value)
 	}
-	next, err := appender.Append(t.Context(), 0, records...)
+	next, err := appender.Append(t.Context(), stream.First, records...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +61,7 @@ func Read(t testing.TB, log stream.Log, from, to stream.Offset) []stream.Record 
 	defer cancel()
 	var records []stream.Record
 	for batch := new(stream.Batch); from < to; from = batch.Next {
-		if err := log.Fetch(ctx, 0, from, batch); err != nil || batch.Next <= from || batch.Latest < batch.Next {
+		if err := log.Fetch(ctx, stream.First, stream.At(from), batch); err != nil || batch.Next <= from || batch.Latest < batch.Next {
 			t.Fatalf("a fetch from %d reached %d of %d: %v", from, batch.Next, batch.Latest, err)
 		}
 		for _, record := range batch.Records {
@@ -88,13 +88,13 @@ func Values(t testing.TB, log stream.Log, from, to stream.Offset) []string {
 // WantBounds checks what partition 0 holds.
 func WantBounds(t testing.TB, log stream.Log, earliest, latest stream.Offset) {
 	t.Helper()
-	if got, err := log.Bounds(t.Context(), 0); err != nil || got != (stream.Bounds{Earliest: earliest, Latest: latest}) {
+	if got, err := log.Bounds(t.Context(), stream.First); err != nil || got != (stream.Bounds{Earliest: earliest, Latest: latest}) {
 		t.Fatalf("the bounds are %+v, want %d to %d: %v", got, earliest, latest, err)
 	}
 }
 
 func testRecordsComeBackUnchanged(t *testing.T, log Subject) {
-	if partitions, err := log.Partitions(t.Context()); err != nil || len(partitions) == 0 || partitions[0] != 0 {
+	if partitions, err := log.Partitions(t.Context()); err != nil || len(partitions) == 0 || partitions[0] != stream.First {
 		t.Fatalf("the partitions are %v: %v", partitions, err)
 	}
 	WantBounds(t, log, 0, 0)
@@ -109,7 +109,7 @@ func testRecordsComeBackUnchanged(t *testing.T, log Subject) {
 	for i := range want {
 		want[i].Offset, want[i].TimestampMillis = stream.Offset(i), now-int64(i)
 	}
-	if next, err := log.Append(t.Context(), 0, want...); err != nil || next != 4 {
+	if next, err := log.Append(t.Context(), stream.First, want...); err != nil || next != 4 {
 		t.Fatalf("appended up to %d: %v", next, err)
 	}
 	WantBounds(t, log, 0, 4)
@@ -121,14 +121,14 @@ func testRecordsComeBackUnchanged(t *testing.T, log Subject) {
 	if got := Read(t, log, 4, Append(t, log, "unstamped")); got[0].TimestampMillis < now {
 		t.Errorf("a record with no time was given %d", got[0].TimestampMillis)
 	}
-	if _, err := log.Append(t.Context(), 0); errs.KindOf(err) != errs.BadRequest {
+	if _, err := log.Append(t.Context(), stream.First); errs.KindOf(err) != errs.BadRequest {
 		t.Errorf("an empty append gave %v", err)
 	}
 }
 
 func fetchInBackground(ctx context.Context, log stream.Log, batch *stream.Batch) <-chan error {
 	done := make(chan error, 1)
-	go func() { done <- log.Fetch(ctx, 0, 0, batch) }()
+	go func() { done <- log.Fetch(ctx, stream.First, stream.At(0), batch) }()
 	return done
 }
 
@@ -137,7 +137,7 @@ func testFetchWaits(t *testing.T, log Subject) {
 	woken := fetchInBackground(t.Context(), log, &batch)
 	briefly, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	if err := log.Fetch(briefly, 0, 0, new(stream.Batch)); !errors.Is(err, context.DeadlineExceeded) {
+	if err := log.Fetch(briefly, stream.First, stream.At(0), new(stream.Batch)); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("a fetch from an empty log gave %v", err)
 	}
 	Append(t, log, "news")
@@ -175,14 +175,14 @@ func testOffsetsOutOfBounds(t *testing.T, log Subject) {
 		t.Errorf("after the expired records came %q", got)
 	}
 	var batch stream.Batch
-	err := log.Fetch(t.Context(), 0, 1, &batch)
+	err := log.Fetch(t.Context(), stream.First, stream.At(1), &batch)
 	if expired, ok := errors.AsType[*stream.ExpiredError](err); !ok || expired.Requested != 1 || expired.Earliest != 3 {
 		t.Errorf("an expired offset gave %v", err)
 	}
-	if err := log.Fetch(t.Context(), 0, 5, &batch); errs.KindOf(err) != errs.Conflict {
+	if err := log.Fetch(t.Context(), stream.First, stream.At(5), &batch); errs.KindOf(err) != errs.Conflict {
 		t.Errorf("an offset past the end gave %v", err)
 	}
-	if err := log.Fetch(t.Context(), 99, 0, &batch); errs.KindOf(err) != errs.NotFound {
+	if err := log.Fetch(t.Context(), "99", stream.At(0), &batch); errs.KindOf(err) != errs.NotFound {
 		t.Errorf("an unknown partition gave %v", err)
 	}
 }
@@ -196,7 +196,7 @@ func testCloseEndsWaiting(t *testing.T, log Subject) {
 	if err := <-done; errs.KindOf(err) != errs.Unavailable {
 		t.Errorf("a waiting fetch gave %v", err)
 	}
-	if _, err := log.Append(t.Context(), 0, stream.Record{}); errs.KindOf(err) != errs.Unavailable {
+	if _, err := log.Append(t.Context(), stream.First, stream.Record{}); errs.KindOf(err) != errs.Unavailable {
 		t.Errorf("a late append gave %v", err)
 	}
 }

@@ -1,0 +1,66 @@
+package stream
+
+import (
+	"encoding/json"
+	"hash/crc32"
+	"strconv"
+	"strings"
+)
+
+// Partition names one of a log's independent sequences of records, as Druid does: "3" in a Kafka topic,
+// "clicks:3" among several topics, and a shard's id in Kinesis.
+type Partition string
+
+// First is the first partition of a log that numbers them.
+const First Partition = "0"
+
+// Number spreads partitions evenly over groups: names that differ only in their last digits get numbers that
+// differ as those do. Assignments are stored in terms of it, so it must not change.
+func (p Partition) Number() int {
+	prefix := strings.TrimRight(string(p), "0123456789")
+	number, _ := strconv.ParseUint(string(p[len(prefix):]), 10, 30) // zero if absent, and the most if too large
+	return int(number) + int(uint16(crc32.ChecksumIEEE([]byte(prefix))))
+}
+
+// Offset orders the records of a partition.
+type Offset int64
+
+// Position is a place from which a partition can be read.
+//
+// A log whose own addresses do not fit an Offset keeps the address in Token, and numbers records by counting on
+// from the position that it was given. Readers that start from one position therefore agree on every offset.
+type Position struct {
+	Offset Offset `json:"offset"`
+	Token  string `json:"token"`
+}
+
+// Ended is the token after the last record of a partition that will never have more.
+const Ended = "EOS"
+
+// At returns the position of an offset, in a log that needs no tokens.
+func At(offset Offset) Position { return Position{Offset: offset} }
+
+func (p Position) String() string {
+	if p.Token != "" {
+		return p.Token
+	}
+	return strconv.FormatInt(int64(p.Offset), 10)
+}
+
+type positionObject Position
+
+// MarshalJSON writes a position without a token as a number.
+func (p Position) MarshalJSON() ([]byte, error) {
+	if p.Token == "" {
+		return json.Marshal(p.Offset)
+	}
+	return json.Marshal(positionObject(p))
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (p *Position) UnmarshalJSON(data []byte) error {
+	if *p = (Position{}); data[0] == '{' {
+		return json.Unmarshal(data, (*positionObject)(p))
+	}
+	return json.Unmarshal(data, &p.Offset)
+}

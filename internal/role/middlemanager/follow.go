@@ -1,0 +1,118 @@
+package middlemanager
+
+import (
+	"time"
+
+	"github.com/ogham-db/ogham/internal/ingest/stream"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// maxGuestIdle is how long a server goes on reading a push log that is assigned to others, after it was last asked to.
+const maxGuestIdle = time.Minute
+
+// sync brings the consumers into line with the newest snapshot, which it returns. It waits for no I/O.
+func (m *MiddleManager) sync() *metadata.Snapshot {
+	if snapshot := m.config.Catalog.Snapshot(); snapshot == m.followed.Load() {
+		return snapshot
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	snapshot := m.config.Catalog.Snapshot()
+	if snapshot == m.followed.Load() {
+		return snapshot
+	}
+	for _, assignment := range snapshot.Assignments() {
+		if assignment.Includes(m.config.ID) {
+			m.ensureConsumer(snapshot, consumerKey{assignment.Table, assignment.Stream})
+		}
+	}
+	for key, c := range m.consumers {
+		if m.wants(snapshot, c) || m.stopped {
+			c.follow(snapshot)
+			continue
+		}
+		delete(m.consumers, key)
+		m.leaving.Go(c.stop)
+	}
+	m.followed.Store(snapshot)
+	return snapshot
+}
+
+func (m *MiddleManager) wants(snapshot *metadata.Snapshot, c *consumer) bool {
+	assignment := snapshot.Assignment(c.table.ID, c.stream)
+	if assignment != nil && assignment.Includes(m.config.ID) {
+		return true
+	}
+	return c.isPush() && (assignment == nil || !m.config.Clustered || time.Since(time.UnixMilli(c.askedMillis.Load())) < maxGuestIdle)
+}
+
+// ensureConsumer returns nil once the server is stopping. The caller holds mu.
+func (m *MiddleManager) ensureConsumer(snapshot *metadata.Snapshot, key consumerKey) *consumer {
+	if m.consumers[key] == nil && !m.stopped {
+		m.consumers[key] = startConsumer(m, snapshot, key)
+	}
+	return m.consumers[key]
+}
+
+// consumerOf returns a stream's consumer, or nil. Any server reads a push log when it is asked to.
+func (m *MiddleManager) consumerOf(key consumerKey) *consumer {
+	known := m.sync().TableByID(key.table) != nil
+	m.mu.RLock()
+	c := m.consumers[key]
+	m.mu.RUnlock()
+	if key.stream != metadata.PushStream || !known {
+		return c
+	}
+	if c == nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		c = m.ensureConsumer(m.config.Catalog.Snapshot(), key)
+	}
+	if c != nil {
+		c.askedMillis.Store(time.Now().UnixMilli())
+	}
+	return c
+}
+
+// follow takes in a snapshot: its settings, which partitions to read, and how far they have been published.
+func (c *consumer) follow(snapshot *metadata.Snapshot) {
+	settings := c.manager.settingsFor(snapshot, c, c.settings.Load())
+	committed, assignment := snapshot.TableByID(c.table.ID).Streams[c.stream], snapshot.Assignment(c.table.ID, c.stream)
+	c.update(func() {
+		c.settings.Store(settings)
+		c.committed = committed
+		for partition, l := range c.lanes {
+			at, known := committed[partition]
+			if !known || c.rankIn(assignment, partition) < 0 {
+				c.closeLane(l)
+			} else if !l.advanceTo(at) { // another server published first, or the offset was reset
+				c.closeLane(l)
+				c.startLane(partition, at).retire(l.stretches)
+			}
+		}
+		for partition, at := range committed {
+			if rank := c.rankIn(assignment, partition); rank >= 0 {
+				l := c.lanes[partition]
+				if l == nil {
+					l = c.startLane(partition, at)
+				}
+				l.standby = rank > 0
+			}
+		}
+	})
+}
+
+// rankIn returns the server's place among a partition's readers, or -1.
+func (c *consumer) rankIn(assignment *metadata.Assignment, partition stream.Partition) int {
+	config, rank := &c.manager.config, -1
+	if assignment != nil {
+		rank = assignment.Rank(config.ID, partition)
+	}
+	switch {
+	case rank >= 0 || !c.isPush():
+		return rank
+	case assignment == nil || !config.Clustered:
+		return 0
+	}
+	return len(assignment.Groups[0])
+}
