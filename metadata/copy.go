@@ -16,7 +16,7 @@ var ownTables = []string{"format", "identity", "leaders", "recent_writes"}
 func (c *Catalog) CheckUnused(ctx context.Context) error { return c.read(ctx).checkUnused() }
 
 func (s *statements) checkUnused() error {
-	if s.row(`SELECT 1 FROM tables UNION ALL SELECT 1 FROM documents UNION ALL SELECT 1 FROM tasks LIMIT 1`, nil, new(int)) {
+	if s.row(`SELECT 1 FROM tables UNION ALL SELECT 1 FROM documents UNION ALL SELECT 1 FROM tasks UNION ALL SELECT 1 FROM dashboards LIMIT 1`, nil, new(int)) {
 		return errs.New(errs.Conflict, "the cluster's catalog already has tables, tasks or settings: give it an empty database")
 	}
 	return s.err
@@ -35,19 +35,24 @@ func (c *Catalog) CopyFrom(ctx context.Context, source *Catalog) error {
 	if err := to.checkUnused(); err != nil {
 		return err
 	}
-	for _, table := range from.texts(`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rowid`) {
-		if !slices.Contains(ownTables, table) {
-			copyTable(from, to, table)
-		}
-	}
-	if to.fail(from.err); to.err != nil {
+	if copyTables(from, to, from); to.err != nil {
 		return to.err
 	}
 	return unavailable(tx.Commit())
 }
 
-func copyTable(from, to *statements, table string) {
-	columns := from.texts(`SELECT name FROM pragma_table_info($1) ORDER BY cid`, table)
+// copyTables takes the names of tables and columns from whichever of the two is embedded.
+func copyTables(from, to, embedded *statements) {
+	for _, table := range embedded.texts(`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rowid`) {
+		if !slices.Contains(ownTables, table) {
+			copyTable(from, to, embedded, table)
+		}
+	}
+	to.fail(from.err)
+}
+
+func copyTable(from, to, embedded *statements, table string) {
+	columns := embedded.texts(`SELECT name FROM pragma_table_info($1) ORDER BY cid`, table)
 	values, destinations, places := make([]any, len(columns)), make([]any, len(columns)), make([]string, len(columns))
 	for i := range columns {
 		destinations[i], places[i] = &values[i], "$"+strconv.Itoa(i+1)

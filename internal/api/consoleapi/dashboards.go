@@ -1,0 +1,33 @@
+package consoleapi
+
+import (
+	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+const maxDashboardBytes = 1 << 20
+
+// DashboardRoutes lists, reads, saves and deletes dashboards.
+func DashboardRoutes(catalog *metadata.Catalog) []api.Route {
+	const all, one = "/api/v1/dashboards", "/api/v1/dashboards/{name}"
+	return []api.Route{
+		{Pattern: "GET " + all, Access: api.Read, Handle: api.JSON(func(r *api.Request) (any, error) {
+			return catalog.Dashboards(r.Context(), r.Principal.Tenant)
+		})},
+		{Pattern: "GET " + one, Access: api.Read, Handle: api.JSON(func(r *api.Request) (any, error) {
+			return catalog.Dashboard(r.Context(), r.Principal.Tenant, r.PathValue("name"))
+		})},
+		{Pattern: "POST " + one, Access: api.Write, MaxBodyBytes: maxDashboardBytes, Handle: api.JSON(func(r *api.Request) (any, error) {
+			var dashboard metadata.Dashboard
+			if err := r.ReadJSON(&dashboard); err != nil {
+				return nil, err
+			}
+			dashboard.Name = r.PathValue("name")
+			return catalog.SaveDashboard(r.Context(), r.Principal.Tenant, dashboard)
+		})},
+		{Pattern: "DELETE " + one, Access: api.Write, Handle: api.JSON(func(r *api.Request) (any, error) {
+			name := r.PathValue("name")
+			return map[string]string{"name": name}, catalog.DeleteDashboard(r.Context(), r.Principal.Tenant, name)
+		})},
+	}
+}

@@ -1,0 +1,32 @@
+// What tables there are.
+
+import { records } from './query.js';
+import { sql } from './sql.js';
+
+/** @typedef {{schema: string, name: string, columns: import('./query.js').Column[]}} Table */
+
+/** Every table, system tables and lookups included. @param {AbortSignal} [signal] @returns {Promise<Table[]>} */
+export async function allTables(signal) {
+  const columns = await records(sql`SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, DATA_TYPE FROM INFORMATION_SCHEMA.COLUMNS
+    ORDER BY 1, 2, ORDINAL_POSITION`, signal);
+  return [...Map.groupBy(columns, (c) => `${c.TABLE_SCHEMA}.${c.TABLE_NAME}`).values()].map((group) => ({
+    schema: group[0].TABLE_SCHEMA,
+    name: group[0].TABLE_NAME,
+    columns: group.map((c) => ({ name: c.COLUMN_NAME, type: c.DATA_TYPE })),
+  }));
+}
+
+/** Whether Ogham fills the table with records of its own work. @param {string} table */
+export const isMonitoring = (table) => table.startsWith('ogham_');
+
+/** The tables that hold rows, with the user's own first. @param {AbortSignal} [signal] */
+export const dataTables = async (signal) =>
+  (await allTables(signal)).filter((table) => table.schema === 'druid').sort((a, b) => +isMonitoring(a.name) - +isMonitoring(b.name));
+
+/** Each table's size. @param {AbortSignal} [signal] */
+export const tableSizes = (signal) => records(sql`SELECT datasource AS name, SUM(num_rows) AS "rows", SUM(size) AS bytes,
+  SUM(is_published) AS segments, SUM(num_rows * is_realtime) AS live, MIN("start") AS "start", MAX("end") AS "end"
+  FROM sys.segments GROUP BY 1 ORDER BY 1`, signal);
+
+/** @param {import('./query.js').Column} column */
+export const typeLabel = ({ type }) => type.toLowerCase();
