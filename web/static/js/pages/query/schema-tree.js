@@ -1,0 +1,44 @@
+import { fill, h } from '../../lib/dom.js';
+import { href } from '../../lib/location.js';
+import { isMonitoring, typeLabel } from '../../lib/schema.js';
+import { name } from '../../lib/sql.js';
+import { iconButton, input } from '../../ui/controls.js';
+import { icon } from '../../ui/icons.js';
+import { tableSql } from './complete.js';
+
+/** @typedef {import('../../lib/schema.js').Table} Table */
+
+/** @param {Table} table */
+const groupOf = ({ schema, name: table }) =>
+  (schema === 'druid' ? (isMonitoring(table) ? 'Monitoring' : 'Tables') : schema === 'lookup' ? 'Lookups' : 'System');
+
+/** @param {Table[]} tables @param {(text: string) => void} insert @param {(query: string) => void} run */
+export function schemaTree(tables, insert, run) {
+  const list = h('div', 'tree'), search = input({ type: 'search', placeholder: 'Find a table or column', 'aria-label': 'Find a table or column', oninput: draw });
+
+  /** @param {Table} table @param {Table['columns']} columns @param {boolean} open */
+  function branch(table, columns, open) {
+    const leaves = h('div');
+    const ontoggle = () => fill(leaves, columns.map((column) => h('button', { type: 'button', class: 'menu-item', onclick: () => insert(name(column.name).text) },
+      h('span', 'clip', column.name), h('small', null, typeLabel(column)))));
+    return h('div', 'branch',
+      h('details', { open, ontoggle }, h('summary', null, icon('down'), h('span', 'clip', groupOf(table) === 'System' ? `${table.schema}.${table.name}` : table.name)), leaves),
+      iconButton('play', `Show rows of ${table.name}`, () => run(`SELECT *\nFROM ${tableSql(table)}\nLIMIT 100`)));
+  }
+
+  function draw() {
+    const matches = (/** @type {{name: string}} */ item) => item.name.toLowerCase().includes(search.value.toLowerCase());
+    const groups = Map.groupBy(tables.filter((table) => matches(table) || table.columns.some(matches)), groupOf);
+    fill(list,
+      !groups.has('Tables') && !search.value && h('p', 'nothing', 'No tables yet. ', h('a', { href: href('load') }, 'Load data')),
+      !groups.size && h('p', 'nothing', 'Nothing matches'),
+      ['Tables', 'Lookups', 'Monitoring', 'System'].filter((group) => groups.has(/** @type {any} */ (group))).map((group) => {
+        const members = groups.get(/** @type {any} */ (group)) ?? [];
+        return [h('small', null, group), ...members.map((table) => (matches(table)
+          ? branch(table, table.columns, group === 'Tables' && members.length === 1) : branch(table, table.columns.filter(matches), true)))];
+      }));
+  }
+
+  draw();
+  return [search, list];
+}

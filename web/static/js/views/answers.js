@@ -1,0 +1,98 @@
+// Runs a view's queries. An answer is kept until the next refresh, so a click repeats only the queries that it changes.
+
+import { label } from '../lib/format.js';
+import { select } from '../lib/query.js';
+import { floor, grainFor, grains, next, second, steps } from '../lib/time.js';
+import { aggregates, measureLabel } from './measures.js';
+import { boundsQuery, topQuery, totalsQuery, trendQuery } from './queries.js';
+import { presets } from './view.js';
+
+/** @typedef {import('./view.js').View} View */
+/** @typedef {import('../lib/time.js').Range} Range */
+
+const maxKept = 200, usualPoints = 200, maxPoints = 3000, splitValues = 6;
+
+/** The grains that a range can be drawn at. @param {Range} range */
+export const fittingGrains = ({ from, to }) => grains.filter((grain) => (to - from) / grain.millis <= maxPoints && grain.millis <= to - from);
+
+/** @param {View} view @param {Range} range */
+export const grainOf = (view, range) => fittingGrains(range).find((grain) => grain.period === view.grain) ?? grainFor(range, usualPoints);
+
+/** @param {Range} range */
+const periodBefore = ({ from, to }) => ({ from: 2 * from - to, to: from });
+
+/** @param {View} view @param {string} column @param {any[]} values @returns {View} */
+const narrowed = (view, column, values) => ({ ...view, filters: [...view.filters, { column, test: 'in', values }] });
+
+/** The answers as of one moment. Make another to refresh. */
+export class Answers {
+  #now = Date.now();
+  /** @type {Map<string, any[][]>} */
+  #kept = new Map();
+  /** @type {Map<string, Promise<any[][]>>} */
+  #bounds = new Map();
+
+  /** @param {{text: string}} query @param {AbortSignal} signal */
+  async #rows(query, signal) {
+    const rows = this.#kept.get(query.text) ?? (await select(query, signal)).rows;
+    if (this.#kept.size >= maxKept) this.#kept.clear();
+    this.#kept.set(query.text, rows);
+    return rows;
+  }
+
+  /** The times that a table's rows span. Every panel waits for this, so they share one query. @param {string} table @returns {Promise<Range>} */
+  async span(table) {
+    const asked = this.#bounds.get(table) ?? select(boundsQuery(table)).then((result) => result.rows);
+    this.#bounds.set(table, asked);
+    asked.catch(() => this.#bounds.delete(table));
+    const [[first, last]] = await asked;
+    return first === null ? { from: this.#now - second, to: this.#now } : { from: Date.parse(first), to: Date.parse(last) + 1 };
+  }
+
+  /** @param {View} view @returns {Promise<Range>} */
+  async range({ table, time }) {
+    if (typeof time !== 'string') return time;
+    const { millis, ends } = presets[time];
+    const span = ends === 'data' ? await this.span(table) : { from: 0, to: this.#now };
+    // Whole steps of the chart, so that its first point is not a part of one.
+    const grain = grainFor(millis ? { from: 0, to: millis } : span, usualPoints), to = next(floor(span.to - 1, grain), grain);
+    return { from: millis ? to - millis : floor(span.from, grain), to };
+  }
+
+  /** Each measure's value, now and before. @param {View} view @param {AbortSignal} signal */
+  async totals(view, signal) {
+    const range = await this.range(view);
+    const [now, before] = await Promise.all([range, ...view.compare ? [periodBefore(range)] : []].map((one) => this.#rows(totalsQuery(view, one), signal)));
+    return view.measures.map((measure, i) => ({ name: measureLabel(measure), value: now[0][i], before: before?.[0][i] }));
+  }
+
+  /** A column's leading values. @param {View} view @param {string} column @param {number} limit @param {AbortSignal} signal */
+  async top(view, column, limit, signal) {
+    const range = await this.range(view), rows = await this.#rows(topQuery(view, range, column, limit), signal);
+    const earlier = view.compare && rows.length
+      ? await this.#rows(topQuery(narrowed(view, column, rows.map(([key]) => key)), periodBefore(range), column), signal) : [];
+    return rows.map(([key, value]) => ({ key, value, before: earlier.find((row) => row[0] === key)?.[1] }));
+  }
+
+  /** The measure over time, or null if no row matches. @param {View} view @param {AbortSignal} signal */
+  async trend(view, signal) {
+    const range = await this.range(view), grain = grainOf(view, range), measure = view.measures[view.focus];
+    const keys = view.split ? (await this.top({ ...view, compare: false }, view.split, splitValues, signal)).map((top) => top.key) : [null];
+    if (!keys.length) return null;
+    const asked = view.split ? narrowed(view, view.split, keys) : view, query = trendQuery(asked, range, grain.period);
+    const [now, before] = await Promise.all([
+      this.#rows(query, signal),
+      view.compare ? this.#rows(trendQuery(asked, periodBefore(range), grain.period, range.to - range.from), signal) : [],
+    ]);
+    if (!now.length && !before.length) return null;
+
+    const xs = steps(range, grain), absent = aggregates[measure.of].zero ? 0 : null;
+    /** @param {any[][]} rows @param {boolean} dashed */
+    const seriesOf = (rows, dashed) => keys.map((key, color) => {
+      const values = new Map(rows.filter((row) => !view.split || row[1] === key).map((row) => [Date.parse(row[0]), row.at(-1)]));
+      const name = view.split ? label(key) : measureLabel(measure);
+      return { name: dashed ? `${name}, period before` : name, color, dashed, values: xs.map((x) => values.get(x) ?? absent) };
+    });
+    return { range, grain, xs, series: [...seriesOf(now, false), ...view.compare ? seriesOf(before, true) : []] };
+  }
+}
