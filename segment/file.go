@@ -135,6 +135,9 @@ func (f *File) Verify() error {
 		if err == nil && s.bitmaps != nil {
 			_, err = s.bitmaps()
 		}
+		if err == nil {
+			err = f.verifyFilter(p)
+		}
 		if err != nil {
 			return err
 		}

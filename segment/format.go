@@ -40,6 +40,7 @@ const (
 	sectionDictionary
 	sectionLengths
 	sectionBitmaps
+	sectionFilter
 )
 
 // section is a checksummed range of a file.

@@ -46,6 +46,7 @@ func Seal(w io.Writer, builders []*Builder, options SealOptions) (Summary, error
 	if err := s.run(jobs); err != nil {
 		return Summary{}, err
 	}
+	addFilters(jobs, s.rows)
 	return s.write(w, jobs)
 }
 
@@ -149,6 +150,9 @@ func (s *sealing) write(w io.Writer, jobs []*job) (Summary, error) {
 	for _, j := range jobs {
 		for i, data := range j.sections {
 			j.part.sections[i].offset = int(summary.SizeBytes)
+			if written := j.part.sections[i]; written.kind == sectionFilter {
+				summary.addFilter(j.part.path[0], written)
+			}
 			put(data)
 		}
 		f.parts = append(f.parts, j.part)

@@ -160,7 +160,7 @@ func (w *partWriter) writeEntries() error {
 		}
 		j.addSection(sectionDictionary, data)
 		if size = merged.Size(); storage == storeText && size > 1 {
-			j.values = textRange(merged.Entry(1), merged.Entry(size-1))
+			j.values, j.words = textRange(merged.Entry(1), merged.Entry(size-1)), merged
 		}
 	}
 	w.place(codesOf, func(source int, b *encoding.Block, n int) (rows, codes []uint32) {

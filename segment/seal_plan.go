@@ -6,6 +6,7 @@ import (
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/segment/dictionary"
 )
 
 // job is the making of one part of a file.
@@ -17,6 +18,7 @@ type job struct {
 
 	sections [][]byte // the bytes of part.sections
 	values   *ValueRange
+	words    *dictionary.Merged // if the values are text
 	err      error
 }
 

@@ -234,7 +234,7 @@ func TestSizesAndForms(t *testing.T) {
 		{"float prices", types.Float, func(int) any { return float64(float32(r.IntN(4000)) / 100) }, true, 12.2},
 		{"odd prices", types.Double, func(int) any { return rarely(r, r.Float64(), float64(r.IntN(4000))/100) }, false, 12.7},
 		{"floats", types.Float, func(int) any { return float64(r.Float32() + 1) }, false, 24},
-		{"ids", types.String, func(int) any { return fmt.Sprintf("%016x", r.Uint64()) }, true, 16 + 58},
+		{"ids", types.String, func(int) any { return fmt.Sprintf("%016x", r.Uint64()) }, true, 16 + 58 + largeBitsPerRow},
 	} {
 		f := sealed(t, SealOptions{}, columnOf(BuilderOptions{}, c.typ, rows, c.value))
 		_, coded := mustColumn(t, f, "x").(Coded)

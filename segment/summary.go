@@ -24,6 +24,15 @@ type Summary struct {
 	// Ranges has, by name, some of the top-level columns whose values are all of one scalar type.
 	// Nothing follows from a column's absence.
 	Ranges map[string]ValueRange `json:"ranges,omitempty"`
+	// Filters has, by name, some of the top-level columns whose values are all text.
+	Filters map[string]FilterPlace `json:"filters,omitempty"`
+}
+
+func (s *Summary) addFilter(column string, written section) {
+	if s.Filters == nil {
+		s.Filters = map[string]FilterPlace{}
+	}
+	s.Filters[column] = FilterPlace{int64(written.offset), int64(written.sizeBytes), written.checksum}
 }
 
 // ValueRange bounds the values of a column that are not null. The bounds need not be values themselves.

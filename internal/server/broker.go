@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/scatter"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
@@ -12,10 +13,16 @@ type brokerRole struct {
 }
 
 func (s *Server) wireBroker() error {
+	engine := &exec.Engine{Budget: s.budget, SpillDir: s.spillDir}
+	rows := &scatter.Server{Engine: engine, Commit: s.catalog.Snapshot, Segments: s.segments, Live: s.liveRows}
+	if s.has(discovery.Historical) || s.has(discovery.MiddleManager) {
+		rows.Serve(s.calls)
+	}
 	s.broker = broker.New(broker.Config{
 		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries,
-		Catalog: s.catalog, Historicals: s.historicals, LiveSources: s.liveSources, Engine: &exec.Engine{Budget: s.budget, SpillDir: s.spillDir},
-		Cluster: systables.Cluster{Discovery: s.register, StreamStatus: s.overlord.StreamStatus, Started: s.started, MemoryBytes: s.config.MemoryBytes},
+		Catalog: s.catalog, Historicals: s.historicals, MiddleManagers: s.middleManagers, Engine: engine,
+		Scatter: &scatter.Client{Self: s.address, Own: rows, Dial: s.client.To}, Store: s.store,
+		Cluster: systables.Cluster{Inventory: s.inventory, Discovery: s.register, StreamStatus: s.overlord.StreamStatus, Started: s.started},
 	})
 	if !s.has(discovery.Broker) {
 		return nil

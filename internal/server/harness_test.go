@@ -134,16 +134,20 @@ func (h harness) rejects(table, column string) []string { return h.read(table, c
 
 func (h harness) read(name, column string, rejects bool) (values []string) {
 	h.Helper()
-	table := h.catalog.Snapshot().Table(metadata.DefaultTenant, name)
+	commit := h.catalog.Snapshot()
+	table := commit.Table(metadata.DefaultTenant, name)
 	if table == nil {
 		return nil
 	}
-	sources, _ := h.liveSources.All()
-	live, err := sources[0].Client.Live(h.Context(), table)
-	if errors.Is(err, serving.ErrStale) {
-		return h.read(name, column, rejects)
+	var live serving.Live
+	for _, group := range serving.LiveGroups(commit, table) {
+		more, err := h.liveRows.ReadLive(h.Context(), group.Cut)
+		if errors.Is(err, serving.ErrStale) {
+			return h.read(name, column, rejects)
+		}
+		h.want(err, nil)
+		live.Rows, live.Rejects = append(live.Rows, more.Rows...), append(live.Rejects, more.Rejects...)
 	}
-	h.want(err, nil)
 	segments, readers := table.Segments, live.Rows
 	if rejects {
 		segments, readers = table.Rejects, live.Rejects

@@ -87,7 +87,7 @@ func TestModesAgree(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), hopeless)
 				result, err := c.db.In(mode).SQL(ctx, q.sql)
 				cancel()
-				if mode == querytest.Spilling && errs.KindOf(err) == errs.ResourceLimit {
+				if mode.BudgetBytes != 0 && errs.KindOf(err) == errs.ResourceLimit {
 					continue // one partition of a window, or a join without keys, cannot spill
 				}
 				if err != nil {

@@ -21,10 +21,9 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/querytest"
 	"github.com/ogham-db/ogham/internal/types"
-	"github.com/ogham-db/ogham/sql"
-	"github.com/ogham-db/ogham/sql/mysql"
 )
 
 func TestScripts(t *testing.T) {
@@ -86,9 +85,9 @@ func answer(t *testing.T, session *querytest.Session, d *datadriven.TestData) st
 	var err error
 	switch d.Cmd {
 	case "query":
-		lines, err = answerSQL(t, session, sql.Parse, d.Input)
+		lines, err = answerSQL(t, session, fragment.SQL, d.Input)
 	case "mysql":
-		lines, err = answerSQL(t, session, mysql.Parse, d.Input)
+		lines, err = answerSQL(t, session, fragment.MySQL, d.Input)
 	case "native":
 		lines, err = answerNative(t, session, d.Input)
 	default:
@@ -102,12 +101,12 @@ func answer(t *testing.T, session *querytest.Session, d *datadriven.TestData) st
 	return strings.Join(lines, "\n") + "\n"
 }
 
-func answerSQL(t *testing.T, session *querytest.Session, parse func(string) (*sql.Statement, error), text string) (lines []string, _ error) {
-	statement, err := parse(text)
+func answerSQL(t *testing.T, session *querytest.Session, language fragment.Language, text string) (lines []string, _ error) {
+	statement, err := language.Parse(text)
 	if err != nil {
 		return nil, err
 	}
-	result, err := session.Statement(t.Context(), statement)
+	result, err := session.Dialect(t.Context(), language, text)
 	for _, row := range result.Rows {
 		cells := make([]string, len(row))
 		for i, value := range row {

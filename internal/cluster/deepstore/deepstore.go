@@ -154,9 +154,29 @@ func (s *Store) Download(ctx context.Context, key, path string) (sizeBytes int64
 	if err := durable.MkdirAll(durable.OS, filepath.Dir(path)); err != nil {
 		return 0, err
 	}
-	return durable.WriteFile(durable.OS, path, func(w io.Writer) error {
-		return storeError("download", key, s.bucket.Download(ctx, key, w, nil))
-	})
+	return durable.WriteFile(durable.OS, path, func(w io.Writer) error { return s.Read(ctx, key, w) })
+}
+
+// Read copies an object to w. A missing object gives errs.NotFound.
+func (s *Store) Read(ctx context.Context, key string, w io.Writer) error {
+	if err := checkKey(key); err != nil {
+		return err
+	}
+	return storeError("download", key, s.bucket.Download(ctx, key, w, nil))
+}
+
+// ReadRange returns some bytes of an object, or fewer if it ends first.
+func (s *Store) ReadRange(ctx context.Context, key string, offset, sizeBytes int64) ([]byte, error) {
+	if err := checkKey(key); err != nil {
+		return nil, err
+	}
+	reader, err := s.bucket.NewRangeReader(ctx, key, offset, sizeBytes, nil)
+	if err != nil {
+		return nil, storeError("read", key, err)
+	}
+	defer reader.Close()
+	data, err := io.ReadAll(reader)
+	return data, storeError("read", key, err)
 }
 
 // Delete removes an object. One that is already gone is no error.

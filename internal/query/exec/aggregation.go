@@ -19,6 +19,7 @@ type aggregation struct {
 	calls    []*aggregate.Call
 	inputs   []measureInput
 	spilled  []types.Type // the columns of a spilled group
+	partial  bool         // whether it gives groups in that form too
 }
 
 // measureInput is where a measure finds its inputs in a batch.
@@ -27,14 +28,20 @@ type measureInput struct {
 	filter int // of a column that is null in the rows to skip; -1 if there is none
 }
 
-func (r *execution) newAggregation(node *plan.Aggregate) (_ operator, err error) {
-	outputs := outputList(valuesOf(node.Keys))
-	g := &aggregation{execution: r, node: node, keyTypes: typesOf(outputs)}
+// aggregationOf returns an aggregation that has no input yet.
+func (r *execution) aggregationOf(node *plan.Aggregate) *aggregation {
+	g := &aggregation{execution: r, node: node, keyTypes: typesOf(valuesOf(node.Keys))}
 	g.spilled = slices.Clone(g.keyTypes)
 	for _, measure := range node.Measures {
-		input := measureInput{args: outputs.positions(measure.Call.Args...), filter: outputs.flagPosition(measure.Filter)}
-		g.calls, g.inputs = append(g.calls, measure.Call), append(g.inputs, input)
-		g.spilled = append(g.spilled, measure.Call.State...)
+		g.calls, g.spilled = append(g.calls, measure.Call), append(g.spilled, measure.Call.State...)
+	}
+	return g
+}
+
+func (r *execution) newAggregation(node *plan.Aggregate) (_ *aggregation, err error) {
+	g, outputs := r.aggregationOf(node), outputList(valuesOf(node.Keys))
+	for _, measure := range node.Measures {
+		g.inputs = append(g.inputs, measureInput{args: outputs.positions(measure.Call.Args...), filter: outputs.flagPosition(measure.Filter)})
 	}
 	g.input, err = r.compile(node.Input, outputs)
 	return g, err

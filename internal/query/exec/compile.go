@@ -14,7 +14,7 @@ import (
 // compile returns an operator that gives expressions of the node's columns. Over a scan, they are evaluated
 // inside it, where they need not read every block.
 func (r *execution) compile(node plan.Node, outputs []*expr.Expr) (operator, error) {
-	if scan, ok := node.(*plan.Scan); ok {
+	if scan, ok := node.(*plan.Scan); ok && r.query.Remote == nil {
 		return r.observe(node, r.newScan(scan, outputs)), nil
 	}
 	op, columns, err := r.operatorFor(node, expr.Columns(outputs...))
@@ -29,16 +29,25 @@ func (r *execution) compile(node plan.Node, outputs []*expr.Expr) (operator, err
 
 // operatorFor returns an operator that gives at least the wanted ones of a node's columns, and lists what it gives.
 func (r *execution) operatorFor(node plan.Node, wanted []*expr.Column) (op operator, columns []*expr.Column, err error) {
+	if r.query.Remote != nil {
+		if op, columns, err = r.scattered(node, wanted); op != nil || err != nil {
+			return op, columns, err
+		}
+	}
 	switch node := node.(type) {
+	case *source:
+		return node.op, node.columns, nil
 	case *plan.Values:
 		return &values{r, node.Rows}, node.Output, nil
+	case *plan.External:
+		return &external{r, node, wanted}, wanted, nil
 	case *plan.Filter:
 		return r.newFilter(node, wanted)
 	case *plan.Project:
 		op, err = r.compile(node.Input, pick(valuesOf(node.Output), node.Columns(), wanted))
 		return op, wanted, err
 	case *plan.Aggregate:
-		op, err = r.newAggregation(node)
+		op, err = r.aggregator(node, false)
 		return op, node.Columns(), err
 	case *plan.Sort:
 		op, err = r.newSort(node, node.Input, node.Keys, wanted, plan.NoLimit)

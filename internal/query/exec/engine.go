@@ -5,6 +5,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -27,6 +28,8 @@ type Engine struct {
 
 	// dictionaries keeps, for text columns that are grouped by, ids that hold across segments.
 	dictionaries memory.Shelf
+	// partials keeps the groups of whole segments.
+	partials memory.Shelf
 }
 
 // Storage is the snapshot of stored tables that one query reads.
@@ -41,23 +44,27 @@ type Part struct {
 	Reader segment.Reader
 	// Visible lists the times at which its rows still belong to the table; nil means all.
 	Visible []chrono.Interval
+	// Name, unless empty, identifies the reader's rows for good.
+	Name string
 }
 
 // Query is one run of a plan that has been through package rewrite.
 type Query struct {
 	Plan    plan.Node
 	Storage Storage
+	// Remote, unless nil, takes the place of Storage.
+	Remote  Remote
+	Caching Caching
 	// Profile, unless nil, is filled with what each node did.
 	Profile Profile
+	// Concurrent lets several workers call emit at once.
+	Concurrent bool
 }
 
 // Run passes the query's rows to emit, one batch at a time. A batch lasts only for the call, and so does what
 // emit takes from the arena.
 func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vector.Batch) error) (err error) {
-	r := &execution{ctx: ctx, engine: e, query: q, workers: e.Workers}
-	if r.workers == 0 {
-		r.workers = runtime.GOMAXPROCS(0)
-	}
+	r := e.begin(ctx, q)
 	defer r.cleanUp()
 	defer recoverInto(&err)
 	root, err := r.compile(q.Plan, q.Plan.Columns())
@@ -67,8 +74,10 @@ func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vect
 	var oneAtATime sync.Mutex
 	err = root.run(func() sink {
 		return func(a *vector.Arena, batch vector.Batch, _ uint64) error {
-			oneAtATime.Lock()
-			defer oneAtATime.Unlock()
+			if !q.Concurrent {
+				oneAtATime.Lock()
+				defer oneAtATime.Unlock()
+			}
 			return emit(a, batch)
 		}
 	})
@@ -78,12 +87,17 @@ func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vect
 	return err
 }
 
+func (e *Engine) begin(ctx context.Context, q Query) *execution {
+	return &execution{ctx: ctx, engine: e, query: q, workers: cmp.Or(e.Workers, runtime.GOMAXPROCS(0))}
+}
+
 // execution is the state of one query.
 type execution struct {
 	ctx     context.Context
 	engine  *Engine
 	query   Query
 	workers int
+	scattering
 
 	mutex    sync.Mutex
 	cleanups []func()

@@ -85,8 +85,8 @@ func (w *groupingWorker) spill() error {
 	})
 }
 
-// finish gives the groups to the sinks.
-func (p *groupingPass) finish(open func() sink) error {
+// combine moves all groups to the first worker, for as long as none has spilled.
+func (p *groupingPass) combine() error {
 	if len(p.workers) == 0 {
 		p.newWorker()
 	}
@@ -105,9 +105,20 @@ func (p *groupingPass) finish(open func() sink) error {
 			return err
 		}
 	}
-	if p.partitions != nil {
+	return nil
+}
+
+// finish gives the groups to the sinks.
+func (p *groupingPass) finish(open func() sink) error {
+	switch err := p.combine(); {
+	case err != nil:
+		return err
+	case p.partial:
+		return p.export(open())
+	case p.partitions != nil:
 		return p.finishSpilled(open)
 	}
+	first := p.workers[0]
 	defer first.hold.Release()
 	results, err := first.table.Finish()
 	if err != nil {

@@ -57,6 +57,8 @@ func hasOneWorker(node plan.Node) bool {
 	switch node := node.(type) {
 	case *plan.Sort, *plan.Limit, *plan.Values, *plan.Window:
 		return true
+	case *plan.External:
+		return node.InOrder
 	case *plan.Project:
 		return hasOneWorker(node.Input)
 	case *plan.Filter:

@@ -52,10 +52,7 @@ type compiledHint struct {
 
 func (r *execution) newScan(node *plan.Scan, outputs []*expr.Expr) *scan {
 	s := &scan{execution: r, node: node, fields: node.Fields, columns: node.Columns(), outputs: outputs}
-	s.time = slices.IndexFunc(s.fields, func(f plan.Field) bool {
-		return len(f.Path) == 1 && f.Path[0] == types.TimeColumn && f.Column.Type.Layout() == types.Longs
-	})
-	if s.time < 0 {
+	if s.time = slices.IndexFunc(s.fields, isTime); s.time < 0 {
 		time := expr.NewColumn(types.TimeColumn, types.Timestamp)
 		s.time, s.columns = len(s.fields), append(s.columns, time)
 		s.fields = append(slices.Clip(s.fields), plan.Field{Column: time, Path: []string{types.TimeColumn}})
@@ -65,6 +62,10 @@ func (r *execution) newScan(node *plan.Scan, outputs []*expr.Expr) *scan {
 	}
 	s.program = eval.Compile(s.columns, outputs...)
 	return s
+}
+
+func isTime(f plan.Field) bool {
+	return len(f.Path) == 1 && f.Path[0] == types.TimeColumn && f.Column.Type.Layout() == types.Longs
 }
 
 func (s *scan) takeHint(position int, h *hint) {
@@ -133,9 +134,7 @@ func (s *scan) report(offered int, parts []*scannedPart) {
 		}
 		indexed = append(indexed, p.indexesUsed()...)
 	}
-	slices.Sort(indexed)
-	s.note(s.node, "segmentsRead=%d segmentsPruned=%d rowsTested=%d indexes=%v",
-		read, max(offered, s.node.TableParts)-read, s.rowsTested.Load(), slices.Compact(indexed))
+	s.record(s.node, Step{Segments: max(offered, s.node.TableParts), SegmentsRead: read, RowsTested: s.rowsTested.Load(), Indexes: indexed})
 }
 
 // scanWorker is one worker's view of one block at a time.

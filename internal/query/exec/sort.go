@@ -57,21 +57,34 @@ type sortWorker struct {
 	boundary *boundary
 }
 
-func (s *sorting) run(open func() sink) error {
+// collect runs the input, and returns a worker that has all rows that did not spill, and how to give up their memory.
+func (s *sorting) collect() (all *sortWorker, release func(), err error) {
 	var workers []*sortWorker
-	err := s.input.run(func() sink {
+	err = s.input.run(func() sink {
 		w := &sortWorker{sorting: s, hold: s.hold()}
 		workers = append(workers, w)
 		return w.push
 	})
 	if err != nil && (err != errEnough || !s.unsorted) { //nolint:errorlint // it is never wrapped
-		return err
+		return nil, nil, err
 	}
-	all := &sortWorker{sorting: s}
+	all = &sortWorker{sorting: s}
 	for _, w := range workers {
-		defer w.hold.Release()
 		all.buffer.absorb(&w.buffer)
 	}
+	return all, func() {
+		for _, w := range workers {
+			w.hold.Release()
+		}
+	}, nil
+}
+
+func (s *sorting) run(open func() sink) error {
+	all, release, err := s.collect()
+	if err != nil {
+		return err
+	}
+	defer release()
 	push := open()
 	give := func(a *vector.Arena, batch vector.Batch, position uint64) error {
 		batch.Columns = batch.Columns[:s.outputs]
@@ -83,9 +96,7 @@ func (s *sorting) run(open func() sink) error {
 	if err := all.spill(); err != nil {
 		return err
 	}
-	for _, w := range workers {
-		w.hold.Release()
-	}
+	release()
 	return s.mergeRuns(give)
 }
 

@@ -1,22 +1,30 @@
 package native
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
 )
 
-// textSummary is what segmentMetadata tells of a column of text in one or more segments.
-type textSummary struct {
-	cardinality     int64 // the greatest in any one segment
-	sizeBytes       int64
-	least, greatest any
+// TextQuestion asks for summaries of some columns. It travels as JSON, as they do.
+type TextQuestion struct {
+	Columns []string `json:"columns"`
+	Sizes   bool     `json:"sizes,omitempty"`
+}
+
+// TextSummary is what segmentMetadata tells of a column of text in one or more segments.
+type TextSummary struct {
+	Cardinality int64 `json:"cardinality"` // the greatest in any one segment
+	SizeBytes   int64 `json:"sizeBytes"`
+	// Least and Greatest count only if Cardinality is not zero.
+	Least    []byte `json:"least"`
+	Greatest []byte `json:"greatest"`
 }
 
 func isText(t types.Type) bool { return t == types.String || t == types.MultiString }
@@ -28,20 +36,29 @@ func (a analysis) columns(ctx context.Context, segments []Segment) (object, erro
 		schema, rows = schema.Widen(s.Schema), rows+s.Rows
 	}
 	schema = slices.DeleteFunc(schema, func(field types.Field) bool { return !a.includes(field.Name) })
-	summaries := make([]textSummary, len(schema))
-	for i := 0; i < len(segments) && (a.wants["cardinality"] || a.wants["minmax"] || a.wants["size"]); i++ {
-		if err := segments[i].Read(ctx, func(reader segment.Reader) error { return a.summarise(ctx, reader, schema, summaries) }); err != nil {
+	question, summaries := TextQuestion{Sizes: a.wants["size"]}, map[string]TextSummary{}
+	for _, field := range schema {
+		if isText(field.Type) && (a.wants["cardinality"] || a.wants["minmax"] || a.wants["size"]) {
+			question.Columns = append(question.Columns, field.Name)
+		}
+	}
+	for i := 0; i < len(segments) && len(question.Columns) > 0; i++ {
+		own, err := segments[i].Summarise(ctx, question)
+		if err != nil {
 			return nil, err
+		}
+		for name, summary := range own {
+			summaries[name] = summaries[name].with(summary)
 		}
 	}
 	columns := make(object, len(schema))
 	for i, field := range schema {
-		columns[i] = member{field.Name, a.column(field, summaries[i], rows)}
+		columns[i] = member{field.Name, a.column(field, summaries[field.Name], rows)}
 	}
 	return columns, nil
 }
 
-func (a analysis) column(field types.Field, text textSummary, rows int64) object {
+func (a analysis) column(field types.Field, text TextSummary, rows int64) object {
 	const numberBytes = 8
 	name := field.Type.Native()
 	switch field.Type.Kind() {
@@ -50,62 +67,61 @@ func (a analysis) column(field types.Field, text textSummary, rows int64) object
 	case types.KindJSON:
 		name = "json"
 	}
-	var cardinality any
+	var cardinality, least, greatest any
+	if text.Cardinality > 0 {
+		least, greatest = string(text.Least), string(text.Greatest)
+	}
 	var sizeBytes int64
 	if isText(field.Type) {
-		cardinality = text.cardinality * types.FromBool(a.wants["cardinality"])
+		cardinality = text.Cardinality * types.FromBool(a.wants["cardinality"])
 	}
 	if a.wants["size"] {
-		sizeBytes = text.sizeBytes + numberBytes*rows*types.FromBool(field.Type.Layout() <= types.Doubles)
+		sizeBytes = text.SizeBytes + numberBytes*rows*types.FromBool(field.Type.Layout() <= types.Doubles)
 	}
 	return object{
 		{"typeSignature", field.Type.Native()}, {"type", name}, {"hasMultipleValues", field.Type == types.MultiString},
 		{"hasNulls", field.Name != types.TimeColumn}, // as in Druid, true means that it may
 		{"size", sizeBytes}, {"cardinality", cardinality},
-		{"minValue", a.ifWanted("minmax", text.least)}, {"maxValue", a.ifWanted("minmax", text.greatest)}, {"errorMessage", nil},
+		{"minValue", a.ifWanted("minmax", least)}, {"maxValue", a.ifWanted("minmax", greatest)}, {"errorMessage", nil},
 	}
 }
 
-func (a analysis) summarise(ctx context.Context, reader segment.Reader, schema types.Schema, summaries []textSummary) error {
-	arena := vector.NewArena()
+// Answer summarises, by name, those of the columns that hold text in a segment.
+func (q TextQuestion) Answer(ctx context.Context, reader segment.Reader) (map[string]TextSummary, error) {
+	arena, summaries := vector.NewArena(), map[string]TextSummary{}
 	defer arena.Release()
-	for i, field := range schema {
-		if !isText(field.Type) {
-			continue
-		}
-		column, err := reader.Column(field.Name)
+	for _, name := range q.Columns {
+		column, err := reader.Column(name)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return err
+			return nil, err
 		}
 		if arena.Reset(); column == nil || !isText(column.Type()) {
 			continue
 		}
-		if coded, isCoded := column.(segment.Coded); isCoded && !a.wants["size"] {
+		if coded, isCoded := column.(segment.Coded); isCoded && !q.Sizes {
 			if dictionary, isSorted := coded.Domain().(vector.Sorted); isSorted && dictionary.Size() > 1 {
-				ends := dictionary.Decode(arena, []uint32{1, uint32(dictionary.Size() - 1)})
-				summaries[i].include(dictionary.Size()-1, ends.Strings...)
+				ends := dictionary.Decode(arena, []uint32{1, uint32(dictionary.Size() - 1)}).Strings
+				summaries[name] = TextSummary{Cardinality: int64(dictionary.Size() - 1), Least: []byte(ends[0]), Greatest: []byte(ends[1])}
 				continue
 			}
 		}
-		summaries[i].scan(arena, column, reader.Rows())
+		summaries[name] = scanText(arena, column, reader.Rows())
 	}
-	return nil
+	return summaries, nil
 }
 
-// include takes in one segment's number of distinct values, and some values among which are its least and greatest.
-func (t *textSummary) include(cardinality int, values ...string) {
-	t.cardinality = max(t.cardinality, int64(cardinality))
-	for _, value := range values {
-		if least, known := t.least.(string); !known || value < least {
-			t.least = strings.Clone(value)
-		}
-		if greatest, known := t.greatest.(string); !known || value > greatest {
-			t.greatest = strings.Clone(value)
-		}
+func (t TextSummary) with(other TextSummary) TextSummary {
+	if t.Cardinality == 0 || other.Cardinality > 0 && bytes.Compare(other.Least, t.Least) < 0 {
+		t.Least = other.Least
 	}
+	if bytes.Compare(other.Greatest, t.Greatest) > 0 {
+		t.Greatest = other.Greatest
+	}
+	t.Cardinality, t.SizeBytes = max(t.Cardinality, other.Cardinality), t.SizeBytes+other.SizeBytes
+	return t
 }
 
-func (t *textSummary) scan(a *vector.Arena, column segment.Column, rows int) {
+func scanText(a *vector.Arena, column segment.Column, rows int) (t TextSummary) {
 	distinct := map[string]bool{}
 	for block := 0; block*vector.BatchRows < rows; block++ {
 		a.Reset()
@@ -113,9 +129,12 @@ func (t *textSummary) scan(a *vector.Arena, column segment.Column, rows int) {
 		texts = cmp.Or(texts.Elements, texts)
 		for row, text := range texts.Strings {
 			if !texts.IsNull(row) {
-				distinct[text], t.sizeBytes = true, t.sizeBytes+int64(len(text))
+				distinct[text], t.SizeBytes = true, t.SizeBytes+int64(len(text))
 			}
 		}
 	}
-	t.include(len(distinct), slices.Collect(maps.Keys(distinct))...)
+	if values := slices.Collect(maps.Keys(distinct)); len(values) > 0 {
+		t.Cardinality, t.Least, t.Greatest = int64(len(values)), []byte(slices.Min(values)), []byte(slices.Max(values))
+	}
+	return t
 }

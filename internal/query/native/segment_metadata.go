@@ -8,7 +8,6 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/types"
-	"github.com/ogham-db/ogham/segment"
 )
 
 // Segment is what segmentMetadata needs to know of a segment, or of a set of live rows.
@@ -17,8 +16,8 @@ type Segment struct {
 	Interval        chrono.Interval
 	Rows, SizeBytes int64
 	Schema          types.Schema
-	// Read lends the rows to use. It is only called for the analyses that look at values.
-	Read func(ctx context.Context, use func(segment.Reader) error) error
+	// Summarise answers a question about its rows. It is only called for the analyses that look at values.
+	Summarise func(context.Context, TextQuestion) (map[string]TextSummary, error)
 
 	// The rest says how the rows were ingested. What is not known is nil.
 	Metrics          []json.RawMessage // the metricsSpec

@@ -13,7 +13,6 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
-	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/naive"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -43,12 +42,12 @@ type Database struct {
 	t       testing.TB
 	tables  map[string][layouts][]segment.Reader
 	rows    naive.Tables
-	engines map[Mode]*exec.Engine
+	engines map[Mode]*engines
 }
 
 // New returns a database without tables.
 func New(t testing.TB) *Database {
-	return &Database{t: t, tables: map[string][layouts][]segment.Reader{}, rows: naive.Tables{}, engines: map[Mode]*exec.Engine{}}
+	return &Database{t: t, tables: map[string][layouts][]segment.Reader{}, rows: naive.Tables{}, engines: map[Mode]*engines{}}
 }
 
 // Schema returns the schema of a table whose columns are discovered, with its time in "t" or else at the epoch.

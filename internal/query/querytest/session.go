@@ -14,13 +14,13 @@ import (
 	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/naive"
 	"github.com/ogham-db/ogham/internal/query/native"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/query/rewrite"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
-	"github.com/ogham-db/ogham/segment"
 	"github.com/ogham-db/ogham/sql"
 )
 
@@ -33,7 +33,9 @@ type Mode struct {
 	BudgetBytes int64
 	// NoAssembly holds for the whole process while a query runs, so tests that use it cannot be parallel.
 	NoAssembly bool
-	naive      bool
+	// Wire is how the parts are reached.
+	Wire  Wire
+	naive bool
 }
 
 // Naive runs the plan, before any rewrite, on the reference evaluator.
@@ -49,6 +51,9 @@ var Modes = []Mode{
 	{Name: "pieces", Layout: Pieces, Workers: 3},
 	{Name: "no assembly", Layout: Sealed, Workers: 1, NoAssembly: true},
 	Spilling,
+	{Name: "fragments", Layout: Pieces, Workers: 2, Wire: Fragments},
+	{Name: "spilling fragments", Layout: Pieces, Workers: 2, Wire: Fragments, BudgetBytes: Spilling.BudgetBytes},
+	{Name: "columns", Layout: Pieces, Workers: 2, Wire: Columns},
 }
 
 // Session is a database in one mode, as a catalog, a storage and a runner of native queries.
@@ -58,12 +63,17 @@ type Session struct {
 
 	db   *Database
 	mode Mode
+	// recipe is that of the query under way, if it was given as text.
+	recipe *fragment.Recipe
 }
 
 // In returns a session. Those of one mode share an engine, and so what it keeps between queries.
 func (d *Database) In(mode Mode) *Session {
 	if d.engines[mode] == nil {
-		d.engines[mode] = &exec.Engine{Budget: memory.NewBudget(cmp.Or(mode.BudgetBytes, 1<<32)), Workers: mode.Workers}
+		d.engines[mode] = &engines{}
+		for i := range d.engines[mode].each {
+			d.engines[mode].each[i] = exec.Engine{Budget: memory.NewBudget(cmp.Or(mode.BudgetBytes, 1<<32)), Workers: mode.Workers}
+		}
 	}
 	return &Session{db: d, mode: mode}
 }
@@ -91,7 +101,9 @@ func (s *Session) Table(schema, name string) (*plan.Table, error) {
 		table.Times = chrono.Interval{Start: min(table.Times.Start, times.Start), End: max(table.Times.End, times.End)}
 		table.Schema, table.RowCount = table.Schema.Widen(reader.Schema()), table.RowCount+int64(reader.Rows())
 	}
-	table.Schema = table.Schema.Queried()
+	if table.Schema = table.Schema.Queried(); s.recipe != nil {
+		s.recipe.Saw(schema, name, table)
+	}
 	return table, nil
 }
 
@@ -110,7 +122,9 @@ func (s *Session) Segments(_ context.Context, table string) (segments []native.S
 	for i, reader := range s.db.tables[table][s.mode.Layout] {
 		segments = append(segments, native.Segment{
 			ID: fmt.Sprint(table, "_", i), Interval: reader.Times(), Rows: int64(reader.Rows()), Schema: reader.Schema(),
-			Read: func(_ context.Context, use func(segment.Reader) error) error { return use(reader) },
+			Summarise: func(ctx context.Context, q native.TextQuestion) (map[string]native.TextSummary, error) {
+				return q.Answer(ctx, reader)
+			},
 		})
 	}
 	return segments, nil
@@ -128,10 +142,17 @@ func (s *Session) Run(ctx context.Context, node plan.Node, emit func(*vector.Are
 	if err != nil {
 		return err
 	}
-	engine := s.db.engines[s.mode]
-	err = engine.Run(ctx, exec.Query{Plan: node, Storage: s, Profile: s.Profile}, emit)
-	if held := engine.Budget.UsedBytes(); held != 0 {
-		s.db.t.Errorf("%s: %d bytes are still claimed after the query", s.mode.Name, held)
+	engines, query := &s.db.engines[s.mode].each, exec.Query{Plan: node, Storage: s, Profile: s.Profile}
+	if s.mode.Wire != Direct {
+		query.Remote = remote{s, node}
+	}
+	if err = engines[0].Run(ctx, query, emit); s.recipe != nil {
+		s.recipe.Earlier++
+	}
+	for i := range engines {
+		if held := engines[i].Budget.UsedBytes(); held != 0 {
+			s.db.t.Errorf("%s: %d bytes are still claimed after the query", s.mode.Name, held)
+		}
 	}
 	return err
 }
@@ -165,7 +186,13 @@ type Result struct {
 
 // SQL runs a query in Druid SQL.
 func (s *Session) SQL(ctx context.Context, text string) (Result, error) {
-	statement, err := sql.Parse(text)
+	return s.Dialect(ctx, fragment.SQL, text)
+}
+
+// Dialect runs a query in a dialect of SQL.
+func (s *Session) Dialect(ctx context.Context, language fragment.Language, text string) (Result, error) {
+	defer s.begin(language, text)()
+	statement, err := language.Parse(text)
 	if err != nil {
 		return Result{}, err
 	}
@@ -195,6 +222,7 @@ func (s *Session) Statement(ctx context.Context, statement *sql.Statement) (Resu
 
 // Native runs a native query, and returns its reply.
 func (s *Session) Native(ctx context.Context, body string) ([]byte, error) {
+	defer s.begin(fragment.Native, body)()
 	query, err := native.Parse([]byte(body))
 	if err != nil {
 		return nil, err

@@ -9,10 +9,14 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/scatter"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
 	"github.com/ogham-db/ogham/metadata"
@@ -30,17 +34,22 @@ type Config struct {
 	// MaxQueries is how many queries run at once; more wait their turn. Zero means the default.
 	MaxQueries int
 
-	Catalog     *metadata.Catalog
-	Historicals *peers.Set[serving.Historical]
-	LiveSources *peers.Set[serving.LiveSource]
-	Engine      *exec.Engine
-	Cluster     systables.Cluster
+	Catalog        *metadata.Catalog
+	Historicals    *peers.Set[serving.Historical]
+	MiddleManagers *peers.Set[serving.LiveHolder]
+	Scatter        *scatter.Client
+	Store          *deepstore.Store
+	Engine         *exec.Engine
+	Cluster        systables.Cluster
 }
 
 // Broker is safe for concurrent use.
 type Broker struct {
 	config Config
 	slots  chan struct{} // holds one value for each running query
+
+	results, filters memory.Shelf
+	prefetching      atomic.Bool // whether filters are being fetched for later queries
 
 	mu      sync.Mutex
 	queries map[*Query]struct{} // running or waiting

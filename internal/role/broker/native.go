@@ -3,21 +3,21 @@ package broker
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 
-	"github.com/ogham-db/ogham/internal/cluster/serving"
-	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/scatter"
+	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/native"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
-	"github.com/ogham-db/ogham/segment"
 )
 
 // NativeQuery is a JSON query that is ready to run. It must be closed.
 type NativeQuery struct {
 	*Query
 	parsed *native.Query
+	body   []byte
 }
 
 // PrepareNative starts a query: it takes its turn, and its timeout begins to run.
@@ -34,16 +34,16 @@ func (b *Broker) PrepareNative(ctx context.Context, caller Caller, body []byte) 
 	if err != nil {
 		return nil, err
 	}
-	return &NativeQuery{Query: query, parsed: parsed}, nil
+	return &NativeQuery{Query: query, parsed: parsed, body: body}, nil
 }
 
 // Run writes the answer in Druid's JSON.
 func (q *NativeQuery) Run(w io.Writer) error {
 	out := &countingWriter{to: w}
 	return q.blame(q.broker.withSnapshot(q.ctx, q.caller.Tenant, func(s *snapshot) error {
-		err := q.parsed.Run(q.ctx, runner{s, q.Options}, out)
-		if out.sizeBytes > 0 && errors.Is(err, serving.ErrStale) {
-			return errs.New(errs.Unavailable, "rows were published while the answer was being sent; try again")
+		err := q.parsed.Run(q.ctx, &runner{s, q.Options, fragment.Recipe{Language: fragment.Native, Text: q.body}}, out)
+		if out.sizeBytes > 0 {
+			return tooLate(err)
 		}
 		return err
 	}))
@@ -60,13 +60,16 @@ func (w *countingWriter) Write(p []byte) (int, error) {
 }
 
 // Segments implements native.Runner.
-func (r runner) Segments(_ context.Context, name string) (segments []native.Segment, err error) {
+func (r *runner) Segments(_ context.Context, name string) (segments []native.Segment, err error) {
 	table, err := r.stored(name)
 	if err != nil {
 		return nil, err
 	}
-	add := func(s *metadata.Segment, read func(context.Context, func(segment.Reader) error) error) {
-		described := native.Segment{ID: s.DruidID(name), Interval: s.Chunk, Rows: s.Rows, SizeBytes: s.SizeBytes, Schema: s.Summary.Schema, Read: read}
+	add := func(s *metadata.Segment, task func() scatter.Task, part int) {
+		described := native.Segment{ID: s.DruidID(name), Interval: s.Chunk, Rows: s.Rows, SizeBytes: s.SizeBytes, Schema: s.Summary.Schema}
+		described.Summarise = func(ctx context.Context, question native.TextQuestion) (map[string]native.TextSummary, error) {
+			return r.broker.config.Scatter.Summarise(ctx, task(), part, question)
+		}
 		if made := s.Ingestion; made != nil {
 			described.Metrics, described.QueryGranularity, described.Rollup = made.Metrics, &made.QueryGranularity, &made.Rollup
 			described.TimestampSpec = types.AppendJSON(nil, map[string]any{
@@ -75,19 +78,19 @@ func (r runner) Segments(_ context.Context, name string) (segments []native.Segm
 		}
 		segments = append(segments, described)
 	}
-	for _, stored := range table.segments {
-		add(stored, func(ctx context.Context, use func(segment.Reader) error) error {
-			borrowed := &storage{snapshot: r.snapshot}
-			defer borrowed.release()
-			parts, err := borrowed.borrow(ctx, []*metadata.Segment{stored})
-			if err != nil {
-				return err
-			}
-			return use(parts[0].Reader)
-		})
+	for i, stored := range table.segments {
+		add(stored, func() scatter.Task {
+			tasks := table.tasks(table.segments[i:i+1], chrono.Interval{})
+			r.broker.route(tasks)
+			return tasks[0]
+		}, 0)
 	}
-	for i, live := range r.describeLive(table) {
-		add(live, func(_ context.Context, use func(segment.Reader) error) error { return use(table.live[i]) })
+	described := r.describeLive(table)
+	for _, live := range table.live {
+		for part := range live.parts {
+			add(described[0], live.task, part)
+			described = described[1:]
+		}
 	}
 	return segments, nil
 }

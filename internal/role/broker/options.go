@@ -10,6 +10,8 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/query/exec"
+	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
 )
@@ -21,12 +23,16 @@ type Options struct {
 	Zone            *chrono.Zone
 	StringifyArrays bool
 
+	language                 fragment.Language
 	queryID, sqlQueryID      string
 	timeout                  time.Duration // zero means none
 	nowMillis                int64
 	outerLimit               int64
 	approximateCountDistinct bool
 	unnestMultiValues        bool
+
+	caching                             exec.Caching
+	useResultCache, populateResultCache bool
 }
 
 // contextReader reads boxed values as leniently as Druid does, and keeps the first fault.
@@ -39,12 +45,17 @@ func (b *Broker) commonOptions(c *contextReader) Options {
 	c.refuseFlag("bySegment", true, "use a segmentMetadata query, or sys.segments")
 	c.refuseFlag("realtimeSegmentsOnly", true, "filter on __time instead")
 	const longestMillis = math.MaxInt64 / int64(time.Millisecond)
+	useSegments, useResults := c.flag("useCache", true), c.flag("useResultLevelCache", true)
 	return Options{
 		Zone:              chrono.UTC,
 		queryID:           c.id("queryId"),
 		timeout:           time.Duration(min(c.count("timeout", b.config.Timeout.Milliseconds()), longestMillis)) * time.Millisecond,
 		nowMillis:         time.Now().UnixMilli(),
 		unnestMultiValues: c.flag("groupByEnableMultiValueUnnesting", true),
+
+		caching:             exec.Caching{Use: useSegments, Populate: c.flag("populateCache", useSegments)},
+		useResultCache:      useResults,
+		populateResultCache: c.flag("populateResultLevelCache", useResults),
 	}
 }
 
@@ -113,8 +124,11 @@ func (c *contextReader) id(key string) string {
 	return id
 }
 
-func (c *contextReader) mysql() bool {
-	return strings.EqualFold(c.choice("dialect", "druid", "mysql"), "mysql")
+func (c *contextReader) dialect() fragment.Language {
+	if strings.EqualFold(c.choice("dialect", "druid", "mysql"), "mysql") {
+		return fragment.MySQL
+	}
+	return fragment.SQL
 }
 
 func (c *contextReader) choice(key string, offered ...string) string {

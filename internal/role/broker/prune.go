@@ -6,46 +6,56 @@ import (
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
 )
 
-// summaryTest is false only of segments in which no row can match.
-type summaryTest func(*segment.Summary) bool
+// segmentTest is false only of segments in which no row can match.
+type segmentTest func(*metadata.Segment) bool
 
-func anySegment(*segment.Summary) bool { return true }
+func anySegment(*metadata.Segment) bool { return true }
 
 // valueTest tells from the catalog's value ranges whether any of a plan's scans of a table can use a segment.
-func valueTest(root plan.Node, table string) summaryTest {
-	var scans []summaryTest
+func valueTest(root plan.Node, table string) segmentTest {
+	var scans []segmentTest
 	plan.Walk(root, func(node plan.Node) bool {
 		if scan, isScan := node.(*plan.Scan); isScan && scan.Table == table {
-			scans = append(scans, conditionTest(scan, scan.Filter))
+			scans = append(scans, conditionTest(scan, scan.Filter, nil))
 		}
 		return true
 	})
 	return either(scans)
 }
 
-func either(tests []summaryTest) summaryTest {
-	return func(s *segment.Summary) bool {
-		return slices.ContainsFunc(tests, func(test summaryTest) bool { return test(s) })
+func either(tests []segmentTest) segmentTest {
+	return func(s *metadata.Segment) bool {
+		return slices.ContainsFunc(tests, func(test segmentTest) bool { return test(s) })
 	}
 }
 
-func conditionTest(scan *plan.Scan, e *expr.Expr) summaryTest {
+// filterSource returns a column's Bloom filter, or nil.
+type filterSource func(s *metadata.Segment, column string) segment.Filter
+
+// conditionTest goes by Bloom filters if it is given any, and otherwise by value ranges.
+func conditionTest(scan *plan.Scan, e *expr.Expr, filters filterSource) segmentTest {
 	switch {
 	case e == nil:
 	case e.Op == expr.OpAnd || e.Op == expr.OpOr:
-		tests := make([]summaryTest, len(e.Args))
+		tests := make([]segmentTest, len(e.Args))
 		for i, arg := range e.Args {
-			tests[i] = conditionTest(scan, arg)
+			tests[i] = conditionTest(scan, arg, filters)
 		}
 		if e.Op == expr.OpOr {
 			return either(tests)
 		}
-		return func(s *segment.Summary) bool {
-			return !slices.ContainsFunc(tests, func(test summaryTest) bool { return !test(s) })
+		return func(s *metadata.Segment) bool {
+			return !slices.ContainsFunc(tests, func(test segmentTest) bool { return !test(s) })
 		}
+	case filters != nil && e.Op == expr.OpIn:
+		return filterTest(scan, e.Args[0], e.Value.([]any), filters)
+	case filters != nil && e.Op == expr.OpEqual && e.Args[1].IsLiteral():
+		return filterTest(scan, e.Args[0], []any{e.Args[1].Value}, filters)
+	case filters != nil:
 	case e.Op == expr.OpIsNull:
 		return rangeTest(scan, e.Args[0], func(r segment.ValueRange) bool { return r.HasNulls })
 	case e.Op == expr.OpIn:
@@ -65,16 +75,39 @@ func conditionTest(scan *plan.Scan, e *expr.Expr) summaryTest {
 	return anySegment
 }
 
-// rangeTest applies a test to the range of an operand that is a stored column, read as it is stored.
-func rangeTest(scan *plan.Scan, operand *expr.Expr, test func(segment.ValueRange) bool) summaryTest {
+// storedName returns the name of the top-level column, other than the time, that an operand is.
+func storedName(scan *plan.Scan, operand *expr.Expr) (name string, is bool) {
 	column := operand.Untyped()
 	i := slices.IndexFunc(scan.Fields, func(f plan.Field) bool { return f.Column == column })
 	if i < 0 || len(scan.Fields[i].Path) > 1 || column.Name == types.TimeColumn {
+		return "", false
+	}
+	return scan.Fields[i].Path[0], true
+}
+
+// rangeTest applies a test to the range of an operand that is a stored column, read as it is stored.
+func rangeTest(scan *plan.Scan, operand *expr.Expr, test func(segment.ValueRange) bool) segmentTest {
+	name, isStored := storedName(scan, operand)
+	if !isStored {
 		return anySegment
 	}
-	name := scan.Fields[i].Path[0]
-	return func(s *segment.Summary) bool {
-		r, known := s.Ranges[name]
-		return !known || r.Type != column.Type || test(r)
+	return func(s *metadata.Segment) bool {
+		r, known := s.Summary.Ranges[name]
+		return !known || r.Type != operand.Untyped().Type || test(r)
+	}
+}
+
+// filterTest asks whether an operand that is a stored column of text may have one of some values.
+func filterTest(scan *plan.Scan, operand *expr.Expr, values []any, filters filterSource) segmentTest {
+	name, isStored := storedName(scan, operand)
+	if !isStored || operand.Untyped().Type != types.String {
+		return anySegment
+	}
+	return func(s *metadata.Segment) bool {
+		filter := filters(s, name)
+		return filter == nil || slices.ContainsFunc(values, func(value any) bool {
+			text, isText := value.(string)
+			return !isText || filter.MayHold(text)
+		})
 	}
 }

@@ -3,32 +3,37 @@ package broker
 import (
 	"context"
 
+	"github.com/ogham-db/ogham/internal/cluster/scatter"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/query/rewrite"
 )
 
-// runner runs plans on a snapshot. It implements native.Runner.
+// runner runs the plans of one query on a snapshot. It implements native.Runner.
 type runner struct {
 	*snapshot
 	options Options
+	// text has the query's language, text and parameters, and counts its plans.
+	text fragment.Recipe
 }
 
 // Env implements native.Runner.
-func (r runner) Env() *expr.Env { return r.env(r.options) }
+func (r *runner) Env() *expr.Env { return r.env(r.options) }
 
 // Run implements native.Runner.
-func (r runner) Run(ctx context.Context, node plan.Node, emit Emit) error {
+func (r *runner) Run(ctx context.Context, node plan.Node, emit Emit) error {
 	node, err := r.optimize(node)
 	if err != nil {
 		return err
 	}
-	return r.execute(ctx, node, nil, emit)
+	defer func() { r.text.Earlier++ }()
+	return r.cached(node, emit, func(emit Emit) error { return r.execute(ctx, node, nil, emit) })
 }
 
-func (r runner) optimize(node plan.Node) (plan.Node, error) {
+func (r *runner) optimize(node plan.Node) (plan.Node, error) {
 	if !r.options.unnestMultiValues {
 		if err := refuseMultiValueKeys(node); err != nil {
 			return nil, err
@@ -37,10 +42,31 @@ func (r runner) optimize(node plan.Node) (plan.Node, error) {
 	return rewrite.Apply(node)
 }
 
-func (r runner) execute(ctx context.Context, node plan.Node, profile exec.Profile, emit Emit) error {
-	borrowed := &storage{snapshot: r.snapshot, plan: node}
-	defer borrowed.release()
-	return r.broker.config.Engine.Run(ctx, exec.Query{Plan: node, Storage: borrowed, Profile: profile}, emit)
+func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profile, emit Emit) error {
+	rows := &storage{snapshot: r.snapshot, query: scatter.Query{Tenant: r.tenant, Root: node}}
+	defer rows.release()
+	query := exec.Query{Plan: node, Storage: rows, Profile: profile, Caching: r.options.caching}
+	query.Caching.Scope = r.scope()
+	if !r.isLocal(node) {
+		query.Remote, rows.query.Recipe, rows.query.Lookups = rows, r.recipe(), r.lookups()
+	}
+	return r.broker.config.Engine.Run(ctx, query, emit)
+}
+
+// scope is what functions may depend on without showing it in a plan.
+func (r *runner) scope() string { return string(r.text.Language) + " " + r.options.Zone.String() }
+
+// recipe returns what another server needs to arrive at the same plan.
+func (r *runner) recipe() *fragment.Recipe {
+	recipe, o := r.text, r.options
+	recipe.Zone, recipe.NowMillis, recipe.ApproximateCountDistinct = o.Zone.String(), o.nowMillis, o.approximateCountDistinct
+	if recipe.Language != fragment.Native && o.outerLimit != plan.NoLimit {
+		recipe.OuterLimit = &o.outerLimit
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	recipe.Tables = r.planned.Tables
+	return &recipe
 }
 
 func refuseMultiValueKeys(root plan.Node) (err error) {

@@ -1,26 +1,18 @@
 package broker
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/chrono"
-	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
-	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
-	"github.com/ogham-db/ogham/segment"
 )
 
 const (
-	// maxSnapshots bounds the attempts of one query. Each retry means that rows were published in the last instant.
-	maxSnapshots = 20
-
 	rejectsTable = "rejects"
 	// rejectsScan is what plans call sys.rejects. No user's table has a slash in its name.
 	rejectsScan = plan.SystemSchema + "/" + rejectsTable
@@ -33,44 +25,39 @@ type snapshot struct {
 	tenant metadata.Tenant
 	commit *metadata.Snapshot
 
-	mu     sync.Mutex
-	tables map[string]*storedTable // those named so far, with or without rows
+	mu      sync.Mutex
+	tables  map[string]*storedTable // those named so far, with or without rows
+	planned fragment.Recipe         // has the tables that planning saw
 }
 
 // storedTable is a table's rows in one snapshot.
 type storedTable struct {
 	plan.Table
 	segments []*metadata.Segment
-	live     []segment.Reader
+	live     []liveRows
 	// liveRejects came with the live rows.
-	liveRejects   []segment.Reader
+	liveRejects   []liveRows
 	liveIngestion *metadata.Ingestion
 }
 
-// withSnapshot calls use, and again with a newer snapshot for as long as it fails with serving.ErrStale.
-func (b *Broker) withSnapshot(ctx context.Context, tenant metadata.Tenant, use func(*snapshot) error) error {
-	for attempt := 1; ; attempt++ {
-		s := &snapshot{ctx: ctx, broker: b, tenant: tenant, commit: b.config.Catalog.Snapshot(), tables: map[string]*storedTable{}}
-		err := use(s)
-		if !errors.Is(err, serving.ErrStale) || attempt == maxSnapshots {
-			return err
-		}
-		if err := b.config.Catalog.Refresh(ctx); err != nil {
-			return err
-		}
-	}
+func (s *snapshot) lookups() fragment.Lookups {
+	return s.broker.config.Scatter.Own.Lookups(s.commit, s.tenant)
 }
 
 func (s *snapshot) env(o Options) *expr.Env {
-	env := &expr.Env{Zone: o.Zone, NowMillis: o.nowMillis, Lookups: map[string]map[string]string{}}
-	for _, lookup := range s.commit.Lookups(s.tenant) {
-		env.Lookups[lookup.Name] = lookup.Entries
-	}
-	return env
+	return &expr.Env{Zone: o.Zone, NowMillis: o.nowMillis, Lookups: s.lookups().Entries}
 }
 
 // Table implements plan.Catalog.
 func (s *snapshot) Table(schema, name string) (*plan.Table, error) {
+	table, err := s.find(schema, name)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.planned.Saw(schema, name, table)
+	return table, err
+}
+
+func (s *snapshot) find(schema, name string) (*plan.Table, error) {
 	switch {
 	case schema == plan.DataSchema:
 		return s.dataTable(name)
@@ -96,7 +83,7 @@ func (s *snapshot) TableNames(schema string) (names []string) {
 func (s *snapshot) system() *systables.Source {
 	config := s.broker.config
 	return &systables.Source{
-		Cluster: config.Cluster, Catalog: config.Catalog, Historicals: config.Historicals, Tenant: s.tenant, Commit: s.commit,
+		Cluster: config.Cluster, Catalog: config.Catalog, Tenant: s.tenant, Commit: s.commit,
 		Tables: s.allTables, Queries: func() []systables.Query { return s.broker.openQueries(s.tenant) },
 	}
 }
@@ -143,45 +130,6 @@ func (s *snapshot) stored(name string) (*storedTable, error) {
 	return table, nil
 }
 
-func (s *snapshot) addLive(table *storedTable, known *metadata.Table) error {
-	if len(known.Streams) == 0 {
-		return nil
-	}
-	sources, err := s.broker.config.LiveSources.All()
-	if err != nil {
-		return err
-	}
-	for _, source := range sources {
-		live, err := source.Client.Live(s.ctx, known)
-		if err != nil {
-			return err
-		}
-		table.live, table.liveRejects = append(table.live, live.Rows...), append(table.liveRejects, live.Rejects...)
-		table.liveIngestion = cmp.Or(live.Ingestion, table.liveIngestion)
-	}
-	for _, rows := range table.live {
-		table.Schema = widen(table.Schema, rows.Schema())
-	}
-	return nil
-}
-
-// describeLive presents a table's sets of live rows as Druid presents real-time segments.
-func (s *snapshot) describeLive(table *storedTable) []*metadata.Segment {
-	described := make([]*metadata.Segment, len(table.live))
-	for i, rows := range table.live {
-		file := metadata.File{Chunk: rows.Times(), Summary: segment.Summary{Schema: rows.Schema()}, Ingestion: table.liveIngestion}
-		described[i] = &metadata.Segment{File: file, Rows: int64(rows.Rows()), AddedMillis: s.broker.config.Cluster.Started.UnixMilli(), Number: i}
-	}
-	return described
-}
-
-func widen(schema, other types.Schema) types.Schema {
-	if slices.Equal(schema, other) {
-		return schema
-	}
-	return schema.Widen(other)
-}
-
 // rejects gathers the rejects of all tables into one.
 func (s *snapshot) rejects() (*plan.Table, error) {
 	all := &storedTable{Table: plan.Table{Name: rejectsScan, Schema: metadata.RejectsSchema}}
@@ -209,8 +157,10 @@ func (t *storedTable) measure() {
 	for _, s := range t.segments {
 		add(s.Rows, visibleTimes(s))
 	}
-	for _, rows := range t.live {
-		add(int64(rows.Rows()), rows.Times())
+	for _, live := range t.live {
+		for _, part := range live.parts {
+			add(part.Rows, part.Times)
+		}
 	}
 }
 

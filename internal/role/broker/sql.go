@@ -4,15 +4,16 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/sql"
-	"github.com/ogham-db/ogham/sql/mysql"
 )
 
 // Request is a SQL query.
@@ -32,9 +33,11 @@ type Statement struct {
 	// Columns describes the result. Names may repeat.
 	Columns types.Schema
 
-	snapshot *snapshot
-	plan     plan.Node // as bound
-	explain  sql.Explain
+	parsed     *sql.Statement
+	parameters []Parameter
+	runner     *runner
+	plan       plan.Node // as bound
+	explain    sql.Explain
 }
 
 // Prepare starts a query: it takes its turn and its snapshot, and its timeout begins to run.
@@ -47,38 +50,67 @@ func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, erro
 	if err != nil {
 		return nil, err
 	}
-	statement := &Statement{Query: query, explain: parsed.Explain}
+	statement := &Statement{Query: query, parsed: parsed, parameters: request.Parameters, explain: parsed.Explain}
 	defer func() {
 		if statement.Columns == nil { // after a panic too
 			query.Close()
 		}
 	}()
-	err = b.withSnapshot(query.ctx, request.Tenant, func(s *snapshot) (err error) {
-		binding := s.binding(options)
-		if binding.Parameters, err = literals(binding.Env, request.Parameters); err != nil {
-			return err
-		}
-		statement.snapshot = s
-		statement.plan, err = binder.Bind(parsed, binding)
-		return err
-	})
-	if err != nil {
+	if err := b.withSnapshot(query.ctx, request.Tenant, statement.bind); err != nil {
 		return nil, query.blame(err)
-	}
-	if options.outerLimit != plan.NoLimit {
-		statement.plan = &plan.Limit{Input: statement.plan, Count: options.outerLimit}
 	}
 	statement.Columns = resultColumns(parsed.Explain, statement.plan.Columns())
 	return statement, nil
 }
 
-// Run passes the result to emit.
-func (s *Statement) Run(emit Emit) error {
-	r := runner{s.snapshot, s.Options}
-	if s.explain != sql.NoExplain {
-		return s.blame(s.runExplain(r, emit))
+func (s *Statement) bind(to *snapshot) (err error) {
+	s.runner = &runner{snapshot: to, options: s.Options, text: fragment.Recipe{Language: s.Options.language, Text: []byte(s.sql)}}
+	binding := to.binding(s.Options)
+	if binding.Parameters, err = literals(binding.Env, s.parameters); err != nil {
+		return err
 	}
-	return s.blame(r.Run(s.ctx, s.plan, emit))
+	for _, parameter := range binding.Parameters {
+		literal, err := fragment.LiteralOf(parameter)
+		if err != nil {
+			return err
+		}
+		s.runner.text.Parameters = append(s.runner.text.Parameters, literal)
+	}
+	if s.plan, err = binder.Bind(s.parsed, binding); s.Options.outerLimit != plan.NoLimit {
+		s.plan = &plan.Limit{Input: s.plan, Count: s.Options.outerLimit}
+	}
+	return err
+}
+
+// Run passes the result to emit. Until the first rows have gone there, it may start again on a newer snapshot.
+func (s *Statement) Run(emit Emit) error {
+	begun := false
+	noting := func(a *vector.Arena, batch vector.Batch) error {
+		begun = true
+		return emit(a, batch)
+	}
+	return s.blame(s.runner.orNewer(func(on *snapshot) error {
+		err := s.runOn(on, noting)
+		if begun {
+			return tooLate(err)
+		}
+		return err
+	}))
+}
+
+func (s *Statement) runOn(on *snapshot, emit Emit) error {
+	if on != s.runner.snapshot {
+		if err := s.bind(on); err != nil {
+			return err
+		}
+		if !slices.Equal(s.Columns, resultColumns(s.explain, s.plan.Columns())) {
+			return errs.New(errs.Unavailable, "a table's columns changed just as the query began; try again")
+		}
+	}
+	if s.explain != sql.NoExplain {
+		return s.runExplain(s.runner, emit)
+	}
+	return s.runner.Run(s.ctx, s.plan, emit)
 }
 
 // Description is what is known of a statement before it has values for its parameters.
@@ -105,11 +137,9 @@ func (b *Broker) Describe(ctx context.Context, request Request) (Description, er
 
 // parse reads the text, and the context as its SET statements leave it.
 func (b *Broker) parse(request Request) (*sql.Statement, Options, error) {
-	given, parse := &contextReader{values: request.Context}, sql.Parse
-	if given.mysql() {
-		parse = mysql.Parse
-	}
-	parsed, err := parse(request.SQL)
+	given := &contextReader{values: request.Context}
+	language := given.dialect()
+	parsed, err := language.Parse(request.SQL)
 	if err = cmp.Or(given.err, err); err != nil {
 		return nil, Options{}, err
 	}
@@ -125,6 +155,7 @@ func (b *Broker) parse(request Request) (*sql.Statement, Options, error) {
 		values[setting.Key] = setting.Value
 	}
 	options, err := b.sqlOptions(values)
+	options.language = language
 	return parsed, options, err
 }
 

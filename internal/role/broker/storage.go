@@ -7,16 +7,17 @@ import (
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/chrono"
-	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/scatter"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/metadata"
 )
 
-// storage is the segments that one run of a plan borrows. It implements exec.Storage.
+// storage is how one run of a plan reaches its rows: as exec.Storage if all are in this process, or as exec.Remote.
 type storage struct {
-	snapshot *snapshot
-	plan     plan.Node // only Parts needs it
+	*snapshot
+	query scatter.Query // without a recipe if all rows are in this process
 
 	mu       sync.Mutex
 	releases []func()
@@ -24,71 +25,106 @@ type storage struct {
 
 // Parts implements exec.Storage.
 func (s *storage) Parts(ctx context.Context, name string, within chrono.Interval) ([]exec.Part, error) {
-	table, err := s.snapshot.stored(name)
+	table, err := s.stored(name)
 	if err != nil {
 		return nil, err
 	}
-	mayMatch := valueTest(s.plan, name)
-	var wanted []*metadata.Segment
-	for _, stored := range table.segments {
-		if stored.Summary.Times.Overlaps(within) && (!stored.Partial() || stored.Shows(within)) && mayMatch(&stored.Summary) {
-			wanted = append(wanted, stored)
-		}
+	tasks := table.tasks(table.segmentsFor(within, valueTest(s.query.Root, name)), within)
+	items := make([]*scatter.Item, len(tasks))
+	for i, task := range tasks {
+		items[i] = task.Item
 	}
-	parts, err := s.borrow(ctx, wanted)
+	share, release, err := s.broker.config.Scatter.Own.Open(ctx, items)
 	if err != nil {
 		return nil, err
 	}
-	for _, rows := range table.live {
-		if rows.Times().Overlaps(within) {
-			parts = append(parts, exec.Part{Reader: rows})
-		}
-	}
-	if len(parts) > len(wanted) {
-		slices.SortStableFunc(parts, func(a, b exec.Part) int { return cmp.Compare(a.Reader.Times().Start, b.Reader.Times().Start) })
-	}
-	return parts, nil
-}
-
-// borrow asks each historical once, for its share of the segments.
-func (s *storage) borrow(ctx context.Context, segments []*metadata.Segment) ([]exec.Part, error) {
-	if len(segments) == 0 {
-		return nil, nil
-	}
-	servers, err := s.snapshot.broker.config.Historicals.All()
-	if err != nil {
-		return nil, err
-	}
-	parts := make([]exec.Part, len(segments))
-	share, positions := make([]*metadata.Segment, 0, len(segments)), make([]int, 0, len(segments))
-	for _, server := range servers {
-		share, positions = share[:0], positions[:0]
-		for i, stored := range segments {
-			if peers.Choose(servers, string(stored.ID)).ID == server.ID {
-				share, positions = append(share, stored), append(positions, i)
-			}
-		}
-		if len(share) == 0 {
-			continue
-		}
-		loan, err := server.Client.Lend(ctx, share)
-		if err != nil {
-			return nil, err
-		}
-		s.mu.Lock()
-		s.releases = append(s.releases, loan.Release)
-		s.mu.Unlock()
-		for i, position := range positions {
-			if parts[position].Reader = loan.Readers[i]; share[i].Partial() {
-				parts[position].Visible = share[i].Visible
-			}
-		}
-	}
-	return parts, nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.releases = append(s.releases, release)
+	return share.Parts, nil
 }
 
 func (s *storage) release() {
 	for _, release := range s.releases {
 		release()
 	}
+}
+
+// Scatter implements exec.Remote.
+func (s *storage) Scatter(ctx context.Context, f *exec.Fragment, g *exec.Gather) error {
+	scan, within := f.Scan(), f.Within()
+	table, err := s.stored(scan.Table)
+	if err != nil {
+		return err
+	}
+	tasks := table.tasks(s.broker.withValues(ctx, scan, table.segmentsFor(within, valueTest(scan, scan.Table))), within)
+	s.broker.route(tasks)
+	return s.broker.config.Scatter.Scatter(ctx, s.query, f, tasks, g)
+}
+
+// isLocal reports whether this process has all rows of a plan's tables.
+func (s *snapshot) isLocal(root plan.Node) bool {
+	historicals, _ := s.broker.config.Historicals.All()
+	alone, local := len(historicals) == 1 && historicals[0].Address == s.broker.config.Scatter.Self, true
+	for _, table := range s.scanned(root) {
+		local = local && (alone || len(table.segments) == 0) && !slices.ContainsFunc(table.live, func(l liveRows) bool { return l.item.Held == nil })
+	}
+	return local
+}
+
+// scanned lists the tables that a plan reads.
+func (s *snapshot) scanned(root plan.Node) (tables []*storedTable) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	plan.Walk(root, func(node plan.Node) bool {
+		if scan, is := node.(*plan.Scan); is && !slices.Contains(tables, s.tables[scan.Table]) {
+			tables = append(tables, s.tables[scan.Table])
+		}
+		return true
+	})
+	return tables
+}
+
+// segmentsFor returns the segments that may have rows within an interval, and that pass a test.
+func (t *storedTable) segmentsFor(within chrono.Interval, mayMatch segmentTest) (wanted []*metadata.Segment) {
+	for _, stored := range t.segments {
+		if stored.Summary.Times.Overlaps(within) && (!stored.Partial() || stored.Shows(within)) && mayMatch(stored) {
+			wanted = append(wanted, stored)
+		}
+	}
+	return wanted
+}
+
+// tasks returns one for each segment, still without servers, and then those for the live rows within an interval.
+func (t *storedTable) tasks(segments []*metadata.Segment, within chrono.Interval) []scatter.Task {
+	type part struct {
+		start  int64
+		number *int
+	}
+	tasks, parts := make([]scatter.Task, len(segments), len(segments)+len(t.live)), make([]part, len(segments))
+	items, stored, numbers := make([]scatter.Item, len(segments)), make([]serving.Stored, len(segments)), make([]int, len(segments))
+	for i, s := range segments {
+		stored[i] = serving.StoredOf(s)
+		if items[i] = (scatter.Item{Segment: &stored[i], Numbers: numbers[i : i+1]}); s.Partial() {
+			items[i].Visible = s.Visible
+		}
+		tasks[i], parts[i] = scatter.Task{Item: &items[i], Rows: s.Rows}, part{s.Summary.Times.Start, &numbers[i]}
+	}
+	for _, live := range t.live {
+		if !slices.ContainsFunc(live.parts, func(p serving.LivePart) bool { return p.Times.Overlaps(within) }) {
+			continue
+		}
+		task := live.task()
+		for i, p := range live.parts {
+			parts = append(parts, part{p.Times.Start, &task.Numbers[i]})
+		}
+		tasks = append(tasks, task)
+	}
+	if len(parts) > len(segments) {
+		slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.start, b.start) })
+	}
+	for number, p := range parts {
+		*p.number = number
+	}
+	return tasks
 }

@@ -1,0 +1,107 @@
+package broker
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ogham-db/ogham/internal/cluster/scatter"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment"
+)
+
+// liveRows is the rows, or the rejects, of one fixed cut.
+type liveRows struct {
+	item    scatter.Item
+	holders []string
+	parts   []serving.LivePart
+}
+
+// task numbers the parts in their own order.
+func (l liveRows) task() scatter.Task {
+	task := scatter.Task{Item: &l.item, Servers: l.holders, Warm: len(l.holders)}
+	for i, part := range l.parts {
+		task.Numbers, task.Rows = append(task.Numbers, i), task.Rows+part.Rows
+	}
+	return task
+}
+
+// addLive fixes the cut of each of a table's groups of partitions.
+func (s *snapshot) addLive(table *storedTable, known *metadata.Table) error {
+	if len(known.Streams) == 0 {
+		return nil
+	}
+	groups := serving.LiveGroups(s.commit, known)
+	cuts, holders := make([]scatter.Live, len(groups)), make([][]string, len(groups))
+	var asking errgroup.Group
+	for i, group := range groups {
+		holders[i] = s.broker.holdersOf(group)
+		ask := func() (err error) {
+			cuts[i], err = s.broker.config.Scatter.Live(s.ctx, group.Cut, holders[i])
+			return err
+		}
+		if len(groups) > 1 {
+			asking.Go(ask)
+		} else if err := ask(); err != nil {
+			return err
+		}
+	}
+	if err := asking.Wait(); err != nil {
+		return err
+	}
+	for i := range cuts {
+		table.addCut(&cuts[i], holders[i], s.broker.config.Scatter.Self)
+	}
+	return nil
+}
+
+// holdersOf spreads queries over a group's replicas, unless this process is one.
+func (b *Broker) holdersOf(group serving.LiveGroup) (addresses []string) {
+	running, _ := b.config.MiddleManagers.All() // with none, the cut finds no server
+	for _, holder := range serving.Holders(group, running) {
+		addresses = append(addresses, holder.Address)
+	}
+	if len(addresses) > 1 {
+		first := slices.Index(addresses, b.config.Scatter.Self)
+		if first < 0 {
+			first = rand.IntN(len(addresses)) //nolint:gosec // it only spreads load
+		}
+		addresses[0], addresses[first] = addresses[first], addresses[0]
+	}
+	return addresses
+}
+
+func (t *storedTable) addCut(live *scatter.Live, holders []string, self string) {
+	var rows, rejects []segment.Reader
+	if held := live.Held; held != nil {
+		rows, rejects, holders = held.Rows, held.Rejects, []string{self}
+	}
+	if len(live.Rows) > 0 {
+		t.live = append(t.live, liveRows{scatter.Item{Cut: &live.Cut, Held: rows}, holders, live.Rows})
+	}
+	if len(live.Rejects) > 0 {
+		t.liveRejects = append(t.liveRejects, liveRows{scatter.Item{Cut: &live.Cut, Rejects: true, Held: rejects}, holders, live.Rejects})
+	}
+	t.liveIngestion = cmp.Or(live.Ingestion, t.liveIngestion)
+	for _, part := range live.Rows {
+		if !slices.Equal(t.Schema, part.Schema) {
+			t.Schema = t.Schema.Widen(part.Schema)
+		}
+	}
+}
+
+// describeLive presents a table's sets of live rows as Druid presents real-time segments.
+func (s *snapshot) describeLive(table *storedTable) (described []*metadata.Segment) {
+	for _, live := range table.live {
+		for _, part := range live.parts {
+			file := metadata.File{Chunk: part.Times, Summary: segment.Summary{Schema: part.Schema}, Ingestion: table.liveIngestion}
+			described = append(described, &metadata.Segment{
+				File: file, Rows: part.Rows, AddedMillis: s.broker.config.Cluster.Started.UnixMilli(), Number: len(described),
+			})
+		}
+	}
+	return described
+}
