@@ -2,24 +2,24 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
 	"github.com/willabides/kongplete"
 
 	"github.com/ogham-db/ogham/internal/cli"
+	"github.com/ogham-db/ogham/internal/cli/serve"
 	"github.com/ogham-db/ogham/internal/version"
 )
 
 type commands struct {
 	Demo       cli.Demo       `cmd:"" help:"Run the database with made-up events streaming in."`
-	Serve      serveCommand   `cmd:"" help:"Run the database."`
+	Serve      serve.Command  `cmd:"" help:"Run the database."`
+	Cluster    serve.Cluster  `cmd:"" help:"Run a cluster of processes on this machine."`
+	Migrate    serve.Migrate  `cmd:"" help:"Copy a stopped server's data into a cluster."`
 	Load       cli.Load       `cmd:"" help:"Append files to a table."`
 	SQL        cli.SQL        `cmd:"" name:"sql" help:"Run a query, or open a shell."`
 	Status     cli.Status     `cmd:"" help:"Sum up a server's health."`
@@ -29,8 +29,8 @@ type commands struct {
 }
 
 func newParser(all *commands) *kong.Kong {
-	return kong.Must(all, kong.Name("ogham"), kong.Description("A real-time analytics database for event data. Start with \"ogham demo\"."),
-		kong.DefaultEnvars("OGHAM"), kong.Configuration(readConfigFile), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	return kong.Must(all, append(serve.Options(),
+		kong.Name("ogham"), kong.Description("A real-time analytics database for event data. Start with \"ogham demo\"."))...)
 }
 
 func main() {
@@ -51,11 +51,7 @@ func run(console cli.Console, args []string) error {
 		return err
 	}
 
-	// The first signal asks the command to finish. A second one ends the process.
-	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, restore)
-	command.BindTo(ctx, (*context.Context)(nil))
-	return command.Run(console)
+	return serve.Run(command, console)
 }
 
 type versionCommand struct{}

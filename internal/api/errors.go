@@ -67,7 +67,8 @@ type ErrorBody struct {
 	Context      map[string]string `json:"context"`
 }
 
-func writeError(w http.ResponseWriter, err error) {
+// WriteError sends a failure in Druid's shape.
+func WriteError(w http.ResponseWriter, err error) {
 	f := failureOf(err)
 	body := ErrorBody{f.name, f.code, f.persona, f.category, err.Error(), map[string]string{}}
 	if at := errs.PositionOf(err); at != (errs.Position{}) {

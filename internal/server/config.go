@@ -4,11 +4,12 @@ import (
 	"log/slog"
 	"net"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
-	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/memory"
@@ -18,7 +19,7 @@ import (
 type Config struct {
 	DataDir string
 	Listen  string // host:port; port 0 picks a free one
-	// AdminToken, if set, must come with every request. An address beyond loopback needs one.
+	// AdminToken, if set, must come with every request. Beyond loopback, one is made if need be.
 	AdminToken string
 	// MemoryBytes is what the process may use, not counting mapped files. The default is a share of the
 	// container's limit or the machine's memory.
@@ -38,8 +39,13 @@ type Config struct {
 	Kafka         []string // the brokers that hold pushed events
 	ClusterSecret string
 
-	Advertise  string // the host:port at which other servers reach this one; default Listen
+	// With a certificate and its key, the server speaks only TLS. It trusts other servers whose certificates
+	// are signed by the authority, or else by the system's, or are the same as its own. All are PEM files.
+	TLSCertificate, TLSKey, TLSAuthority string
+
+	Advertise  string // the host or host:port at which other servers reach this one; default Listen
 	Tier, Rack string
+	Priority   int   // of this historical: brokers prefer the highest
 	CacheBytes int64 // limits the disk cache of segments; zero means the default
 
 	Pprof bool         // serve Go's profiles at /debug/pprof
@@ -69,12 +75,13 @@ func (c *Config) resolve() error {
 	if len(c.Roles) == 0 {
 		c.Roles = discovery.Roles
 	}
-	host, _, err := net.SplitHostPort(c.Listen)
+	if err := c.checkCluster(); err != nil {
+		return err
+	}
+	_, _, err := net.SplitHostPort(c.Listen)
 	switch {
 	case err != nil:
 		return errs.Invalid("the address to listen on must look like 127.0.0.1:8888: %v", err)
-	case c.AdminToken == "" && !api.IsLoopback(host):
-		return errs.Invalid("listening on [%s] would let other machines in: configure an admin token, or listen on 127.0.0.1", c.Listen)
 	case c.DataDir == "":
 		return errs.Invalid("no data folder is given")
 	case c.MemoryBytes == 0:
@@ -83,6 +90,33 @@ func (c *Config) resolve() error {
 		return errs.Invalid("the server needs at least %d MB of memory", minMemoryBytes>>20)
 	}
 	return err
+}
+
+// minSecretLength keeps a cluster secret from being guessed.
+const minSecretLength = 16
+
+// checkCluster refuses settings under which processes would not see each other's data or work.
+func (c *Config) checkCluster() error {
+	shared := c.CatalogURL != ""
+	missing := slices.IndexFunc(discovery.Roles, func(role discovery.Role) bool { return !slices.Contains(c.Roles, role) })
+	switch {
+	case shared && !strings.HasPrefix(c.CatalogURL, "postgres://") && !strings.HasPrefix(c.CatalogURL, "postgresql://"):
+		return errs.Invalid("--catalog must be a URL such as postgres://user:password@host:5432/database")
+	case shared && !c.clustered():
+		return errs.Invalid("--catalog needs --zookeeper: without it, each process on the catalog would take itself for the leader")
+	case !shared && c.clustered():
+		return errs.Invalid("--zookeeper needs --catalog: processes cannot share the embedded catalog, so each would see only its own data")
+	case !shared && missing >= 0:
+		return errs.Invalid("a process without the role %s is part of a cluster, and needs --catalog, --zookeeper, --deep-storage and --cluster-secret",
+			discovery.Roles[missing])
+	case !shared && len(c.Kafka) > 0:
+		return errs.Invalid("--kafka holds a cluster's pushed events, and needs --catalog; to read a topic, submit a supervisor")
+	case shared && c.DeepStorage == "":
+		return errs.Invalid("a cluster needs --deep-storage: a bucket, or a folder that all its servers share")
+	case shared && len(c.ClusterSecret) < minSecretLength:
+		return errs.Invalid("a cluster needs a --cluster-secret of at least %d characters, the same on every server", minSecretLength)
+	}
+	return nil
 }
 
 func defaultMemoryBytes() (int64, error) {

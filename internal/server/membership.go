@@ -2,16 +2,20 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/discovery/zookeeper"
 	"github.com/ogham-db/ogham/internal/cluster/leader"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/version"
 )
+
+const announceTimeout = 30 * time.Second
 
 // membership is the process's place among others.
 type membership struct {
@@ -22,9 +26,19 @@ type membership struct {
 	client   *rpc.Client
 }
 
-func (s *Server) join(context.Context) error {
-	cluster := rpc.Cluster{Secret: s.config.ClusterSecret, Catalog: s.catalog}
-	s.started, s.register, s.calls, s.client = time.Now(), discovery.NewMemory(), rpc.NewServer(cluster, s.address), rpc.NewClient(cluster)
+func (s *Server) join(ctx context.Context) error {
+	s.started, s.register = time.Now(), discovery.NewMemory()
+	cluster := rpc.Cluster{TLS: s.clientTLS, Catalog: s.catalog}
+	if s.config.clustered() {
+		cluster.Secret = s.config.ClusterSecret
+		register, err := zookeeper.Open(ctx, zookeeper.Config{Address: s.config.ZooKeeper, Cluster: s.identity, Log: s.config.Log})
+		if err != nil {
+			return err
+		}
+		s.register = register
+		s.onClose(func() error { register.Close(); return nil })
+	}
+	s.calls, s.client = rpc.NewServer(cluster, s.address), rpc.NewClient(cluster)
 	alive, leave := context.WithCancel(context.Background())
 	s.alive = alive
 	s.onClose(func() error {
@@ -43,6 +57,7 @@ func (s *Server) self(role discovery.Role) discovery.Server {
 	self := discovery.Server{
 		ID: s.address, Role: role, Address: s.address, Rack: s.config.Rack, StartedMillis: s.started.UnixMilli(),
 		Release: version.Release(), Revision: version.Revision(), Processors: runtime.GOMAXPROCS(0), MemoryBytes: s.config.MemoryBytes,
+		TLS: s.serverTLS != nil,
 	}
 	if role == discovery.Historical {
 		self.Tier, self.CacheBytes = s.config.Tier, s.config.CacheBytes
@@ -50,7 +65,16 @@ func (s *Server) self(role discovery.Role) discovery.Server {
 	return self
 }
 
-func (s *Server) announce(self discovery.Server) error { return s.register.Announce(s.alive, self) }
+// announce makes a role known. It is withdrawn before the roles that were started earlier stop.
+func (s *Server) announce(self discovery.Server) error {
+	announced, withdraw := context.WithCancel(s.alive)
+	s.onClose(func() error { withdraw(); return nil })
+	defer time.AfterFunc(announceTimeout, withdraw).Stop()
+	if err := s.register.Announce(announced, self); err != nil {
+		return fmt.Errorf("cannot announce this %s: %v", self.Role, err) //nolint:errorlint // a timeout must not look like an interrupt
+	}
+	return nil
+}
 
 func (s *Server) seat(role discovery.Role) leader.Seat {
 	return leader.Seat{Self: s.self(role), Discovery: s.register, Catalog: s.catalog, Log: s.config.Log}

@@ -26,7 +26,7 @@ func (s *Server) startRoles(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.config.clustered() || !s.has(discovery.Overlord) {
+	if s.config.clustered() {
 		return nil
 	}
 	select {

@@ -1,35 +1,20 @@
-// Package server runs all five roles in one process, on SQLite, a local folder and direct calls.
+// Package server wires any mix of roles into a process. Alone, it runs all five on SQLite, a local folder and
+// direct calls; in a cluster, on PostgreSQL, ZooKeeper, shared deep storage and rpc.
 //
-// The data folder holds catalog.db, segments/ (deep storage), logs/ (pushed events not yet published)
-// and spill/ (scratch files, emptied at each start).
+// The data folder holds spill/ (scratch files, emptied at each start) and any generated admin-token. Outside a
+// cluster it also holds catalog.db, segments/ (deep storage) and logs/ (pushed events not yet published).
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
-	"net"
-	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
-	"github.com/ogham-db/ogham/internal/cluster/rpc"
-	"github.com/ogham-db/ogham/internal/durable"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/metadata"
-)
-
-const (
-	// drainTimeout is how long Close lets requests finish before it cuts them off.
-	drainTimeout      = 20 * time.Second
-	readHeaderTimeout = 30 * time.Second
-	idleTimeout       = 10 * time.Minute
 )
 
 // Server is a running Ogham.
@@ -40,8 +25,10 @@ type Server struct {
 	budget   *memory.Budget
 	catalog  *metadata.Catalog
 	store    *deepstore.Store
+	identity string // of the cluster
 	roles
 	membership
+	credentials
 
 	stops     []func() error // run last to first
 	closeOnce sync.Once
@@ -53,15 +40,19 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := config.resolve(); err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, spillDir: filepath.Join(config.DataDir, "spill")}
+	s := newServer(config)
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-// URL returns where the server listens, as http://host:port.
-func (s *Server) URL() string { return "http://" + s.address }
+func newServer(config Config) *Server {
+	return &Server{config: config, spillDir: filepath.Join(config.DataDir, "spill")}
+}
+
+// URL returns where the server is reached, as http://host:port or https://host:port.
+func (s *Server) URL() string { return s.self("").Scheme() + "://" + s.address }
 
 // Close stops taking requests, finishes those under way, publishes live rows and releases the folder.
 func (s *Server) Close() error {
@@ -79,62 +70,22 @@ func (s *Server) start(ctx context.Context) error {
 	if err := s.openStorage(ctx); err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", s.config.Listen)
-	if err != nil {
-		return fmt.Errorf("cannot listen on %s: %w", s.config.Listen, err)
+	if err := s.loadCredentials(); err != nil {
+		return err
 	}
-	s.address = cmp.Or(s.config.Advertise, listener.Addr().String())
+	web, err := s.listen()
+	if err != nil {
+		return err
+	}
+	s.onClose(web.stop) // after the roles, which take calls until they stop
 	s.budget = shareMemory(s.config.MemoryBytes)
 	if err := s.startRoles(ctx); err != nil {
-		listener.Close()
 		return err
 	}
-	s.serve(listener)
+	s.sampleMetrics()
+	web.serve(s.router(), s.calls)
+	s.onClose(web.drain)
 	return nil
-}
-
-func (s *Server) openStorage(ctx context.Context) error {
-	lock, err := durable.LockDir(s.config.DataDir)
-	if err != nil {
-		return err
-	}
-	s.onClose(lock.Close)
-	if s.catalog, err = metadata.OpenSQLite(ctx, filepath.Join(s.config.DataDir, "catalog.db"), metadata.Options{}); err != nil {
-		return err
-	}
-	s.onClose(s.catalog.Close)
-	if s.store, err = deepstore.Open(ctx, filepath.Join(s.config.DataDir, "segments")); err != nil {
-		return err
-	}
-	s.onClose(s.store.Close)
-	if err := os.RemoveAll(s.spillDir); err != nil {
-		return err
-	}
-	return os.Mkdir(s.spillDir, durable.DirMode)
-}
-
-func (s *Server) serve(listener net.Listener) {
-	web := &http.Server{
-		Handler:           s.router(),
-		ReadHeaderTimeout: readHeaderTimeout,
-		IdleTimeout:       idleTimeout,
-		ErrorLog:          slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
-	}
-	rpc.Configure(web)
-	go func() {
-		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			s.config.Log.Error("cannot take requests any more", "error", err)
-		}
-	}()
-	s.onClose(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
-		defer cancel()
-		if web.Shutdown(ctx) != nil {
-			s.config.Log.Warn("cutting off requests that did not finish in time")
-			return web.Close()
-		}
-		return nil
-	})
 }
 
 // run starts a role, which stops before those that were started earlier.

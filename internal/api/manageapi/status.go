@@ -1,13 +1,15 @@
 package manageapi
 
 import (
+	"fmt"
 	"net/http"
 	"runtime/metrics"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/work"
-	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -15,41 +17,49 @@ import (
 const druidVersion = "37.0.0"
 
 func (a *API) statusRoutes() []api.Route {
-	whenReady := func(reply any) func(*api.Request) (any, error) {
-		return func(*api.Request) (any, error) { return reply, a.checkReady() }
+	// Probes carry no credentials, and learn nothing but whether the server is up.
+	probe := func(pattern string, reply any) api.Route {
+		return api.Route{Pattern: pattern, Access: api.Anyone, On: api.Here, Handle: api.JSON(func(*api.Request) (any, error) { return reply, nil })}
 	}
-	leader := func(w http.ResponseWriter, _ *api.Request) error { return writeText(w, "http://"+a.Address) }
-	return []api.Route{
+	return append(slices.Concat(a.leaderRoutes(indexerPath, discovery.Overlord), a.leaderRoutes(coordinatorPath, discovery.Coordinator)),
 		read("GET /status", a.status),
-		read("GET /status/health", func(*api.Request) (any, error) { return true, nil }),
 		read("GET /status/properties", func(*api.Request) (any, error) {
-			return object{"druid.service": "ogham", "druid.host": a.Address}, nil
+			return object{"druid.service": "ogham", "druid.host": a.Address, "ogham.roles": fmt.Sprint(a.Roles)}, nil
 		}),
-		read("GET /status/ready", whenReady(true)),
-		read("GET /status/selfDiscovered", whenReady(true)),
-		read("GET /status/selfDiscovered/status", whenReady(object{"selfDiscovered": true})),
-		read("GET /druid/broker/v1/readiness", whenReady(true)),
-		read("GET /druid/broker/v1/loadstatus", whenReady(object{"inventoryInitialized": true})),
-		read("GET /druid/historical/v1/readiness", whenReady(true)),
-		read("GET /druid/historical/v1/loadstatus", whenReady(object{"cacheInitialized": true})),
-		read("GET "+indexerPath+"/isLeader", func(*api.Request) (any, error) { return object{"leader": a.Overlord.Leads()}, nil }),
+		// A server takes requests only between joining its cluster and beginning to stop, so any answer means ready.
+		probe("GET /status/health", true),
+		probe("GET /status/ready", true),
+		probe("GET /status/selfDiscovered", true),
+		probe("GET /status/selfDiscovered/status", object{"selfDiscovered": true}),
+		probe("GET /druid/broker/v1/readiness", true),
+		probe("GET /druid/broker/v1/loadstatus", object{"inventoryInitialized": true}),
+		probe("GET /druid/historical/v1/readiness", true),
+		probe("GET /druid/historical/v1/loadstatus", object{"cacheInitialized": true}),
 		read("GET "+indexerPath+"/workers", a.workers),
-		{Pattern: "GET " + indexerPath + "/leader", Access: api.Read, Handle: leader},
-		{Pattern: "GET " + coordinatorPath + "/leader", Access: api.Read, Handle: leader},
-	}
+	)
 }
 
-func (a *API) checkReady() error {
-	if _, err := a.Historicals.All(); err != nil {
-		return err
+// leaderRoutes answer for this server if it has the role, and otherwise for the leader, as Druid's router does.
+func (a *API) leaderRoutes(path string, role discovery.Role) []api.Route {
+	answering := role
+	if slices.Contains(a.Roles, role) {
+		answering = api.Here
 	}
-	if _, err := a.Workers.All(); err != nil {
-		return err
+	return []api.Route{
+		{Pattern: "GET " + path + "/leader", Access: api.Read, On: api.Here, Handle: func(w http.ResponseWriter, _ *api.Request) error {
+			leader, err := a.Leader(role)
+			if err != nil {
+				return err
+			}
+			return writeText(w, leader.Scheme()+"://"+leader.Address)
+		}},
+		{Pattern: "GET " + path + "/isLeader", Access: api.Read, On: answering, Handle: func(w http.ResponseWriter, _ *api.Request) error {
+			if leader, err := a.Leader(role); err != nil || leader.Address != a.Address {
+				return api.WriteJSON(w, http.StatusNotFound, object{"leader": false})
+			}
+			return api.WriteJSON(w, http.StatusOK, object{"leader": true})
+		}},
 	}
-	if !a.Overlord.Leads() {
-		return errs.New(errs.Unavailable, "no overlord leads")
-	}
-	return nil
 }
 
 func (a *API) status(*api.Request) (any, error) {
@@ -80,7 +90,7 @@ func (a *API) workers(r *api.Request) (any, error) {
 			}
 		}
 		return object{
-			"worker":           object{"scheme": "http", "host": worker.Address, "capacity": worker.Client.Capacity()},
+			"worker":           object{"scheme": worker.Scheme(), "host": worker.Address, "capacity": worker.Client.Capacity()},
 			"currCapacityUsed": len(running),
 			"runningTasks":     running,
 		}

@@ -46,6 +46,14 @@ type Server struct {
 	TLS           bool   `json:"tls,omitempty"`
 }
 
+// Scheme returns http or https.
+func (s Server) Scheme() string {
+	if s.TLS {
+		return "https"
+	}
+	return "http"
+}
+
 // View is the state of one role at one moment. It belongs to its receiver.
 type View struct {
 	Members []Server // those announced, ordered by ID

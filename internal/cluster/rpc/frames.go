@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"hash/crc32"
 	"io"
+	"net"
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/errs"
@@ -131,10 +133,16 @@ func (f *Frames) damaged() error {
 	return errs.New(errs.Unavailable, "a message from %s was damaged on its way", f.from)
 }
 
+// ErrNotSent is in the chain of a call that certainly did not reach its server, and so is safe to make elsewhere.
+var ErrNotSent = errors.New("cannot connect")
+
 // lost words a failure of the connection. It does not wrap the cause, which may be io.EOF.
 func lost(ctx context.Context, peer string, cause error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if failed, ok := errors.AsType[*net.OpError](cause); ok && failed.Op == "dial" {
+		return errs.New(errs.Unavailable, "%w to %s: %v", ErrNotSent, peer, failed.Err)
 	}
 	return errs.New(errs.Unavailable, "cannot reach %s: %v", peer, cause)
 }

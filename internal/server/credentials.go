@@ -1,0 +1,88 @@
+package server
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/durable"
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+type credentials struct {
+	tokenFile            string
+	serverTLS, clientTLS *tls.Config // nil without a certificate
+}
+
+// TokenFile returns where the generated admin token is, or "" if none was needed.
+func (s *Server) TokenFile() string { return s.tokenFile }
+
+func (s *Server) loadCredentials() (err error) {
+	if s.serverTLS, s.clientTLS, err = s.config.loadTLS(); err != nil {
+		return err
+	}
+	if host, _, _ := net.SplitHostPort(s.config.Listen); s.config.AdminToken != "" || api.IsLoopback(host) {
+		return nil
+	}
+	s.tokenFile = filepath.Join(s.config.DataDir, "admin-token")
+	s.config.AdminToken, err = s.config.generateToken(s.tokenFile)
+	return err
+}
+
+// generateToken returns the same token at every start. A cluster's follows from its secret, so that all its
+// servers agree on it without asking anyone.
+func (c *Config) generateToken(path string) (string, error) {
+	saved, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	token := strings.TrimSpace(strings.TrimPrefix(string(saved), "\uFEFF"))
+	switch {
+	case c.clustered():
+		mac := hmac.New(sha256.New, []byte(c.ClusterSecret))
+		mac.Write([]byte("admin token"))
+		token = hex.EncodeToString(mac.Sum(nil))
+	case token == "":
+		token = rand.Text()
+	}
+	_, err = durable.WriteFile(durable.OS, path, func(w io.Writer) error {
+		_, err := io.WriteString(w, token+"\n")
+		return err
+	})
+	return token, err
+}
+
+func (c *Config) loadTLS() (server, client *tls.Config, err error) {
+	if c.TLSCertificate+c.TLSKey+c.TLSAuthority == "" {
+		return nil, nil, nil
+	}
+	own, err := tls.LoadX509KeyPair(c.TLSCertificate, c.TLSKey)
+	if err != nil {
+		return nil, nil, errs.Invalid("TLS needs a certificate in --tls-cert and its key in --tls-key: %v", err)
+	}
+	trusted := x509.NewCertPool()
+	if c.TLSAuthority != "" {
+		text, err := os.ReadFile(c.TLSAuthority)
+		if err != nil {
+			return nil, nil, errs.Invalid("cannot read --tls-ca: %v", err)
+		}
+		if !trusted.AppendCertsFromPEM(text) {
+			return nil, nil, errs.Invalid("%s holds no certificate in PEM form", c.TLSAuthority)
+		}
+	} else if trusted, err = x509.SystemCertPool(); err != nil {
+		return nil, nil, err
+	}
+	trusted.AddCert(own.Leaf)
+	return &tls.Config{Certificates: []tls.Certificate{own}}, &tls.Config{RootCAs: trusted}, nil
+}
