@@ -116,6 +116,22 @@ func (m Mask) take(a *Arena, rows []uint32) Mask {
 	return taken.orNil()
 }
 
+// slice returns the mask of a run of rows, or nil if that is empty.
+func (m Mask) slice(a *Arena, from, to int) Mask {
+	if m == nil {
+		return nil
+	}
+	sliced, rest, shift := a.FullMask(to-from), m[from/64:], from%64
+	for i := range sliced {
+		word := rest[i] >> shift
+		if i+1 < len(rest) {
+			word |= rest[i+1] << (64 - shift)
+		}
+		sliced[i] &= word
+	}
+	return sliced.orNil()
+}
+
 func (m Mask) orNil() Mask {
 	if !m.Any() {
 		return nil
@@ -135,8 +151,10 @@ func (m Mask) SetAll(a *Arena, rows []uint32) {
 	missing := a.Mask(len(rows))
 	kernel.MatchSet(missing, rows, m)
 	missing.Invert(len(rows))
-	for i := range missing.All() {
-		m.Set(int(rows[i]))
+	if selected := Select(missing); selected.Count > 0 {
+		for _, row := range selected.Codes(a, rows) {
+			m[row>>6] |= 1 << (row & 63)
+		}
 	}
 }
 

@@ -155,9 +155,7 @@ func (v *Vector) Slice(a *Arena, from, to int) *Vector {
 		return sliced
 	}
 	sliced := a.Blank(v.Type, to-from)
-	if v.Nulls != nil {
-		sliced.Nulls = v.Nulls.take(a, a.Sequence(from, to-from))
-	}
+	sliced.Nulls = v.Nulls.slice(a, from, to)
 	switch v.Type.Layout() {
 	case types.Longs:
 		sliced.Longs = v.Longs[from:to]

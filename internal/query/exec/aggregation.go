@@ -16,6 +16,7 @@ type aggregation struct {
 	node     *plan.Aggregate
 	input    operator // gives the keys, then the inputs of the measures
 	keyTypes []types.Type
+	columns  []types.Type // of the input
 	calls    []*aggregate.Call
 	inputs   []measureInput
 	spilled  []types.Type // the columns of a spilled group
@@ -43,6 +44,7 @@ func (r *execution) newAggregation(node *plan.Aggregate) (_ *aggregation, err er
 	for _, measure := range node.Measures {
 		g.inputs = append(g.inputs, measureInput{args: outputs.positions(measure.Call.Args...), filter: outputs.flagPosition(measure.Filter)})
 	}
+	g.columns = typesOf(outputs)
 	g.input, err = r.compile(node.Input, outputs)
 	return g, err
 }
@@ -50,22 +52,8 @@ func (r *execution) newAggregation(node *plan.Aggregate) (_ *aggregation, err er
 func (g *aggregation) run(open func() sink) error {
 	keys, done := g.keysFor(g.node)
 	defer done()
-	pass := g.newPass(keys, 0, g.workers)
-	err := g.input.run(func() sink {
-		w := pass.newWorker()
-		measures := make([]group.Measure, len(g.inputs))
-		return func(a *vector.Arena, batch vector.Batch, _ uint64) error {
-			for i, input := range g.inputs {
-				measures[i] = input.from(a, batch)
-			}
-			w.table.ExpectedRows = expectedRows(g.input) / len(pass.workers)
-			if err := w.table.Add(a, batch, measures); err != nil {
-				return err
-			}
-			return w.account()
-		}
-	})
-	if err != nil {
+	pass := g.newPass(keys, 0, g.workers).newPartitioned()
+	if err := g.input.run(pass.newFeeder); err != nil {
 		return err
 	}
 	return pass.finish(open)

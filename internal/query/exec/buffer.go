@@ -2,8 +2,10 @@ package exec
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -85,4 +87,23 @@ func (b *rowBuffer) keep(a *vector.Arena, rows []uint32) {
 		}
 		rows, start = rows[count:], start+uint32(c.Len)
 	}
+}
+
+// boundsOf returns the least and greatest value of a column of whole numbers. If it has none, the first is the greater.
+func (b *rowBuffer) boundsOf(a *vector.Arena, position int) [2]int64 {
+	bounds := [2]int64{math.MaxInt64, math.MinInt64}
+	for _, c := range b.chunks {
+		v := c.Columns[position]
+		if v.Type.Layout() != types.Longs {
+			break
+		}
+		a.Reset()
+		present := a.FullMask(v.Len)
+		present.AndNot(v.NullMask(a))
+		if selected := vector.Select(present); selected.Count > 0 {
+			low, high := kernel.MinMaxLongs(v.Filter(a, &selected).Flatten(a).Longs)
+			bounds = [2]int64{min(bounds[0], low), max(bounds[1], high)}
+		}
+	}
+	return bounds
 }

@@ -29,6 +29,9 @@ type groupingWorker struct {
 	ownKeys []*group.Key
 	table   *group.Table
 	hold    *memory.Hold
+	// alone marks a worker that shares no dictionary that grows, and is not among the pass's own.
+	alone      bool
+	hasSpilled bool
 }
 
 func (g *aggregation) newPass(keys []*group.Key, level, threads int) *groupingPass {
@@ -40,6 +43,22 @@ func (p *groupingPass) newWorker() *groupingWorker {
 	w.startTable(p.keys)
 	p.workers = append(p.workers, w)
 	return w
+}
+
+func (p *groupingPass) workerAlone(keys []*group.Key) *groupingWorker {
+	w := &groupingWorker{groupingPass: p, hold: p.execution.hold(), alone: true}
+	w.startTable(keys)
+	return w
+}
+
+// add takes in a batch of the input.
+func (w *groupingWorker) add(a *vector.Arena, batch vector.Batch) error {
+	var few [8]group.Measure
+	measures := few[:0]
+	for _, input := range w.inputs {
+		measures = append(measures, input.from(a, batch))
+	}
+	return cmp.Or(w.table.Add(a, batch, measures), w.account())
 }
 
 func (w *groupingWorker) startTable(keys []*group.Key) {
@@ -54,7 +73,12 @@ func (w *groupingWorker) account() error {
 	const leastSpillBytes, deepestLevel = 256 << 10, 8
 	size := int64(w.table.SizeBytes())
 	for _, key := range w.ownKeys {
-		size += uncachedBytes(key.Dictionary()) / int64(len(w.workers))
+		switch d := key.Dictionary(); {
+		case !w.alone:
+			size += uncachedBytes(d) / int64(len(w.workers))
+		case !d.Lasting():
+			size += d.SizeBytes()
+		}
 	}
 	size += size / 2 // a table that grows is briefly there twice
 	switch {
@@ -77,6 +101,9 @@ func (w *groupingWorker) spill() error {
 	}
 	keys := w.keys
 	w.mutex.Unlock()
+	if w.hasSpilled = true; w.alone {
+		keys = group.NewKeys(w.keyTypes)
+	}
 	defer w.hold.Release()
 	defer w.startTable(keys)
 	return w.table.Export(func(a *vector.Arena, batch vector.Batch) error {
@@ -156,11 +183,7 @@ func (p *groupingPass) finishSpilled(open func() sink) error {
 func (p *groupingPass) regroup(a *vector.Arena, file *spill.File, push sink, piece int) error {
 	defer file.Close()
 	pass := p.newPass(group.NewKeys(p.keyTypes), p.level+1, 1)
-	w := pass.newWorker()
-	err := file.Each(a, func(a *vector.Arena, batch vector.Batch) error {
-		return cmp.Or(p.interrupted(), w.table.Merge(a, batch), w.account())
-	})
-	if err != nil {
+	if err := file.Each(a, pass.newWorker().merge); err != nil {
 		return err
 	}
 	position := uint64(piece) << positionBits

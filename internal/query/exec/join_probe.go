@@ -28,16 +28,20 @@ func (p *probe) join(a *vector.Arena, batch vector.Batch, position uint64) error
 	numbers := p.lookup.Find(a, keys)
 	p.rows, p.position = vector.Batch{Len: batch.Len, Columns: batch.Columns[:p.left.carried]}, position
 	p.matched, p.unknown = a.Mask(batch.Len), a.Mask(batch.Len)
-	kind := p.node.Kind
+	kind, found := p.node.Kind, a.Mask(batch.Len)
+	kernel.MatchSet(found, numbers, p.occupied)
 	switch {
 	case kind >= plan.SemiJoin && p.condition == nil && p.member == nil:
-		for row, number := range numbers {
-			p.matched[row>>6] |= uint64(types.FromBool(p.starts[number] < p.starts[number+1])) << (row & 63)
-		}
+		p.matched = found
 	case p.unique && p.condition == nil && (kind == plan.LeftJoin || kind == plan.SingleJoin):
-		return p.push(a, p.beside(a, p.rows, p.onlyMatches(a, numbers)), position)
+		return p.push(a, p.beside(a, p.rows, p.onlyMatches(a, numbers, found)), position)
+	case p.unique && found.Any():
+		selected := vector.Select(found)
+		if err := p.takePairs(selected.Rows(a), p.firstMatches(a, selected.Codes(a, numbers))); err != nil {
+			return err
+		}
 	default:
-		if err := p.eachPairs(a, numbers); err != nil {
+		if err := p.eachPairs(a, numbers, found); err != nil {
 			return err
 		}
 	}
@@ -50,21 +54,32 @@ func (p *probe) join(a *vector.Arena, batch vector.Batch, position uint64) error
 }
 
 // onlyMatches returns each left row's match among unique keys, or the null row.
-func (p *probe) onlyMatches(a *vector.Arena, numbers []uint32) []uint32 {
-	matches := a.Codes(len(numbers))
-	for row, number := range numbers {
-		matches[row] = uint32(p.size)
-		if start := p.starts[number]; start < p.starts[number+1] {
-			matches[row] = p.listed[start]
-		}
+func (p *probe) onlyMatches(a *vector.Arena, numbers []uint32, found vector.Mask) []uint32 {
+	selected := vector.Select(found)
+	if selected.Count == len(numbers) {
+		return p.firstMatches(a, numbers)
+	}
+	matches, rows := a.Codes(len(numbers)), selected.Rows(a)
+	kernel.Fill32(matches, uint32(p.size))
+	for i, match := range p.firstMatches(a, selected.Codes(a, numbers)) {
+		matches[rows[i]] = match
 	}
 	return matches
 }
 
+// firstMatches returns the first right row of each number, all of which have one.
+func (p *probe) firstMatches(a *vector.Arena, numbers []uint32) []uint32 {
+	matches := a.Codes(len(numbers))
+	kernel.Gather32(matches, p.starts, numbers)
+	kernel.Gather32(matches, p.listed, matches)
+	return matches
+}
+
 // eachPairs goes through the pairs of rows with equal keys, a batch at a time.
-func (p *probe) eachPairs(a *vector.Arena, numbers []uint32) error {
+func (p *probe) eachPairs(a *vector.Arena, numbers []uint32, found vector.Mask) error {
 	lefts, rights, count := a.Codes(vector.BatchRows), a.Codes(vector.BatchRows), 0
-	for row, number := range numbers {
+	for row := range found.All() {
+		number := numbers[row]
 		for _, match := range p.listed[p.starts[number]:p.starts[number+1]] {
 			lefts[count], rights[count] = uint32(row), match
 			if count++; count < vector.BatchRows {

@@ -21,6 +21,8 @@ type joinTable struct {
 	// The rows whose key has the number n are listed[starts[n]:starts[n+1]]; number zero has none.
 	starts, listed []uint32
 	unique         bool
+	occupied       vector.Mask // the numbers that have rows
+	bounds         [][2]int64  // of each key that is a whole number; the first is above the second if it has no value
 }
 
 func (j *join) newTable(buffer *rowBuffer) *joinTable {
@@ -32,6 +34,10 @@ func (j *join) newTable(buffer *rowBuffer) *joinTable {
 	t := &joinTable{join: j, size: buffer.rows, lookup: group.NewLookup(keyTypes, j.nullsEqual)}
 	a, numbers := vector.NewArena(), make([]uint32, 0, buffer.rows)
 	defer a.Release()
+	for i, position := range j.right.keys {
+		t.bounds = append(t.bounds, buffer.boundsOf(a, position))
+		t.lookup.Expect(i, t.bounds[i][0], t.bounds[i][1], t.size)
+	}
 	for _, c := range buffer.chunks {
 		a.Reset()
 		numbers = append(numbers, t.lookup.Add(a, columnsAt(a, c.Batch, j.right.keys))...)
@@ -49,10 +55,13 @@ func (j *join) newTable(buffer *rowBuffer) *joinTable {
 
 func (t *joinTable) listByNumber(numbers []uint32) {
 	ends := make([]uint32, t.lookup.Size()+1)
+	t.occupied = make(vector.Mask, vector.MaskWords(len(ends)))
 	for _, number := range numbers {
 		ends[number]++
+		t.occupied.Set(int(number))
 	}
 	ends[0] = 0
+	t.occupied.Clear(0)
 	t.unique = slices.Max(ends) <= 1
 	for n := 1; n < len(ends); n++ {
 		ends[n] += ends[n-1]
@@ -87,11 +96,8 @@ func (t *joinTable) hintKeys(left operator) {
 				}
 			}
 			h.condition.Store(expr.In(h.column, values))
-		case layout == types.Longs && len(t.listed) > 0:
-			low, high := keys.Longs[t.listed[0]], keys.Longs[t.listed[0]]
-			for _, row := range t.listed {
-				low, high = min(low, keys.Longs[row]), max(high, keys.Longs[row])
-			}
+		case layout == types.Longs:
+			low, high := t.bounds[i][0], t.bounds[i][1]
 			h.condition.Store(expr.And(
 				expr.Compare(expr.OpGreaterOrEqual, h.column, expr.Literal(h.column.Type, low)),
 				expr.Compare(expr.OpLessOrEqual, h.column, expr.Literal(h.column.Type, high))))

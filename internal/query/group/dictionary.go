@@ -4,7 +4,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -18,13 +17,14 @@ type Dictionary struct {
 	identity any
 
 	mutex sync.RWMutex
-	longs *longSet // numbers, as sort keys
+	span  atomic.Pointer[span]
+	longs *longSet // other numbers, as sort keys
 	texts *textSet // strings, and all else as JSON
 	boxed []any    // by id, for all else
 
-	size, sizeBytes atomic.Int64
-	mostlyNew       atomic.Bool
-	shelf           memory.Shelf
+	size, hashed, sizeBytes atomic.Int64
+	mostlyNew               atomic.Bool
+	shelf                   memory.Shelf
 }
 
 type dictionaryID int64
@@ -39,7 +39,7 @@ func NewDictionary(of types.Type) *Dictionary {
 	} else {
 		d.texts = newTextSet()
 	}
-	d.size.Store(1)
+	d.setSpan(span{})
 	return d
 }
 
@@ -53,8 +53,14 @@ func NewLastingDictionary(of types.Type) *Dictionary {
 // Lasting reports whether the dictionary is for many queries.
 func (d *Dictionary) Lasting() bool { return d.identity != nil }
 
+// dense reports whether nearly every id is in use in the query at hand.
+func (d *Dictionary) dense() bool { return !d.Lasting() && d.span.Load().count == 0 }
+
 // Size returns one more than the highest id.
 func (d *Dictionary) Size() int { return int(d.size.Load()) }
+
+// Hashed returns how many values have had to be hashed.
+func (d *Dictionary) Hashed() int { return int(d.hashed.Load()) }
 
 // SizeBytes estimates the memory held.
 func (d *Dictionary) SizeBytes() int64 { return d.sizeBytes.Load() }
@@ -82,7 +88,9 @@ func (d *Dictionary) lookUp(a *vector.Arena, v *vector.Vector, ids []uint32, add
 	}
 	if d.longs != nil {
 		keys := v.SortKeys(a)
-		d.findOrAdd(add, v.Len, func() bool { return d.longs.find(ids, keys) }, func() { d.longs.add(ids, keys) })
+		d.findOrAdd(add, v.Len, func() bool { return d.span.Load().number(a, ids, keys, d.longs.find) }, func() {
+			d.span.Load().number(a, ids, keys, func(ids []uint32, keys []int64) bool { d.longs.add(ids, keys); return true })
+		})
 		return
 	}
 	texts := textsOf(a, v)
@@ -145,8 +153,9 @@ func (d *Dictionary) findOrAdd(mayAdd bool, rows int, find func() bool, add func
 			sizeBytes *= boxedFactor
 		}
 	}
-	d.mostlyNew.Store(size-d.Size() > rows/64)
-	d.size.Store(int64(size))
+	d.mostlyNew.Store(size-1-d.Hashed() > rows/64)
+	d.hashed.Store(int64(size - 1))
+	d.size.Store(int64(size) + int64(d.span.Load().count))
 	d.sizeBytes.Store(int64(sizeBytes))
 }
 
@@ -154,6 +163,7 @@ func (d *Dictionary) findOrAdd(mayAdd bool, rows int, find func() bool, add func
 type snapshot struct {
 	owner *Dictionary
 	size  int
+	span  span
 	longs []int64
 	texts textList
 	boxed []any
@@ -164,9 +174,17 @@ func (d *Dictionary) snapshot() *snapshot {
 	defer d.mutex.RUnlock()
 	s := &snapshot{owner: d, size: d.Size(), boxed: d.boxed}
 	if d.longs != nil {
-		s.longs = d.longs.values
+		s.span, s.longs = *d.span.Load(), d.longs.values
 	} else {
 		s.texts = d.texts.textList
+	}
+	return s
+}
+
+// domain returns the snapshot in the form that others can do most with.
+func (s *snapshot) domain() vector.Domain {
+	if s.span.count > 0 && len(s.longs) == 1 {
+		return &vector.Linear{Of: s.owner.of, Base: s.span.base, Divisor: 1, Codes: s.size}
 	}
 	return s
 }
@@ -181,7 +199,7 @@ func (s *snapshot) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 	v.Nulls = vector.NullCodes(a, codes)
 	switch v.Type.Layout() {
 	case types.Longs:
-		kernel.Gather64(v.Longs, s.longs, codes)
+		s.span.decode(v.Longs, codes, s.longs)
 	case types.Doubles:
 		for i, code := range codes {
 			v.Doubles[i] = types.FromSortKey(s.longs[code])

@@ -31,6 +31,9 @@ func (k *Key) encode(a *vector.Arena, v *vector.Vector) aggregate.Groups {
 		return aggregate.Groups{Len: v.Len, Only: id[0]}
 	}
 	ids := a.Codes(v.Len)
+	if k.dictionary.spanned(a, v, ids) {
+		return aggregate.Groups{Len: v.Len, IDs: ids}
+	}
 	if table := k.ids.Table(v); table != nil {
 		kernel.Gather32(ids, table, v.Codes)
 	} else {

@@ -24,15 +24,43 @@ func NewLookup(of []types.Type, nullsEqual []bool) *Lookup {
 	l := &Lookup{}
 	for i, t := range of {
 		key := &lookupKey{dictionary: NewDictionary(t), nullsEqual: nullsEqual[i]}
-		key.found = vector.NewTabulator(nil, func(a *vector.Arena, v *vector.Vector, ids []uint32) {
-			key.dictionary.lookUp(a, v, ids, false)
-			key.numberNulls(v, ids)
-		})
+		key.found = vector.NewTabulator(nil, key.lookUp)
 		if l.keys = append(l.keys, key); i > 0 {
 			l.pairs = append(l.pairs, newLongSet())
 		}
 	}
 	return l
+}
+
+// Expect says, before anything is added, that one key is a whole number with these bounds in so many rows.
+func (l *Lookup) Expect(key int, low, high int64, rows int) {
+	const idsWorthARow, fewIDs = 64, 1 << 20
+	if low > -mostSpanBase && high < mostSpanBase && high >= low && high-low < int64(min(max(idsWorthARow*rows, fewIDs), 8*rows+16*fewIDs, mostSpanIDs)) {
+		l.keys[key].dictionary.setSpan(span{base: low - 1, count: uint32(high - low + 1)})
+	}
+}
+
+func (k *lookupKey) find(a *vector.Arena, v *vector.Vector, ids []uint32) {
+	s, domain := *k.dictionary.span.Load(), spannable(v)
+	switch {
+	case s.count > 0 && domain != nil && !k.nullsEqual && k.dictionary.Hashed() == 0:
+		if !s.encode(a, v, ids) {
+			for row, code := range v.Codes {
+				ids[row] = s.idOf(domain.Base+int64(code)) * min(code, 1)
+			}
+		}
+	default:
+		if table := k.found.Table(v); table != nil {
+			kernel.Gather32(ids, table, v.Codes)
+		} else {
+			k.lookUp(a, v.Flatten(a), ids)
+		}
+	}
+}
+
+func (k *lookupKey) lookUp(a *vector.Arena, v *vector.Vector, ids []uint32) {
+	k.dictionary.lookUp(a, v, ids, false)
+	k.numberNulls(v, ids)
 }
 
 // numberNulls makes room for null as id 1 where it can match, so that zero always means no match.
@@ -78,7 +106,7 @@ func (l *Lookup) number(a *vector.Arena, keys vector.Batch, add bool) []uint32 {
 			key.dictionary.intern(a, v, ids)
 			key.numberNulls(v, ids)
 		} else {
-			key.found.Apply(a, keys.Columns[i], ids)
+			key.find(a, keys.Columns[i], ids)
 		}
 		if i == 0 {
 			numbers = ids

@@ -16,6 +16,14 @@ func (t *Table) slots() int {
 	return t.index.slots()
 }
 
+// Groups returns how many groups there are; with lanes, some count several times.
+func (t *Table) Groups() int {
+	if direct, ok := t.index.(*directIndex); ok {
+		return direct.present.Count()
+	}
+	return max(t.slots()-1, 0)
+}
+
 // eachChunk visits the groups in use among the slots in [from, to), a batch at a time.
 // It resets the arena, which may be nil, for each.
 func (t *Table) eachChunk(from, to int, a *vector.Arena, visit func(a *vector.Arena, groups []uint32) error) error {
@@ -48,18 +56,14 @@ func (t *Table) exportStates(a *vector.Arena, groups []uint32, columns []*vector
 type Results struct {
 	table   *Table
 	domains []vector.Domain
-	// Groups is how many groups there are.
-	Groups int
+	groups  int
 }
 
 func (t *Table) results() *Results {
 	t.settle()
-	r := &Results{table: t, Groups: max(t.slots()-1, 0)}
-	if direct, ok := t.index.(*directIndex); ok {
-		r.Groups = direct.present.Count()
-	}
+	r := &Results{table: t, groups: t.Groups()}
 	for _, key := range t.keys {
-		r.domains = append(r.domains, key.dictionary.snapshot())
+		r.domains = append(r.domains, key.dictionary.snapshot().domain())
 	}
 	return r
 }
@@ -107,7 +111,7 @@ func (r *Results) keys(a *vector.Arena, groups []uint32) []*vector.Vector {
 	columns := a.Vectors(len(r.domains) + len(r.table.states))[:0]
 	for key, ids := range r.table.index.keysOf(a, groups) {
 		v := a.Coded(r.domains[key], ids)
-		v.Expected = r.Groups
+		v.Expected = r.groups
 		columns = append(columns, v)
 	}
 	return columns

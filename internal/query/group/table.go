@@ -27,6 +27,7 @@ type Table struct {
 	rows        int
 	slotBytes   float64 // what a group costs before it has a row
 	scalar      bool
+	staysHashed bool
 	sizes       []int // of the dictionaries, when last looked at
 }
 
@@ -48,7 +49,7 @@ func NewKeys(of []types.Type) []*Key {
 
 // NewTable returns an empty table, or, without keys, one of a single group.
 func NewTable(keys []*Key, calls []*aggregate.Call) *Table {
-	const defaultSparseBytes, presenceBytes = 64 << 20, 0.25
+	const defaultSparseBytes, presenceBytes = 64 << 20, 1
 	t := &Table{keys: keys, calls: calls, SparseBytes: defaultSparseBytes, slotBytes: presenceBytes, scalar: true, sizes: make([]int, len(keys))}
 	for _, call := range calls {
 		t.slotBytes += 8 * float64(len(call.State))
@@ -79,6 +80,60 @@ func (t *Table) SizeBytes() int {
 		size += state.SizeBytes()
 	}
 	return size
+}
+
+// Sizes is how large a table has become.
+type Sizes struct {
+	hashed []int // for each key
+	groups int   // zero unless they were hashed
+}
+
+// Sizes returns how large the table has become.
+func (t *Table) Sizes() Sizes {
+	var sizes Sizes
+	for _, key := range t.keys {
+		sizes.hashed = append(sizes.hashed, key.dictionary.Hashed())
+	}
+	if x, isHashed := t.index.(*hashedIndex); isHashed {
+		sizes.groups = x.slots()
+	}
+	return sizes
+}
+
+// Prepare readies an empty table for becoming about as large as another did, which spares it growing there.
+func (t *Table) Prepare(like Sizes) {
+	roomy := func(n int) int { return n + n/16 + vector.BatchRows }
+	sizes := make([]int, len(t.keys))
+	for i, key := range t.keys {
+		if d := key.dictionary; d.longs != nil && d.Size() == 1 {
+			d.longs.reserve(roomy(like.hashed[i]))
+		}
+		sizes[i] = max(key.dictionary.Size(), like.hashed[i])
+	}
+	if like.groups > 0 {
+		x := newHashedIndex(sizes)
+		for _, stage := range x.stages {
+			stage.words.reserve(roomy(like.groups))
+		}
+		t.index, t.staysHashed = x, true
+	}
+}
+
+// Outgrown reports whether the table hashes into more memory than the processor's cache holds, often for new
+// groups, and has many more rows to come.
+func (t *Table) Outgrown() bool {
+	const cachedGroups = 1 << 15
+	hashed := 0
+	if x, isHashed := t.index.(*hashedIndex); isHashed {
+		hashed = x.slots()
+	} else if t.slots() > cachedGroups {
+		for _, key := range t.keys {
+			if !key.dictionary.Lasting() {
+				hashed = max(hashed, key.dictionary.Hashed())
+			}
+		}
+	}
+	return hashed > cachedGroups && 16*hashed > t.rows && (t.ExpectedRows == 0 || t.ExpectedRows > 3*t.rows)
 }
 
 // Add takes in at most vector.BatchRows rows, with one Measure for each call.
@@ -203,7 +258,7 @@ func (t *Table) betterIndex() index {
 	for _, size := range t.sizes {
 		combinations *= float64(size)
 	}
-	if combinations <= limit {
+	if combinations <= limit && !t.staysHashed {
 		return t.newDirectIndex()
 	}
 	if current, isHashed := t.index.(*hashedIndex); isHashed && current.fits(t.sizes) {
@@ -216,7 +271,7 @@ func (t *Table) betterIndex() index {
 func (t *Table) directLimit() float64 {
 	const fewSlots, mostSlots, bytesWorthARow = 4096, 1 << 29, 32
 	switch {
-	case len(t.keys) == 1 && !t.keys[0].dictionary.Lasting():
+	case len(t.keys) == 1 && t.keys[0].dictionary.dense():
 		return 1 << 32 // nearly every id is a group, so hashing them again could save nothing
 	case !t.scalar:
 		return fewSlots

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
@@ -69,7 +70,7 @@ func (s *textSet) add(ids []uint32, texts []string, hashes []uint32) {
 		}
 		ids[i] = uint32(len(s.places))
 		*slot = textSlot{hashes[i], ids[i]}
-		if s.store(text); 8*len(s.places) > 5*len(s.slots) {
+		if s.store(text); 2*len(s.places) > len(s.slots) {
 			s.grow()
 		}
 	}
@@ -102,12 +103,12 @@ func (s *textSet) store(text string) {
 	}
 	last, from := len(s.chunks)-1, s.used
 	s.used += uint32(copy(s.chunks[last][from:], text))
-	s.places = appendDoubling(s.places, textPlace{uint32(last), from, s.used})
+	s.places = append(withRoom(s.places, len(s.places)+1), textPlace{uint32(last), from, s.used})
 }
 
 func (s *textSet) grow() {
 	old := s.slots
-	s.slots = newSlots[textSlot](len(old))
+	s.slots = memory.Table[textSlot](2*len(old), 2*len(old))
 	mask := uint32(len(s.slots) - 1)
 	for _, slot := range old {
 		if slot.id == 0 {

@@ -1,0 +1,37 @@
+package exec_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/ogham-db/ogham/internal/query/querytest"
+)
+
+// Groupings that outgrow the processor's cache are partitioned part of the way through.
+func TestManyGroups(t *testing.T) {
+	const rows, keys = 360_000, 120_000
+	var lines []byte
+	for id := range int64(rows) {
+		key := id * 7919 % keys
+		wide := fmt.Sprint(key * 0x5851f42d4c957f2d)
+		if key == 0 {
+			wide = "null"
+		}
+		lines = fmt.Appendf(lines, `{"t":%d,"id":%d,"key":%d,"wide":%s,"name":"n%d"}`+"\n", 1700000000000+id, id, key-5000, wide, key)
+	}
+	db := querytest.New(t)
+	db.Load(querytest.Schema("t"), lines)
+	want := fmt.Sprint([][]any{{keys, 3, 3, rows * (rows - 1) / 2, 1000, keys}})
+	for _, by := range []string{"wide", "key, wide", "name, key", "name || '!'", "wide / 1e0, key"} {
+		query := `SELECT COUNT(*), MIN(n), MAX(n), SUM(total), SUM(early), COUNT(least) FROM (
+			SELECT COUNT(*) n, SUM(id) total, COUNT(*) FILTER (WHERE id < 1000) early, MIN(name) least FROM t GROUP BY ` + by + `)`
+		for _, mode := range []querytest.Mode{
+			{Layout: querytest.Sealed, Workers: 2},
+			{Layout: querytest.Live, Workers: 1, BudgetBytes: 16 << 20},
+		} {
+			if got := fmt.Sprint(run(t, db.In(mode), query)); got != want {
+				t.Errorf("grouping by %s in %+v gives %s, want %s", by, mode, got, want)
+			}
+		}
+	}
+}
