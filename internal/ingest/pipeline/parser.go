@@ -14,9 +14,10 @@ type Record struct {
 	ArrivalMillis int64
 
 	// For the formats kafka and kinesis.
-	Topic   string
-	Key     []byte
-	Headers []stream.Header
+	Topic     string
+	Partition int64
+	Key       []byte
+	Headers   []stream.Header
 }
 
 // Parser turns a stream's records into batches, many small ones into one. One goroutine uses it at a time,
@@ -40,7 +41,7 @@ func (p *Parser) Add(record Record) error {
 	record.Origin.Line = 1
 	r.records = append(r.records, record)
 	envelope := format.Envelope{
-		Topic: record.Topic, Partition: int64(record.Origin.Partition), Offset: record.Origin.Offset,
+		Topic: record.Topic, Partition: record.Partition, Offset: record.Origin.Offset,
 		TimestampMillis: record.ArrivalMillis, Key: record.Key, Headers: record.Headers,
 	}
 	return r.read(r.parser.BeginRecord(len(r.records)-1, record.Data, envelope), record.Data)

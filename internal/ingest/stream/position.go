@@ -3,6 +3,7 @@ package stream
 import (
 	"encoding/json"
 	"hash/crc32"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -14,12 +15,21 @@ type Partition string
 // First is the first partition of a log that numbers them.
 const First Partition = "0"
 
-// Number spreads partitions evenly over groups: names that differ only in their last digits get numbers that
-// differ as those do. Assignments are stored in terms of it, so it must not change.
+// Number spreads partitions evenly over groups: those of one topic get consecutive numbers.
+// Assignments are stored in terms of it, so it must not change.
 func (p Partition) Number() int {
+	topic, number := p.Locate("")
+	return int(number%math.MaxInt16) + int(uint16(crc32.ChecksumIEEE([]byte(topic))))
+}
+
+// Locate returns the topic or stream that the partition is in, given the log's own name, and its number there.
+func (p Partition) Locate(log string) (topic string, number int64) {
 	prefix := strings.TrimRight(string(p), "0123456789")
-	number, _ := strconv.ParseUint(string(p[len(prefix):]), 10, 30) // zero if absent, and the most if too large
-	return int(number) + int(uint16(crc32.ChecksumIEEE([]byte(prefix))))
+	number, _ = strconv.ParseInt(string(p[len(prefix):]), 10, 64)
+	if topic, named := strings.CutSuffix(prefix, ":"); named {
+		return topic, number
+	}
+	return log, number
 }
 
 // Offset orders the records of a partition.

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/segment"
@@ -132,8 +133,12 @@ func (l *lane) tryChange(ctx context.Context, change func() error) (done bool, e
 		l.using, l.parser = settings, nil
 	}
 	l.openStretch(settings)
-	if err = change(); err != nil && l.open != nil { // it may hold part of a record
-		l.discardStretch()
+	if err = change(); err == nil {
+		return true, nil
+	}
+	l.parser = nil
+	if s := l.open; errors.Is(err, errStruck) || s.rows.Snapshot() != s.visibleRows || s.rejects.live.Snapshot() != s.visibleRejects {
+		l.discardStretch() // it may hold part of a record
 	}
 	return true, err
 }
@@ -155,10 +160,8 @@ func (l *lane) awaitMendedSpec(ctx context.Context) error {
 	if limit < 0 || l.rejected <= limit || l.settings.Load().supervisor != supervisor {
 		return nil
 	}
-	activity := "parse partition " + string(l.partition)
-	l.raiseProblem(ctx, activity, fmt.Errorf("partition %s has stopped after %d rejects, more than maxParseExceptions allows; "+
+	l.raiseProblem(ctx, l.storing, fmt.Errorf("partition %s has stopped after %d rejects, more than maxParseExceptions allows; "+
 		"see sys.rejects, then submit the spec again or resume", l.partition, l.rejected))
-	defer l.clearProblem(activity)
 	return l.await(ctx, func() (bool, error) { return l.settings.Load().supervisor != supervisor, nil })
 }
 
@@ -200,7 +203,7 @@ func (l *lane) rejectWhole(ctx context.Context, records []stream.Record, cause e
 	maps.DeleteFunc(l.strikes, func(at stream.Offset, _ strike) bool { return at < l.open.from.Offset })
 	return l.guarded(func() error {
 		for _, record := range records {
-			if err := l.reject(ctx, pipeline.Reject{Origin: l.origin(record.Offset), Bytes: record.Value, Reason: cause.Error()}); err != nil {
+			if err := l.reject(ctx, pipeline.Reject{Origin: withContent(blankRecord(l.using, l.partition), &record).Origin, Bytes: record.Value, Reason: cause.Error()}); err != nil {
 				return err
 			}
 		}
@@ -208,8 +211,17 @@ func (l *lane) rejectWhole(ctx context.Context, records []stream.Record, cause e
 	})
 }
 
-func (l *lane) origin(offset stream.Offset) pipeline.Origin {
-	return pipeline.Origin{Input: l.using.source, Streamed: true, Partition: string(l.partition), Offset: int64(offset)}
+// blankRecord returns what all the records of a partition have in common.
+func blankRecord(s *settings, partition stream.Partition) pipeline.Record {
+	record := pipeline.Record{Origin: pipeline.Origin{Input: s.source, Streamed: true, Partition: string(partition)}}
+	record.Topic, record.Partition = partition.Locate(s.connection.Source)
+	return record
+}
+
+func withContent(blank pipeline.Record, record *stream.Record) pipeline.Record {
+	blank.Data, blank.Key, blank.Headers = record.Value, record.Key, record.Headers
+	blank.Origin.Offset, blank.ArrivalMillis = int64(record.Offset), record.TimestampMillis
+	return blank
 }
 
 // parse runs records through the pipeline, and returns their counts.
@@ -220,11 +232,10 @@ func (l *lane) parse(ctx context.Context, records []stream.Record) (counters pip
 	if l.parser == nil {
 		l.parser = l.manager.newParser(l.using.compiled, l.emit, func(reject pipeline.Reject) error { return l.reject(ctx, reject) })
 	}
-	before := l.parser.Counters()
+	before, blank := l.parser.Counters(), blankRecord(l.using, l.partition)
 	err = l.guarded(func() error {
 		for i := range records {
-			record := &records[i]
-			if err := l.parser.Add(pipeline.Record{Data: record.Value, Origin: l.origin(record.Offset), ArrivalMillis: record.TimestampMillis}); err != nil {
+			if err := l.parser.Add(withContent(blank, &records[i])); err != nil {
 				return err
 			}
 		}
@@ -257,7 +268,7 @@ func (l *lane) reject(ctx context.Context, reject pipeline.Reject) error {
 func (l *lane) guarded(change func() error) error {
 	l.sinkFailed = false
 	err := catchPanic(change)
-	if err != nil && !l.sinkFailed {
+	if err != nil && !l.sinkFailed && errs.KindOf(err) != errs.Unavailable {
 		return fmt.Errorf("%w: %w", errStruck, err)
 	}
 	l.open.rejects.flush()

@@ -42,7 +42,7 @@ type consumer struct {
 	draining  bool
 }
 
-// The activities that can have a problem, besides reading each partition.
+// The activities that can have a problem, besides those of each lane.
 const (
 	connecting = "connect"
 	publishing = "publish"

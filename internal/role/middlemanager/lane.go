@@ -27,10 +27,10 @@ const (
 // lane reads one partition. Its rows are in order of offset, so any cut of them is a prefix, on every replica.
 type lane struct {
 	*consumer
-	partition     stream.Partition
-	activity      string
-	quit          context.CancelFunc
-	fetchedMillis atomic.Int64
+	partition         stream.Partition
+	fetching, storing string // its activities
+	quit              context.CancelFunc
+	fetchedMillis     atomic.Int64
 
 	appending sync.Mutex // held while the open stretch is filled or closed
 	appender
@@ -55,7 +55,8 @@ type lane struct {
 func (c *consumer) startLane(partition stream.Partition, from stream.Position) *lane {
 	ctx, quit := context.WithCancel(c.running)
 	l := &lane{
-		consumer: c, partition: partition, activity: "read partition " + string(partition), quit: quit,
+		consumer: c, partition: partition, quit: quit,
+		fetching: "read partition " + string(partition), storing: "store partition " + string(partition),
 		appender: appender{strikes: map[stream.Offset]strike{}},
 		base:     from, reached: from, latest: from.Offset, behindMillis: time.Now().UnixMilli(), catchUpBy: time.Now().Add(catchUpTime),
 	}
@@ -64,7 +65,7 @@ func (c *consumer) startLane(partition stream.Partition, from stream.Position) *
 		c.meters[partition] = new(meter)
 	}
 	c.workers.Go(func() {
-		c.retry(ctx, l.activity, func() error { return l.read(ctx) })
+		c.retry(ctx, l.storing, func() error { return l.read(ctx) })
 		l.appending.Lock()
 		defer l.appending.Unlock()
 		c.update(func() { release(l.stretches) })
@@ -76,7 +77,8 @@ func (c *consumer) startLane(partition stream.Partition, from stream.Position) *
 func (c *consumer) closeLane(l *lane) {
 	l.quit()
 	delete(c.lanes, l.partition)
-	delete(c.problems, l.activity)
+	delete(c.problems, l.fetching)
+	delete(c.problems, l.storing)
 }
 
 // advanceTo drops the stretches that end at a committed position, and reports whether the lane passes through it.
@@ -128,7 +130,7 @@ func (l *lane) read(ctx context.Context) error {
 		defer close(fetched)
 		// A send ends only when the other batch is done with.
 		for batch, other := new(stream.Batch), new(stream.Batch); ; batch, other = other, batch {
-			if !l.retry(ctx, l.activity, func() error { return l.fetch(ctx, from, batch) }) {
+			if !l.retry(ctx, l.fetching, func() error { return l.fetch(ctx, from, batch) }) {
 				return ctx.Err()
 			}
 			select {
@@ -144,6 +146,7 @@ func (l *lane) read(ctx context.Context) error {
 			if err := l.append(ctx, batch); err != nil {
 				return err
 			}
+			l.clearProblem(l.storing)
 		}
 		return nil
 	})
@@ -161,7 +164,7 @@ func (l *lane) fetch(ctx context.Context, from stream.Position, batch *stream.Ba
 		log, surveyed = l.reading, l.surveyed
 		// A partition that has gone, with nothing known to be unread, may come back but is no problem.
 		if log != nil && from.Token == "" && from.Offset >= l.latest && !slices.Contains(l.listed, l.partition) {
-			delete(l.problems, l.activity)
+			delete(l.problems, l.fetching)
 			l.surveyed = true
 			return false, nil
 		}
@@ -171,7 +174,7 @@ func (l *lane) fetch(ctx context.Context, from stream.Position, batch *stream.Ba
 		err = l.surveyEnd(ctx, log)
 	}
 	if err == nil {
-		working := time.AfterFunc(workingFetchTime, func() { l.clearProblem(l.activity) })
+		working := time.AfterFunc(workingFetchTime, func() { l.clearProblem(l.fetching) })
 		err = log.Fetch(ctx, l.partition, from, batch)
 		working.Stop()
 	}

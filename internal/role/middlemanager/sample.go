@@ -82,7 +82,7 @@ func (m *MiddleManager) sampleStream(ctx context.Context, tenant metadata.Tenant
 	group.SetLimit(maxSampledPartitions)
 	for _, partition := range partitions {
 		group.Go(func() error {
-			err := samplePartition(reading, log, partition, settings.fromLatest, func(records []pipeline.Record) error {
+			err := samplePartition(reading, log, partition, settings, func(records []pipeline.Record) error {
 				mutex.Lock()
 				defer mutex.Unlock()
 				if sampler.Full() {
@@ -100,18 +100,17 @@ func (m *MiddleManager) sampleStream(ctx context.Context, tenant metadata.Tenant
 	return sampler, group.Wait()
 }
 
-func samplePartition(ctx context.Context, log stream.Log, partition stream.Partition, fromLatest bool, add func([]pipeline.Record) error) error {
+func samplePartition(ctx context.Context, log stream.Log, partition stream.Partition, settings *settings, add func([]pipeline.Record) error) error {
 	bounds, err := log.Bounds(ctx, partition)
-	from := bounds.Start(fromLatest)
+	from := bounds.Start(settings.fromLatest)
 	var batch stream.Batch
-	for ; err == nil && (fromLatest || from.Token != "" || from.Offset < bounds.Latest); from = batch.After() {
+	for ; err == nil && (settings.fromLatest || from.Token != "" || from.Offset < bounds.Latest); from = batch.After() {
 		if err = log.Fetch(ctx, partition, from, &batch); err != nil {
 			break
 		}
 		var records []pipeline.Record
 		for _, record := range batch.Records {
-			origin := pipeline.Origin{Streamed: true, Partition: string(partition), Offset: int64(record.Offset)}
-			records = append(records, pipeline.Record{Data: record.Value, Origin: origin, ArrivalMillis: record.TimestampMillis})
+			records = append(records, withContent(blankRecord(settings, partition), &record))
 		}
 		err = add(records)
 	}

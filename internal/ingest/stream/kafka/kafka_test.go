@@ -63,15 +63,17 @@ func newTopic(t *testing.T, broker string, configs ...kmsg.CreateTopicsRequestTo
 	response, err := request.RequestWith(t.Context(), admin)
 	check(t, err)
 	check(t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
-	t.Cleanup(func() {
-		request := kmsg.NewPtrDeleteTopicsRequest()
-		request.TopicNames, request.Topics = []string{topic.name}, []kmsg.DeleteTopicsRequestTopic{{Topic: &topic.name}}
-		_, err := request.RequestWith(context.Background(), admin)
-		check(t, err)
-	})
+	t.Cleanup(func() { topic.delete(t) })
 	_, err = topic.open(t, nil).Bounds(t.Context(), stream.First) // waits until the topic has a leader
 	check(t, err)
 	return topic
+}
+
+func (topic testTopic) delete(t *testing.T) {
+	request := kmsg.NewPtrDeleteTopicsRequest()
+	request.TopicNames, request.Topics = []string{topic.name}, []kmsg.DeleteTopicsRequestTopic{{Topic: &topic.name}}
+	_, err := request.RequestWith(context.Background(), topic.client(t))
+	check(t, err)
 }
 
 func (topic testTopic) client(t *testing.T, options ...kgo.Opt) *kgo.Client {
