@@ -2,6 +2,7 @@ package deepstore
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	_ "gocloud.dev/blob/memblob"
+	_ "gocloud.dev/blob/s3blob"
 
 	"github.com/ogham-db/ogham/internal/errs"
 )
@@ -45,8 +47,14 @@ func keys(t *testing.T, store *Store, prefix string) string {
 func eachStore(t *testing.T, test func(*testing.T, *Store)) {
 	for name, location := range map[string]string{
 		"folder": filepath.Join(t.TempDir(), "new folder"), "file": "file://" + t.TempDir(), "bucket": "mem://",
+		"s3": os.Getenv("OGHAM_TEST_S3"),
 	} {
 		t.Run(name, func(t *testing.T) {
+			if location == "" {
+				t.Skip("OGHAM_TEST_S3 names no bucket")
+			} else if name == "s3" {
+				location += "&prefix=test-" + rand.Text() + "/"
+			}
 			store := must(Open(t.Context(), location))
 			defer store.Close()
 			test(t, store)

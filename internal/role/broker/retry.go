@@ -25,7 +25,7 @@ func (b *Broker) withSnapshot(ctx context.Context, tenant metadata.Tenant, use f
 }
 
 func (b *Broker) newSnapshot(ctx context.Context, tenant metadata.Tenant) *snapshot {
-	return &snapshot{ctx: ctx, broker: b, tenant: tenant, commit: b.config.Catalog.Snapshot(), tables: map[string]*storedTable{}}
+	return &snapshot{ctx: ctx, broker: b, tenant: tenant, commit: b.config.Catalog.Current(ctx), tables: map[string]*storedTable{}}
 }
 
 func (s *snapshot) orNewer(use func(*snapshot) error) error {

@@ -1,0 +1,68 @@
+# What differs between the roles; common.yaml has the rest. The autoscalers set the other roles' replicas.
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: ogham-broker}
+spec:
+  selector: {matchLabels: {app: ogham, role: broker}}
+  template:
+    metadata: {labels: {app: ogham, role: broker}}
+    spec:
+      containers:
+        - name: ogham
+          args: [serve, --roles, broker]
+          resources: {requests: {cpu: "2"}, limits: {memory: 8Gi}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: ogham-historical}
+spec:
+  selector: {matchLabels: {app: ogham, role: historical}}
+  template:
+    metadata: {labels: {app: ogham, role: historical}}
+    spec:
+      containers:
+        - name: ogham
+          args: [serve, --roles, historical]
+          resources: {requests: {cpu: "4"}, limits: {memory: 16Gi}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: ogham-middlemanager}
+spec:
+  selector: {matchLabels: {app: ogham, role: middlemanager}}
+  template:
+    metadata: {labels: {app: ogham, role: middlemanager}}
+    spec:
+      containers:
+        - name: ogham
+          args: [serve, --roles, middlemanager]
+          resources: {requests: {cpu: "2"}, limits: {memory: 8Gi}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: ogham-coordinator}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: ogham, role: coordinator}}
+  template:
+    metadata: {labels: {app: ogham, role: coordinator}}
+    spec:
+      containers:
+        - name: ogham
+          args: [serve, --roles, coordinator]
+          resources: {requests: {cpu: "250m"}, limits: {memory: 2Gi}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: ogham-overlord}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: ogham, role: overlord}}
+  template:
+    metadata: {labels: {app: ogham, role: overlord}}
+    spec:
+      containers:
+        - name: ogham
+          args: [serve, --roles, overlord]
+          resources: {requests: {cpu: "250m"}, limits: {memory: 2Gi}}
