@@ -20,11 +20,6 @@ import (
 
 // ReadLive implements serving.LiveHolder.
 func (m *MiddleManager) ReadLive(ctx context.Context, cut serving.Cut) (live serving.Live, err error) {
-	if m.config.Catalog.Snapshot().Sequence < cut.Sequence {
-		if err := m.config.Catalog.Refresh(ctx); err != nil {
-			m.config.Log.Debug("cannot catch up with a broker's snapshot", "error", err)
-		}
-	}
 	err = serving.ErrNotHeld
 	if c := m.consumerOf(consumerKey{cut.Table, cut.Stream}); c != nil {
 		live, err = c.readLive(ctx, cut)
