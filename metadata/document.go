@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"strings"
-
-	"github.com/ogham-db/ogham/internal/errs"
-	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
 
 // The kinds of document: small named settings that every snapshot holds whole.
@@ -15,15 +12,6 @@ const (
 	lookupKind     = "lookup"
 	supervisorKind = "supervisor"
 )
-
-// Lookup is a named map from text to text.
-type Lookup struct {
-	Name      string            `json:"name"`
-	Tier      string            `json:"tier"` // where Druid's API lists it; every server sees it
-	Version   string            `json:"version"`
-	Entries   map[string]string `json:"entries"`
-	Injective bool              `json:"injective"`
-}
 
 // Supervisor is the standing order to read a stream into a table.
 type Supervisor struct {
@@ -55,35 +43,6 @@ func (s *Snapshot) SupervisorOf(table *Table, streamName string) *Supervisor {
 		return found
 	}
 	return nil
-}
-
-// PutLookups adds or replaces lookups, all or none. As in Druid, a changed lookup needs a version that sorts later.
-func (c *Catalog) PutLookups(ctx context.Context, tenant Tenant, lookups ...*Lookup) error {
-	return c.write(ctx, func(w *writing) error {
-		for _, lookup := range lookups {
-			if err := spec.CheckName("lookup name", lookup.Name); err != nil {
-				return err
-			}
-			if old := w.before.Lookup(tenant, lookup.Name); old != nil {
-				if old.Tier != lookup.Tier {
-					return errs.New(errs.Conflict, "the lookup [%s] is already in the tier [%s], and all servers see it", old.Name, old.Tier)
-				}
-				if lookup.Version < old.Version || lookup.Version == old.Version && !maps.Equal(lookup.Entries, old.Entries) {
-					return errs.Invalid("the lookup [%s] needs a version that sorts after [%s]", old.Name, old.Version)
-				}
-			}
-			putDocument(w, lookupKind, name{tenant, lookup.Name}, lookup)
-		}
-		return nil
-	})
-}
-
-// DeleteLookup removes a lookup.
-func (c *Catalog) DeleteLookup(ctx context.Context, tenant Tenant, lookup string) error {
-	return c.write(ctx, func(w *writing) error {
-		putDocument[Lookup](w, lookupKind, name{tenant, lookup}, nil)
-		return nil
-	})
 }
 
 // PutSupervisor adds or replaces a supervisor.

@@ -9,32 +9,109 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
 
-var secretProperty = regexp.MustCompile(`(?i)password|secret|jaas|keystore\.key|user\.info`)
+const secretFields = `password|httpAuthenticationPassword|accessKeyId|secretAccessKey|sessionToken|sharedAccessStorageToken|appRegistrationClientSecret`
+
+var (
+	secretField = regexp.MustCompile(`(?i)^(?:` + secretFields + `)$`)
+	// Settings are objects whose members users name. All headers count as secret.
+	settingsField = regexp.MustCompile(`(?i)^(?:consumerProperties|kafkaProperties|properties|config)$`)
+	secretSetting = regexp.MustCompile(`(?i)password|secret|jaas|(?:^|keystore\.)key$|user\.info|token$`)
+	headersField  = regexp.MustCompile(`(?i)^(?:requestHeaders|headers)$`)
+	addressField  = regexp.MustCompile(`(?i)^(?:ur[il]s?|uriPrefix|connectURI|descriptor)$`)
+
+	// A URL's user and its query, which may be a signature.
+	urlUser  = regexp.MustCompile(`(?i)(\b(?:https?|postgresql|mysql|mariadb)://)[^/?#\s"']*@`)
+	urlQuery = regexp.MustCompile(`(?i)(\b(?:https?|postgresql|mysql|mariadb)://[^?#\s"']*\?)[^\s"']*`)
+
+	sqlString      = regexp.MustCompile(`'(?:[^']|'')*'`)
+	secretArgument = regexp.MustCompile(`(?i)(\b(?:` + secretFields + `|headers|requestHeaders)"?\s*=>\s*)'(?:[^']|'')*'`)
+	secretMember   = regexp.MustCompile(`(?i)("(?:` + secretFields + `)"\s*:\s*)"(?:[^"\\]|\\.)*"`)
+	readsInput     = regexp.MustCompile(`(?i)\b(?:EXTERN|HTTP|S3)\s*\(`)
+)
 
 // PublicSpec returns the spec as it may be shown: with its id and present suspension, and without passwords.
 func (s *Supervisor) PublicSpec() json.RawMessage {
-	shown := map[string]any{}
-	decoder := json.NewDecoder(bytes.NewReader(s.Spec))
-	decoder.UseNumber()
-	_ = decoder.Decode(&shown) // it was parsed when submitted
-	hideSecrets(shown, false)
+	shown := publicObject(s.Spec)
 	shown["id"], shown["suspended"] = s.ID, s.Suspended
 	text, _ := json.Marshal(shown) // what was decoded can be encoded
 	return text
 }
 
-// hideSecrets leaves the providers that only name environment variables.
-func hideSecrets(object map[string]any, areProperties bool) {
-	for key, value := range object {
-		inner, isObject := value.(map[string]any)
-		switch {
-		case isObject && inner["type"] == "environment":
-			delete(inner, "password")
-			delete(inner, "config")
-		case areProperties && secretProperty.MatchString(key), key == "password":
-			object[key] = spec.HiddenValue
-		case isObject:
-			hideSecrets(inner, areProperties || strings.EqualFold(key, "consumerProperties"))
+// PublicJSON returns a task, or any other spec that was accepted, without its passwords.
+func PublicJSON(text []byte) json.RawMessage {
+	shown, _ := json.Marshal(publicObject(text)) // what was decoded can be encoded
+	return shown
+}
+
+// PublicSQL returns a statement without the passwords of the inputs that it reads.
+func PublicSQL(text string) string {
+	if !readsInput.MatchString(text) {
+		return text
+	}
+	text = secretArgument.ReplaceAllString(text, "${1}'"+spec.HiddenValue+"'")
+	return sqlString.ReplaceAllStringFunc(text, func(literal string) string {
+		inner := []byte(strings.ReplaceAll(literal[1:len(literal)-1], "''", "'"))
+		if !bytes.HasPrefix(bytes.TrimSpace(inner), []byte("{")) || !json.Valid(inner) {
+			return secretMember.ReplaceAllString(publicURLs(literal), `${1}"`+spec.HiddenValue+`"`)
+		}
+		if whole, _ := json.Marshal(decodeObject(inner)); bytes.Equal(whole, PublicJSON(inner)) {
+			return literal
+		}
+		return "'" + strings.ReplaceAll(string(PublicJSON(inner)), "'", "''") + "'"
+	})
+}
+
+func publicURLs(text string) string {
+	return urlQuery.ReplaceAllString(urlUser.ReplaceAllString(text, "${1}"+spec.HiddenValue+"@"), "${1}"+spec.HiddenValue)
+}
+
+func decodeObject(text []byte) map[string]any {
+	object := map[string]any{}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&object) // what cannot be read shows as nothing
+	return object
+}
+
+func publicObject(text []byte) map[string]any {
+	object := decodeObject(text)
+	hideSecrets("", object, nil)
+	return object
+}
+
+var anyName = regexp.MustCompile(``)
+
+// hideSecrets returns a field's value without them, and changes objects and lists in place. It leaves the providers
+// that only name environment variables. Inside settings, alsoSecret matches the names of those to hide.
+func hideSecrets(field string, value any, alsoSecret *regexp.Regexp) any {
+	object, isObject := value.(map[string]any)
+	switch {
+	case isObject && object["type"] == "environment":
+		delete(object, "password")
+		delete(object, "config")
+		return value
+	case value != nil && (secretField.MatchString(field) || alsoSecret != nil && alsoSecret.MatchString(field)):
+		return spec.HiddenValue
+	case headersField.MatchString(field):
+		alsoSecret = anyName
+	case settingsField.MatchString(field):
+		alsoSecret = secretSetting
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for name, member := range value {
+			value[name] = hideSecrets(name, member, alsoSecret)
+		}
+	case []any:
+		for i, element := range value {
+			value[i] = hideSecrets(field, element, alsoSecret)
+		}
+	case string:
+		if addressField.MatchString(field) {
+			return publicURLs(value)
+		} else if field == "query" || field == "sqlQuery" {
+			return PublicSQL(value)
 		}
 	}
+	return value
 }

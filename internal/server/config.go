@@ -48,6 +48,8 @@ type Config struct {
 	Priority   int   // of this historical: brokers prefer the highest
 	CacheBytes int64 // limits the disk cache of segments; zero means the default
 
+	ConfigFile string // where these settings were read, which specs may not
+
 	Pprof bool         // serve Go's profiles at /debug/pprof
 	Log   *slog.Logger // default slog.Default()
 }

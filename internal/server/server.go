@@ -73,6 +73,7 @@ func (s *Server) start(ctx context.Context) error {
 	if err := s.loadCredentials(); err != nil {
 		return err
 	}
+	s.protectSecrets()
 	web, err := s.listen()
 	if err != nil {
 		return err

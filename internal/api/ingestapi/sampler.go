@@ -35,7 +35,7 @@ func SamplerRoute(sampler Sampler) api.Route {
 		if err != nil {
 			return nil, err
 		}
-		if request.Task == nil || request.Task.Source.ReadsFiles() {
+		if request.Task == nil || request.Task.ReadsExternal() {
 			if err := r.Principal.CheckReadsExternal(); err != nil {
 				return nil, err
 			}

@@ -96,6 +96,9 @@ func (a *API) describe(answer func(*metadata.Supervisor, work.StreamStatus) (any
 }
 
 func (a *API) submitSupervisor(r *api.Request) (any, error) {
+	if err := r.Principal.CheckReadsExternal(); err != nil {
+		return nil, err
+	}
 	spec, err := r.ReadBody()
 	if err != nil {
 		return nil, err

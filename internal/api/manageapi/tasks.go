@@ -1,7 +1,6 @@
 package manageapi
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -12,6 +11,7 @@ import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -47,11 +47,18 @@ func (a *API) task(r *api.Request) (metadata.Task, error) {
 }
 
 func (a *API) submitTask(r *api.Request) (any, error) {
-	spec, err := r.ReadBody()
+	text, err := r.ReadBody()
 	if err != nil {
 		return nil, err
 	}
-	id, err := a.Overlord.SubmitTask(r.Context(), r.Principal.Tenant, spec)
+	if refusal := r.Principal.CheckReadsExternal(); refusal != nil {
+		if task, err := spec.ParseTask(text); err != nil {
+			return nil, unsupportedSpec(err)
+		} else if task.ReadsExternal() {
+			return nil, refusal
+		}
+	}
+	id, err := a.Overlord.SubmitTask(r.Context(), r.Principal.Tenant, text)
 	return object{"task": id}, unsupportedSpec(err)
 }
 
@@ -65,7 +72,7 @@ func unsupportedSpec(err error) error {
 
 func (a *API) taskPayload(r *api.Request) (any, error) {
 	spec, err := a.Catalog.TaskSpec(r.Context(), r.Principal.Tenant, r.PathValue("id"))
-	return object{"task": r.PathValue("id"), "payload": json.RawMessage(spec)}, err
+	return object{"task": r.PathValue("id"), "payload": metadata.PublicJSON(spec)}, err
 }
 
 func (a *API) shutDownAllTasks(r *api.Request) (any, error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cli"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	_ "github.com/ogham-db/ogham/internal/ingest/source/cloud"
 	"github.com/ogham-db/ogham/internal/version"
 )
 

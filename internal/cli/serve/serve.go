@@ -72,7 +72,7 @@ func (f *Flags) Validate(*kong.Context) error {
 
 func (c *Command) serverConfig() server.Config {
 	config := server.Config{
-		DataDir: c.Data, Listen: c.Listen, AdminToken: strings.TrimSpace(c.AdminToken), MemoryBytes: int64(c.Memory),
+		ConfigFile: string(c.Config), DataDir: c.Data, Listen: c.Listen, AdminToken: strings.TrimSpace(c.AdminToken), MemoryBytes: int64(c.Memory),
 		QueryTimeout: c.QueryTimeout, MaxQueries: c.MaxQueries, PublishBytes: int64(c.PublishSize), PublishAge: c.PublishAge,
 		CatalogURL: strings.TrimSpace(c.Catalog), ZooKeeper: c.Zookeeper, DeepStorage: c.DeepStorage, Kafka: c.Kafka,
 		ClusterSecret: strings.TrimSpace(c.ClusterSecret), TLSCertificate: c.TLSCert, TLSKey: c.TLSKey, TLSAuthority: c.TLSCA,

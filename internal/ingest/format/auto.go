@@ -14,7 +14,7 @@ import (
 const sampleBytes = 8 << 20
 
 var binaryFormats = []struct{ magic, name string }{
-	{"PAR1", "Parquet"}, {"ORC\x0a", "ORC"}, {"ORC\x11", "ORC"}, {"Obj\x01", "Avro"}, {"\xd0\xcf\x11\xe0", "an Excel workbook"}, {"SQLite format", "a SQLite database"},
+	{"ORC\x0a", "ORC"}, {"ORC\x11", "ORC"}, {"\xd0\xcf\x11\xe0", "an Excel workbook"}, {"SQLite format", "a SQLite database"},
 }
 
 // jsonUnderTitle matches JSON after a few lines of something else, which are then rejected by name
@@ -25,7 +25,7 @@ var jsonUnderTitle = regexp.MustCompile(`^(?:[^\n]*\n){1,5}(?:\[\s*)?\{\s*"[^"\n
 func (f *Format) guess(sample string, whole bool) (*Format, TimeColumn, error) {
 	for _, binary := range binaryFormats {
 		if strings.HasPrefix(sample, binary.magic) {
-			return nil, TimeColumn{}, errs.New(errs.Unsupported, "it is %s, which cannot be read: convert it to CSV or JSON", binary.name)
+			return nil, TimeColumn{}, errs.New(errs.Unsupported, "it is %s, which cannot be read: convert it to CSV, JSON or Parquet", binary.name)
 		}
 	}
 	found := *f
@@ -43,7 +43,7 @@ func (f *Format) guess(sample string, whole bool) (*Format, TimeColumn, error) {
 		}
 		found.spec.Type = "csv"
 	}
-	time, err := found.guessTime(sample)
+	time, err := found.guessTime(func(only string) ([]candidate, int) { return found.candidates(sample, only) })
 	return &found, time, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/segment"
 )
 
 // TimeColumn is where the format auto found a file's times.
@@ -94,21 +95,30 @@ func (f *Format) candidates(sample, only string) (found []candidate, rows int) {
 	for at := p.Begin(0, data); at < len(data) && (only != "" || rows == 0); p.Reset() {
 		at = p.Parse(0, data, at)
 		rows += len(p.Spans())
-		for _, leaf := range p.Leaves(nil, nil) {
-			if t := leaf.Values.Type; len(leaf.Path) > 1 || t != types.String && !t.IsNumeric() {
-				continue
-			}
-			if len(found) == 0 || found[len(found)-1].name != leaf.Path[0] {
-				found = append(found, candidate{name: leaf.Path[0]})
-			}
-			last := &found[len(found)-1]
-			for row := range leaf.Values.Len {
-				text, _ := types.ToString(leaf.Values.Value(row))
-				last.values = append(last.values, strings.Clone(text))
-			}
-		}
+		found = appendCandidates(found, p.Leaves(nil, nil))
 	}
 	return found, rows
+}
+
+func appendCandidates(found []candidate, leaves []segment.Leaf) []candidate {
+	for _, leaf := range leaves {
+		t := leaf.Values.Type
+		if len(leaf.Path) > 1 || leaf.Values.Len == 0 || t != types.String && !t.IsNumeric() && !t.IsTime() {
+			continue
+		}
+		if len(found) == 0 || found[len(found)-1].name != leaf.Path[0] {
+			found = append(found, candidate{name: leaf.Path[0]})
+		}
+		last := &found[len(found)-1]
+		for row := range leaf.Values.Len {
+			text, _ := types.ToString(leaf.Values.Value(row))
+			if t.IsTime() {
+				text = chrono.FormatISO(leaf.Values.Longs[row])
+			}
+			last.values = append(last.values, strings.Clone(text))
+		}
+	}
+	return found
 }
 
 // mostly reports whether more than half of the first values pass a test.
@@ -129,10 +139,10 @@ func numberIn(low, high float64) func(string) bool {
 	}
 }
 
-func (f *Format) guessTime(sample string) (TimeColumn, error) {
+func (f *Format) guessTime(candidates func(only string) ([]candidate, int)) (TimeColumn, error) {
 	given := f.options.Timestamp
 	time := TimeColumn{Order: f.spec.DateOrder}
-	columns, rows := f.candidates(sample, "")
+	columns, rows := candidates("")
 	guessFormat := given.Format == "" || strings.EqualFold(given.Format, "auto")
 	var err error
 	if slices.Equal(given.Columns, []string{"none"}) {
@@ -149,7 +159,7 @@ func (f *Format) guessTime(sample string) (TimeColumn, error) {
 	case !guessFormat:
 		time.Order = ""
 	case time.Order == "" && slices.ContainsFunc(columns[at].values, numericDate.MatchString):
-		columns, _ = f.candidates(sample, time.Name)
+		columns, _ = candidates(time.Name)
 		time.Order, err = guessDateOrder(columns[0])
 	}
 	return time, err

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,25 @@ type delimitedReader struct {
 	boundTo *field   // the root that the columns are under
 	cells   []string
 }
+
+func prepareDelimited(f *Format) error {
+	given := f.spec
+	f.text = &dialect{
+		delimiter: ",", quotes: true, listDelimiter: cmp.Or(given.ListDelimiter, defaultListDelimiter),
+		skipLines: int(given.SkipHeaderRows), hasHeader: bool(given.FindColumnsFromHeader || given.HasHeaderRow),
+		names: given.Columns, tryNumbers: bool(given.TryParseNumbers),
+	}
+	if given.Type == "tsv" {
+		f.text.delimiter, f.text.quotes = cmp.Or(given.Delimiter, "\t"), false
+	}
+	return nil
+}
+
+func newDelimitedReader(f *Format, t *table) recordReader {
+	return &delimitedReader{table: t, dialect: f.text}
+}
+
+func cutDelimited(f *Format, data string) int { return f.text.cut(data) }
 
 func (r *delimitedReader) begin(data string) (int, error) {
 	at := 0

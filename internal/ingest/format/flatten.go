@@ -148,21 +148,28 @@ func mapScalars(value any, change func(any) any) any {
 	return change(value)
 }
 
-// pick adds a record's flattened fields, which hide those at its root that have the same names.
-func (j *jsonReader) pick(from int) bool {
-	record, _ := j.box(from, 0)
-	for _, p := range j.pickers {
-		f := j.child(j.root, p.name)
+// putPicks adds a record's flattened fields, which hide those at its root that have the same names.
+func (t *table) putPicks(pickers []picker, record any) error {
+	for _, p := range pickers {
+		f := t.child(t.root, p.name)
 		if f.unwanted {
 			continue
 		}
 		value, err := p.pick(record)
 		if err != nil {
-			j.fail(from, fmt.Sprintf("flattenSpec field [%s]: %v", p.name, err))
-			return false
+			return fmt.Errorf("flattenSpec field [%s]: %w", p.name, err)
 		}
-		j.claim(f)
-		j.putValue(f, value)
+		t.claim(f)
+		t.putValue(f, value)
 	}
-	return true
+	return nil
+}
+
+func (j *jsonReader) pick(from int) bool {
+	record, _ := j.box(from, 0)
+	err := j.putPicks(j.pickers, record)
+	if err != nil {
+		j.fail(from, err.Error())
+	}
+	return err == nil
 }

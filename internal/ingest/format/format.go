@@ -1,17 +1,21 @@
-// Package format turns bytes into columns: JSON, delimited text, lines and regular expressions.
+// Package format turns bytes into columns: JSON, delimited text, lines, regular expressions, Parquet, Avro and Protobuf.
 //
 // A Splitter cuts a file into blocks of whole records, which is cheap, so that many Parsers can read the blocks
 // at once. A Parser also reads a stream's records, many into one batch. It appends each value straight to the
 // column of its path and type, and its strings point into the bytes that it was given. A record that cannot be
-// read becomes a Fault and leaves no trace in the columns.
+// read becomes a Fault and leaves no trace in the columns. The blocks of a file that carries its own schema are
+// parts, which need no Parser.
 package format
 
 import (
-	"cmp"
+	"io"
 	"regexp"
 	"slices"
 
+	"github.com/twmb/avro"
+
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/source"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
 
@@ -22,6 +26,35 @@ type Format struct {
 	pickers []picker
 	pattern *regexp.Regexp
 	text    *dialect // of csv and tsv, and of delimited text that auto found
+	guessed bool     // whether auto found the file to be of a binary format
+
+	decodeMessage    decodeMessage // of avro_stream and protobuf
+	avroReaderSchema *avro.Schema
+	wrapper          *wrapper // if the spec had the format inside kafka or kinesis
+}
+
+// kind is how one type of format is read: by a reader, from text or messages, or by open.
+type kind struct {
+	prepare func(*Format) error // optional
+
+	reader func(*Format, *table) recordReader
+	cut    func(f *Format, data string) int // the length of the whole records; nil where all of it is one message
+
+	magic string // by which auto knows a file
+	open  func(f *Format, content source.Content, whole io.Reader) (partedFile, error)
+}
+
+var kinds = map[string]kind{
+	"auto":        {},
+	"json":        {reader: newJSONReader, cut: func(_ *Format, data string) int { return cutJSON(data) }},
+	"csv":         {prepare: prepareDelimited, reader: newDelimitedReader, cut: cutDelimited},
+	"tsv":         {prepare: prepareDelimited, reader: newDelimitedReader, cut: cutDelimited},
+	"lines":       {reader: newLineReader, cut: cutAtLine},
+	"regex":       {prepare: prepareRegex, reader: newLineReader, cut: cutAtLine},
+	"parquet":     {magic: "PAR1\x15", open: openParquet},
+	"avro_ocf":    {prepare: prepareAvroFile, magic: "Obj\x01", open: openAvro},
+	"avro_stream": {prepare: prepareAvroStream, reader: newMessageReader},
+	"protobuf":    {prepare: prepareProtobuf, reader: newMessageReader},
 }
 
 // Options tell a format what the schema will do with its columns.
@@ -41,24 +74,17 @@ func Compile(given spec.Format, options Options) (*Format, error) {
 	if err := given.Check(); err != nil {
 		return nil, err
 	}
+	if given.Type == "kafka" || given.Type == "kinesis" {
+		return compileWrapper(given, options)
+	}
 	f := &Format{spec: given, options: options}
 	var err error
 	if f.pickers, err = compilePickers(given.Flatten); err != nil {
 		return nil, err
 	}
-	switch given.Type {
-	case "csv", "tsv":
-		f.text = &dialect{
-			delimiter: ",", quotes: true, listDelimiter: cmp.Or(given.ListDelimiter, defaultListDelimiter),
-			skipLines: int(given.SkipHeaderRows), hasHeader: bool(given.FindColumnsFromHeader || given.HasHeaderRow),
-			names: given.Columns, tryNumbers: bool(given.TryParseNumbers),
-		}
-		if given.Type == "tsv" {
-			f.text.delimiter, f.text.quotes = cmp.Or(given.Delimiter, "\t"), false
-		}
-	case "regex":
-		if f.pattern, err = regexp.Compile(`^(?:` + given.Pattern + `)$`); err != nil {
-			return nil, errs.Invalid("the pattern of inputFormat cannot be used: %w", err)
+	if prepare := kinds[given.Type].prepare; prepare != nil {
+		if err := prepare(f); err != nil {
+			return nil, err
 		}
 	}
 	return f, checkNames(given.Columns)
@@ -77,22 +103,12 @@ func checkNames(names []string) error {
 
 // Discovers reports whether a field that the schema does not list may become a column.
 func (f *Format) Discovers(name string) bool {
-	return f.spec.Flatten == nil || f.spec.Flatten.UseFieldDiscovery.Or(true) ||
+	return f.spec.Flatten == nil || f.spec.Flatten.UseFieldDiscovery.Or(true) || f.wrapper.adds(name) ||
 		slices.ContainsFunc(f.pickers, func(p picker) bool { return p.name == name })
 }
 
-// NewParser returns a parser of the format, which must not be auto.
+// NewParser returns a parser of the format, which must be one that a stream can have.
 func (f *Format) NewParser() *Parser {
-	p := &Parser{table: newTable(f.options.Wants)}
-	switch {
-	case f.text != nil:
-		p.records = &delimitedReader{table: p.table, dialect: f.text}
-	case f.spec.Type == "lines" || f.spec.Type == "regex":
-		p.records = newLineReader(p.table, f)
-	default:
-		flattens := f.spec.Flatten != nil && f.spec.Flatten.UseFieldDiscovery.Or(true)
-		p.table.keepsNullColumns = f.options.DiscoversTypes || f.spec.KeepNullColumns.Or(flattens)
-		p.records = &jsonReader{table: p.table, pickers: f.pickers}
-	}
-	return p
+	t := newTable(f.options.Wants)
+	return &Parser{format: f, table: t, records: kinds[f.spec.Type].reader(f, t)}
 }

@@ -30,6 +30,12 @@ type jsonReader struct {
 	unbalancedTo int
 }
 
+func newJSONReader(f *Format, t *table) recordReader {
+	flattens := f.spec.Flatten != nil && f.spec.Flatten.UseFieldDiscovery.Or(true)
+	t.keepsNullColumns = f.options.DiscoversTypes || f.spec.KeepNullColumns.Or(flattens)
+	return &jsonReader{table: t, pickers: f.pickers}
+}
+
 // keyPattern matches a key as it is usually written, with its quotes and colon.
 type keyPattern struct {
 	words, masks [2]uint64 // of the first 16 bytes

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ogham-db/ogham/internal/errs"
 )
 
 // lineEnd returns the position of the first line break at or after a position, or the end of the data.
@@ -66,7 +68,16 @@ type lineReader struct {
 	listDelimiter string
 }
 
-func newLineReader(t *table, f *Format) *lineReader {
+func prepareRegex(f *Format) (err error) {
+	if f.pattern, err = regexp.Compile(`^(?:` + f.spec.Pattern + `)$`); err != nil {
+		return errs.Invalid("the pattern of inputFormat cannot be used: %w", err)
+	}
+	return nil
+}
+
+func cutAtLine(_ *Format, data string) int { return cutLines(data) }
+
+func newLineReader(f *Format, t *table) recordReader {
 	r := &lineReader{table: t, pattern: f.pattern, names: f.spec.Columns, listDelimiter: cmp.Or(f.spec.ListDelimiter, defaultListDelimiter)}
 	if r.pattern != nil && len(r.names) == 0 {
 		r.names = make([]string, r.pattern.NumSubexp())

@@ -37,16 +37,46 @@ type trouble struct {
 
 // Parser collects records into a batch of columns. One goroutine uses it at a time.
 type Parser struct {
+	format  *Format
 	table   *table
 	records recordReader
 	spans   []Span
 	faults  []Fault
+
+	envelope  []envelopeField // of the record being read
+	keyParser *Parser
 }
 
 const byteOrderMark = "\ufeff"
 
-// Begin starts on a record of a stream, which may have a header of its own, and returns where to Parse from.
+// BeginRecord is Begin for a record of a stream. A value that is empty is a row only as a message, or with an envelope.
+func (p *Parser) BeginRecord(tag int, data []byte, envelope Envelope) int {
+	w := p.format.wrapper
+	if p.envelope = p.envelope[:0]; w != nil {
+		if err := p.open(w, envelope); err != nil {
+			if errs.KindOf(err) == errs.Unavailable {
+				p.table.failure = err
+			}
+			p.faults = append(p.faults, Fault{Span{tag, 0, len(data)}, err.Error()})
+			return len(data)
+		}
+	}
+	if isMessage := p.format.decodeMessage != nil && data != nil; len(data) == 0 && (isMessage || w != nil) {
+		var bad *trouble
+		if p.table.attempt++; isMessage {
+			_, _, bad = p.records.read("", 0)
+		}
+		p.finish(Span{Tag: tag}, bad)
+		return 0
+	}
+	return p.Begin(tag, data)
+}
+
+// Begin starts on bytes that may have a header, and returns where to Parse from.
 func (p *Parser) Begin(tag int, data []byte) int {
+	if p.format.decodeMessage != nil {
+		return 0
+	}
 	text := view(data)
 	body := strings.TrimPrefix(text, byteOrderMark)
 	at, err := p.records.begin(body)
@@ -64,21 +94,34 @@ func (p *Parser) Parse(tag int, data []byte, at int) int {
 	for at < len(text) && !p.Full() {
 		p.table.attempt++
 		from, to, trouble := p.records.read(text, at)
-		switch {
-		case trouble != nil:
-			p.table.root.dropRow(p.table)
-			if trouble.at > from && trouble.at < to {
-				trouble.reason += fmt.Sprintf(" (at byte %d of the record)", 1+trouble.at-from)
-			}
-			p.faults = append(p.faults, Fault{Span{tag, from, to}, trouble.reason})
-		case from < to:
-			p.spans = append(p.spans, Span{tag, from, to})
-			p.table.row++
+		if trouble != nil || from < to {
+			p.finish(Span{tag, from, to}, trouble)
 		}
 		at = to
 	}
 	return at
 }
+
+// finish makes a row, or a fault, of the record just read.
+func (p *Parser) finish(span Span, bad *trouble) {
+	if bad == nil {
+		if len(p.envelope) > 0 {
+			p.putEnvelope()
+		}
+		p.spans = append(p.spans, span)
+		p.table.row++
+		return
+	}
+	p.table.root.dropRow(p.table)
+	if bad.at > span.From && bad.at < span.To {
+		bad.reason += fmt.Sprintf(" (at byte %d of the record)", 1+bad.at-span.From)
+	}
+	p.faults = append(p.faults, Fault{span, bad.reason})
+}
+
+// Err reports a failure that no record is to blame for, such as a schema registry that is down.
+// The batch must then be dropped, and its records read again later.
+func (p *Parser) Err() error { return p.table.failure }
 
 // End takes an input's last bytes, once they are parsed, and adds a fault if the input was cut short between
 // two records. Its first bytes are in head.
@@ -108,7 +151,11 @@ func (p *Parser) Faults() []Fault { return p.faults }
 // Leaves appends the batch's columns to dst, with those of a top-level field next to each other, and fields in
 // the order that they first appeared. They are flat, have no null rows unless Explicit, and last until Reset.
 func (p *Parser) Leaves(a *vector.Arena, dst []segment.Leaf) []segment.Leaf {
-	return p.table.root.appendLeaves(a, p.table, dst)
+	dst = p.table.root.appendLeaves(a, p.table, dst)
+	if p.format.decodeMessage != nil {
+		timesToLongs(dst, p.format.options.Timestamp.Columns, "")
+	}
+	return dst
 }
 
 // Reset empties the batch.

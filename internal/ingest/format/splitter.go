@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/source"
 )
 
 const (
@@ -28,6 +29,8 @@ type Block struct {
 	From int  // where the records start, after any header
 	Line int  // the number of the line that Data starts in
 	Last bool // whether the file ends here
+
+	part part // in place of all that, if the file HasParts
 }
 
 // Splitter cuts one file into blocks. One goroutine calls Next at a time; the other methods are always safe.
@@ -40,10 +43,48 @@ type Splitter struct {
 	rest   []byte // read, but not handed out
 	ended  bool
 	time   TimeColumn
+	parts  *parts // in place of input, for a file that carries its own schema
 }
 
-// Split starts on a file, and reads its header. The format auto works out here what the file holds.
+// Split starts on a file, and reads its header. The splitter must be closed. The format auto works out here what the file holds.
 func (f *Format) Split(r io.Reader) (*Splitter, error) {
+	content, _ := r.(source.Content)
+	buffered := bufio.NewReader(r)
+	f, err := f.recognise(buffered)
+	if err != nil {
+		return nil, err
+	}
+	switch kind := kinds[f.spec.Type]; {
+	case kind.open != nil:
+		file, err := kind.open(f, content, buffered)
+		if err != nil {
+			return nil, err
+		}
+		return f.splitParts(file)
+	case f.decodeMessage != nil:
+		return &Splitter{format: f, input: buffered, line: 1}, nil
+	}
+	return f.splitText(buffered)
+}
+
+// recognise returns the binary format that auto finds a file to have, and otherwise the format as it is.
+func (f *Format) recognise(r *bufio.Reader) (*Format, error) {
+	const longestMagic = 8
+	start, err := r.Peek(longestMagic)
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped one is a failure
+		return nil, err
+	}
+	for name, kind := range kinds {
+		if f.spec.Type == "auto" && kind.magic != "" && bytes.HasPrefix(start, []byte(kind.magic)) {
+			found := *f
+			found.spec.Type, found.guessed = name, true
+			return &found, nil
+		}
+	}
+	return f, nil
+}
+
+func (f *Format) splitText(r io.Reader) (*Splitter, error) {
 	input, err := decode(r, f.spec.Encoding)
 	if err != nil {
 		return nil, err
@@ -107,6 +148,9 @@ func (s *Splitter) TimeColumn() TimeColumn { return s.time }
 
 // Next fills a block, or returns io.EOF after the last.
 func (s *Splitter) Next(b *Block) error {
+	if s.parts != nil {
+		return s.nextPart(b)
+	}
 	if s.ended {
 		return io.EOF
 	}
@@ -120,9 +164,11 @@ func (s *Splitter) Next(b *Block) error {
 		case s.ended:
 			cut = len(records)
 		case len(records) < MaxRecordBytes:
-			cut = s.format.cut(records)
+			if cutRecords := kinds[s.format.spec.Type].cut; cutRecords != nil {
+				cut = cutRecords(s.format, records)
+			}
 		default: // the record is probably malformed, and the parser will say how
-			if cut = cutLines(records); cut == 0 {
+			if cut = cutLines(records); cut == 0 || s.format.decodeMessage != nil {
 				return errs.New(errs.ResourceLimit, "the record on line %d is longer than %d MB", s.line, MaxRecordBytes>>20)
 			}
 		}
@@ -146,14 +192,4 @@ func fill(r io.Reader, data []byte, size int) (filled []byte, ended bool, err er
 		return data, true, nil
 	}
 	return data, false, err
-}
-
-func (f *Format) cut(data string) int {
-	switch {
-	case f.text != nil:
-		return f.text.cut(data)
-	case f.spec.Type == "json":
-		return cutJSON(data)
-	}
-	return cutLines(data)
 }

@@ -19,6 +19,7 @@ type table struct {
 	row        uint32 // the one being read
 	attempt    uint64 // counts records, good or bad, for all time
 	scratch    []byte // text that differs from the input's bytes
+	failure    error  // why reading cannot go on, though no record is to blame
 
 	wants            func(name string) bool
 	keepsNullColumns bool
@@ -64,6 +65,8 @@ type field struct {
 	byName   map[string]*field
 
 	booleans column[int64]
+	times    column[int64]
+	floats   column[float64]
 	nulls    column[struct{}] // written out; at the top level they only show that the column exists
 	boxed    column[any]
 	// The elements of lists, each under the row that holds it. No list here is empty.
@@ -103,6 +106,8 @@ func (f *field) dropRow(t *table) {
 	f.longs.drop(t.row)
 	f.doubles.drop(t.row)
 	f.booleans.drop(t.row)
+	f.times.drop(t.row)
+	f.floats.drop(t.row)
 	f.nulls.drop(t.row)
 	f.boxed.drop(t.row)
 	f.dropLists(t.row)
@@ -166,6 +171,8 @@ func (f *field) clear() {
 	f.longs.truncate(0)
 	f.doubles.truncate(0)
 	f.booleans.truncate(0)
+	f.times.truncate(0)
+	f.floats.truncate(0)
 	f.nulls.truncate(0)
 	clear(f.boxed.values)
 	f.boxed.truncate(0)
@@ -198,6 +205,8 @@ func (f *field) appendLeaves(a *vector.Arena, t *table, dst []segment.Leaf) []se
 	add(types.Long, f.longs.rows, func(v *vector.Vector) { v.Longs = f.longs.values })
 	add(types.Double, f.doubles.rows, func(v *vector.Vector) { v.Doubles = f.doubles.values })
 	add(types.Boolean, f.booleans.rows, func(v *vector.Vector) { v.Longs = f.booleans.values })
+	add(types.Timestamp, f.times.rows, func(v *vector.Vector) { v.Longs = f.times.values })
+	add(types.Float, f.floats.rows, func(v *vector.Vector) { v.Doubles = f.floats.values })
 	add(types.JSON, f.boxed.rows, func(v *vector.Vector) { v.Objects = f.boxed.values })
 	if len(f.path) > 1 {
 		add(types.Null, f.nulls.rows, func(v *vector.Vector) { v.Longs, v.Nulls = a.Longs(v.Len), a.FullMask(v.Len) })

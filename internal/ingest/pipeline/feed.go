@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -41,7 +42,7 @@ type openInput struct {
 
 	mutex   sync.Mutex
 	current *content
-	next    func() (source.Content, error, bool)
+	next    func() (*content, error, bool)
 	stop    func()
 }
 
@@ -59,7 +60,7 @@ func (f *feed) next(block *format.Block) (*content, error) {
 		if in == nil {
 			return nil, io.EOF
 		}
-		if in.Open == nil {
+		if in.Segment.Reader != nil {
 			return &content{input: in.Input}, nil
 		}
 		from, err := f.read(in, block)
@@ -81,11 +82,11 @@ func (f *feed) choose() *openInput {
 	case at >= 0:
 		in = f.open[at]
 	case len(f.waiting) > 0:
-		if in, f.waiting = (&openInput{Input: f.waiting[0]}), f.waiting[1:]; in.Open == nil {
+		if in, f.waiting = (&openInput{Input: f.waiting[0]}), f.waiting[1:]; in.Segment.Reader != nil {
 			return in
 		}
 		f.open = append(f.open, in)
-		in.next, in.stop = iter.Pull2(f.contents(in.Input))
+		in.next, in.stop = iter.Pull2(f.contents(in))
 	case len(f.open) > 0:
 		in = slices.MinFunc(f.open, func(a, b *openInput) int { return a.readers - b.readers })
 	default:
@@ -103,19 +104,38 @@ func (f *feed) leave(in *openInput, ended bool) {
 	}
 }
 
-func (f *feed) contents(input source.Input) iter.Seq2[source.Content, error] {
-	return func(yield func(source.Content, error) bool) {
-		if f.pipeline.format == nil {
-			yield(source.Content{}, errs.Invalid("the spec has no inputFormat"))
-			return
+// contents yields an input's files, each of which can be read until the next is asked for.
+func (f *feed) contents(in *openInput) iter.Seq2[*content, error] {
+	return func(yield func(*content, error) bool) {
+		offer := func(name string, splitter *format.Splitter, err error) bool {
+			if err != nil {
+				yield(nil, unreadable(name, err))
+				return false
+			}
+			defer splitter.Close()
+			return yield(&content{name: name, splitter: splitter}, nil)
 		}
-		file, err := input.Open()
-		if err != nil {
-			yield(source.Content{}, err)
-			return
+		switch {
+		case in.Query != nil:
+			var splitter *format.Splitter
+			rows, err := in.Query()
+			if in.compressed.Store(true); err == nil {
+				splitter, err = format.SplitRecords(rows, f.pipeline.formatOptions)
+			}
+			offer(in.Name, splitter, err)
+		case f.pipeline.format == nil:
+			offer(in.Name, nil, errs.Invalid("the spec has no inputFormat"))
+		default:
+			for plain, err := range in.Contents(f.pipeline.ScratchDir, &f.progress.readBytes) {
+				var splitter *format.Splitter
+				if in.compressed.Store(plain.Compressed); err == nil {
+					splitter, err = f.pipeline.format.Split(plain)
+				}
+				if !offer(cmp.Or(plain.Name, in.Name), splitter, err) {
+					return
+				}
+			}
 		}
-		defer file.Close()
-		source.Unpack(input.Name, countingReader{file, &f.progress.readBytes}, f.pipeline.ScratchDir)(yield)
 	}
 }
 
@@ -128,20 +148,14 @@ func (f *feed) read(in *openInput, block *format.Block) (*content, error) {
 			if err != io.EOF { //nolint:errorlint // a wrapped one is a failure
 				return in.current, unreadable(in.current.name, err)
 			}
-			in.current = nil
 		}
-		plain, err, ok := in.next()
-		if !ok {
+		var err error
+		var ok bool
+		if in.current, err, ok = in.next(); !ok {
 			return nil, io.EOF
 		} else if err != nil {
-			return nil, unreadable(in.Name, err)
+			return nil, err
 		}
-		in.compressed.Store(plain.Compressed)
-		splitter, err := f.pipeline.format.Split(plain)
-		if err != nil {
-			return nil, unreadable(plain.Name, err)
-		}
-		in.current = &content{name: plain.Name, splitter: splitter}
 	}
 }
 
@@ -164,15 +178,4 @@ func (f *feed) close() {
 	for _, in := range f.open {
 		in.stop()
 	}
-}
-
-type countingReader struct {
-	io.Reader
-	count *atomic.Int64
-}
-
-func (r countingReader) Read(buffer []byte) (int, error) {
-	n, err := r.Reader.Read(buffer)
-	r.count.Add(int64(n))
-	return n, err
 }

@@ -175,13 +175,7 @@ func (r *run) reject(reject Reject) error {
 			return err
 		}
 	}
-	switch limit := r.Tuning.MaxRejects; {
-	case limit == 0:
-		return errs.Invalid("%s: %s", reject.Origin, reject.Reason)
-	case limit > 0 && r.rejects > limit:
-		return errs.Invalid("more than %d rows were rejected (maxParseExceptions); the last was at %s: %s", limit, reject.Origin, reject.Reason)
-	}
-	return nil
+	return TooManyRejects(reject, r.rejects, r.Tuning.MaxRejects)
 }
 
 func (r *run) checkSomethingWasRead() error {

@@ -38,9 +38,10 @@ type Config struct {
 // Pipeline is a checked and compiled Config. It is safe for concurrent use.
 type Pipeline struct {
 	Config
-	format     *format.Format
-	timeFormat chrono.TimestampFormat
-	env        *expr.Env
+	format        *format.Format
+	formatOptions format.Options
+	timeFormat    chrono.TimestampFormat
+	env           *expr.Env
 
 	transforms []*formula
 	filter     *formula
@@ -71,14 +72,14 @@ func New(config Config) (*Pipeline, error) {
 	for _, name := range p.Schema.Exclusions {
 		p.reserved[name] = true
 	}
-	if p.Format.Type == "" {
-		return p, nil
-	}
 	options := format.Options{Timestamp: p.Schema.Timestamp, DiscoversTypes: p.Schema.Discovery == spec.DiscoverTypes}
 	if p.Format.Type != "auto" && !p.keepsAllFields {
 		options.Wants = func(name string) bool {
 			return p.used[name] || slices.Contains(p.Schema.Timestamp.Columns, name) || p.discovers(name)
 		}
+	}
+	if p.formatOptions = options; p.Format.Type == "" {
+		return p, nil
 	}
 	given := p.Format
 	for _, dimension := range p.Schema.Dimensions {

@@ -25,7 +25,8 @@ type problem struct {
 	stored bool
 }
 
-// column is the leaves of one top-level field. They are flat, and hold no null unless Explicit.
+// column is the leaves of one top-level field. They hold no null unless Explicit, and are flat but for text
+// that is the only leaf, which stays coded if nothing looks at it.
 type column struct {
 	name     string
 	leaves   []segment.Leaf
@@ -39,6 +40,9 @@ type shaper struct {
 	reject   func(Reject) error
 	counters Counters
 	sampler  *Sampler // takes the batches in place of emit and reject, unless nil
+
+	// tabulate, unless nil, takes each batch as it was read, in place of all shaping.
+	tabulate func(provenance) error
 
 	streamed    bool
 	timeColumns []string
@@ -64,6 +68,14 @@ func (p *Pipeline) newShaper(emit func(*segment.Batch) error, reject func(Reject
 func (s *shaper) shape(rows int, leaves []segment.Leaf, from provenance) error {
 	defer s.arena.Reset()
 	s.load(rows, leaves)
+	if s.tabulate != nil {
+		return s.tabulate(from)
+	}
+	if part, ok := from.(partRows); ok {
+		for _, fault := range part.Faults {
+			s.refuse(fault.Row, fault.Reason)
+		}
+	}
 	if rows > 0 {
 		s.applyFilter(s.inputFilter)
 		s.readTimes(from)
@@ -101,7 +113,16 @@ func (s *shaper) load(rows int, leaves []segment.Leaf) {
 	}
 }
 
+// leavesOf returns a field's leaves, all flat.
 func (s *shaper) leavesOf(name string) []segment.Leaf {
+	leaves := s.leavesAsGiven(name)
+	if len(leaves) == 1 && !leaves[0].Values.IsFlat() {
+		leaves[0].Values = leaves[0].Values.Flatten(s.arena)
+	}
+	return leaves
+}
+
+func (s *shaper) leavesAsGiven(name string) []segment.Leaf {
 	if name == types.TimeColumn && s.times != nil {
 		times := s.arena.Blank(types.Long, s.rows)
 		times.Longs = s.times
@@ -158,7 +179,11 @@ func (s *shaper) account(from provenance) error {
 
 func (s *shaper) storeDimensions() {
 	for _, dimension := range s.Schema.Dimensions {
-		s.storeDimension(dimension, s.leavesOf(dimension.Name))
+		if dimension.Type == types.String {
+			s.storeDimension(dimension, s.leavesAsGiven(dimension.Name))
+		} else {
+			s.storeDimension(dimension, s.leavesOf(dimension.Name))
+		}
 	}
 	for _, c := range s.columns {
 		switch {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"os"
 	"path"
 	"strings"
 
@@ -20,19 +19,11 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
-// Content is the plain bytes of an input, or of one file in an archive.
-type Content struct {
-	Name       string
-	Compressed bool
-	io.Reader
-}
-
 const maxZstdWindowBytes = 256 << 20
 
-// Unpack undoes an input's compression, which it tells by the first bytes. It yields one content, or one for
-// each file of a zip archive, which can be read until the next is asked for. Archives are copied to a file
-// in scratchDir, because their index comes last.
-func Unpack(name string, r io.Reader, scratchDir string) iter.Seq2[Content, error] {
+// unpack tells an input's compression by its first bytes. Archives are copied to a file in scratchDir,
+// because their index comes last.
+func unpack(name string, r io.Reader, scratchDir string) iter.Seq2[Content, error] {
 	return func(yield func(Content, error) bool) {
 		buffered := bufio.NewReaderSize(r, 64<<10)
 		magic, err := buffered.Peek(10)
@@ -70,17 +61,12 @@ func Unpack(name string, r io.Reader, scratchDir string) iter.Seq2[Content, erro
 }
 
 func unzip(name string, r io.Reader, scratchDir string, yield func(Content, error) bool) error {
-	file, err := os.CreateTemp(scratchDir, "ogham-archive-")
+	file, closer, err := spool(r, scratchDir)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	size, err := io.Copy(file, r)
-	if err != nil {
-		return err
-	}
-	archive, err := zip.NewReader(file, size)
+	defer closer.Close()
+	archive, err := zip.NewReader(file, file.Size())
 	if err != nil {
 		return err
 	}

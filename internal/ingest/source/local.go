@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/external"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
 
@@ -16,7 +17,8 @@ import (
 const maxFiles = 1_000_000
 
 func listFiles(ctx context.Context, s spec.Source) ([]Input, error) {
-	paths, err := search(ctx, s.BaseDir, s.Pattern)
+	files := external.NewFiles()
+	paths, err := search(ctx, files, s.BaseDir, s.Pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -31,22 +33,28 @@ func listFiles(ctx context.Context, s spec.Source) ([]Input, error) {
 			continue
 		}
 		seen[full] = true
-		info, err := os.Stat(full)
+		info, err := files.Stat(full)
 		if err != nil {
-			return nil, errs.Invalid("cannot read an input file: %w", err)
+			return nil, err
 		}
 		if !info.Mode().IsRegular() {
 			return nil, errs.Invalid("[%s] is not a file; to read a folder, give it as baseDir", full)
 		}
-		inputs = append(inputs, Input{Name: path, SizeBytes: info.Size(), Open: func() (io.ReadCloser, error) { return os.Open(full) }})
+		inputs = append(inputs, Input{
+			Name: path, SizeBytes: info.Size(), Modified: info.ModTime(), Open: func() (io.ReadCloser, error) { return files.Open(full) },
+		})
 	}
 	return inputs, nil
 }
 
 // search lists, in order of name, the files under a folder whose names match a pattern.
-func search(ctx context.Context, folder, pattern string) ([]string, error) {
+// It steps over the server's own folders.
+func search(ctx context.Context, files external.Files, folder, pattern string) ([]string, error) {
 	if folder == "" {
 		return nil, nil
+	}
+	if _, err := files.Stat(folder); err != nil {
+		return nil, err
 	}
 	// Druid's wildcards are * and ? alone.
 	pattern = strings.NewReplacer(`\`, `\\`, `[`, `\[`).Replace(pattern)
@@ -54,6 +62,11 @@ func search(ctx context.Context, folder, pattern string) ([]string, error) {
 	err := fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return errs.Invalid("cannot search baseDir [%s]: %w", absolute(folder), err)
+		}
+		if entry.IsDir() {
+			if info, err := entry.Info(); err == nil && files.IsPrivate(info) {
+				return fs.SkipDir
+			}
 		}
 		if matches, _ := filepath.Match(pattern, entry.Name()); matches && !entry.IsDir() {
 			paths = append(paths, filepath.Join(folder, path))

@@ -1,4 +1,5 @@
-// Package source finds what a batch job reads: files, inline text, uploads and other tables.
+// Package source finds what a batch job reads: files, URLs, objects, queries on other databases, inline text,
+// uploads and other tables.
 package source
 
 import (
@@ -6,20 +7,24 @@ import (
 	"encoding/json"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/source/database"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/segment"
 )
 
-// Input is one thing to read: bytes in some format, or a stored segment.
+// Input is one thing to read: bytes in some format, the rows of a query, or a stored segment.
 type Input struct {
-	Name      string // for messages and rejects
-	SizeBytes int64  // as stored, so perhaps compressed; zero if it is not known
+	Name      string    // for messages and rejects
+	SizeBytes int64     // as stored, so perhaps compressed; zero if it is not known
+	Modified  time.Time // zero if it is not known
 
-	// Open gives the bytes, which may be compressed. It is called once, and is nil for a segment.
-	Open func() (io.ReadCloser, error)
+	// Open gives the bytes, which may be compressed. It is called once, and is nil for a query or a segment.
+	Open  func() (io.ReadCloser, error)
+	Query func() (*database.Rows, error)
 
 	Segment Segment
 	Filter  json.RawMessage // a native filter on the segment's rows, or nil
@@ -40,16 +45,32 @@ type Tables interface {
 
 // Stream returns the input of an upload. The size may be zero.
 func Stream(name string, r io.Reader, sizeBytes int64) Input {
-	return Input{Name: name, SizeBytes: sizeBytes, Open: func() (io.ReadCloser, error) { return io.NopCloser(r), nil }}
+	return Input{Name: name, SizeBytes: sizeBytes, Open: func() (io.ReadCloser, error) {
+		if section, ok := r.(*io.SectionReader); ok {
+			return unclosedSection{section}, nil
+		}
+		return io.NopCloser(r), nil
+	}}
 }
 
-// List finds a source's inputs.
+// unclosedSection can still be read at any place.
+type unclosedSection struct{ *io.SectionReader }
+
+func (unclosedSection) Close() error { return nil }
+
+// List finds a source's inputs. They can be read until ctx ends.
 func List(ctx context.Context, s spec.Source, tables Tables) ([]Input, error) {
 	switch s.Type {
 	case "inline":
 		return []Input{Stream("inline data", strings.NewReader(s.Data), int64(len(s.Data)))}, nil
 	case "local":
 		return listFiles(ctx, s)
+	case "http":
+		return listURLs(ctx, s.Web)
+	case "s3", "google", "azure", "azureStorage":
+		return listObjects(ctx, s.Type, s.Objects)
+	case "sql":
+		return listQueries(ctx, s.Queries)
 	case "druid":
 		return listSegments(ctx, s, tables)
 	}

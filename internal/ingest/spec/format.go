@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -9,10 +10,11 @@ import (
 
 // Format is Druid's inputFormat, or our own of type "auto". Each type uses only its own fields.
 type Format struct {
-	Type string `json:"type"` // json, csv, tsv, lines, regex or auto
+	Type string `json:"type"`
+
+	Flatten *Flatten `json:"flattenSpec,omitempty"` // for json and the binary formats
 
 	// For json.
-	Flatten         *Flatten        `json:"flattenSpec,omitempty"`
 	Features        map[string]Bool `json:"featureSpec,omitempty"`
 	KeepNullColumns *Bool           `json:"keepNullColumns,omitempty"`
 
@@ -25,6 +27,15 @@ type Format struct {
 	ListDelimiter         string   `json:"listDelimiter,omitempty"`
 	TryParseNumbers       Bool     `json:"tryParseNumbers,omitempty"`
 	Pattern               string   `json:"pattern,omitempty"`
+
+	// For parquet, avro_ocf, avro_stream and protobuf.
+	BinaryAsString      Bool            `json:"binaryAsString,omitempty"`
+	ExtractUnionsByType Bool            `json:"extractUnionsByType,omitempty"`
+	Schema              json.RawMessage `json:"schema,omitempty"` // Avro's reader schema
+	AvroDecoder         *Decoder        `json:"avroBytesDecoder,omitempty"`
+	ProtoDecoder        *Decoder        `json:"protoBytesDecoder,omitempty"`
+
+	Wrapper // for kafka and kinesis
 
 	// For auto, to settle what a file leaves open.
 	Encoding    string   `json:"encoding,omitempty"`    // a name that web browsers know, such as windows-1252
@@ -69,6 +80,10 @@ func (f Format) Check() error {
 			return errs.Invalid("inputFormat of type regex needs a pattern")
 		}
 	case "lines":
+	case "parquet", "avro_ocf", "avro_stream", "protobuf":
+		return f.checkBinary()
+	case "kafka", "kinesis":
+		return f.checkWrapper()
 	case "auto":
 		if !slices.Contains([]string{"", "dmy", "mdy"}, f.DateOrder) {
 			return errs.Invalid("dateOrder is [%s], not dmy or mdy", f.DateOrder)
@@ -79,7 +94,7 @@ func (f Format) Check() error {
 	case "":
 		return errs.Invalid("ioConfig needs an inputFormat with a type")
 	default:
-		return unsupported("inputFormat of type [%s] is not supported: use json, csv, tsv, lines, regex or auto", f.Type)
+		return unsupported("inputFormat of type [%s] is not supported: use json, csv, tsv, lines, regex, parquet, avro_ocf, avro_stream, protobuf, kafka or auto", f.Type)
 	}
 	return nil
 }

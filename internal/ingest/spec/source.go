@@ -2,6 +2,7 @@ package spec
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -9,7 +10,7 @@ import (
 
 // Source is Druid's inputSource. Each type uses only its own fields.
 type Source struct {
-	Type string // local, inline, druid or combining
+	Type string // local, inline, http, s3, google, azure, azureStorage, sql, druid or combining
 
 	BaseDir string   // local: a folder to search, with its subfolders
 	Pattern string   // local: the wildcard that the names of its files must match
@@ -21,19 +22,24 @@ type Source struct {
 	Interval chrono.Interval // druid
 	Filter   json.RawMessage // druid: a native filter, or nil
 
+	Web     Web     // http
+	Objects Objects // s3, google, azure and azureStorage
+	Queries Queries // sql
+
 	Delegates []Source // combining
 }
 
-// ReadsFiles reports whether the source opens files on the server.
-func (s Source) ReadsFiles() bool { return s.has("local") }
+// ReadsFiles reports whether the source has the server read its files, or anything that it can reach.
+func (s Source) ReadsFiles() bool { return s.hasOtherThan("", "inline", "druid") }
 
-func (s Source) has(kind string) bool {
-	for _, delegate := range s.Delegates {
-		if delegate.has(kind) {
-			return true
-		}
+// NeedsFormat reports whether the source gives bytes, rather than rows.
+func (s Source) NeedsFormat() bool { return s.hasOtherThan("", "sql", "druid") }
+
+func (s Source) hasOtherThan(kinds ...string) bool {
+	if s.Type != "combining" {
+		return !slices.Contains(kinds, s.Type)
 	}
-	return s.Type == kind
+	return slices.ContainsFunc(s.Delegates, func(delegate Source) bool { return delegate.hasOtherThan(kinds...) })
 }
 
 type sourceJSON struct {
@@ -44,6 +50,7 @@ type sourceJSON struct {
 	Interval                        *chrono.Interval
 	Segments                        []json.RawMessage
 	Delegates                       []sourceJSON
+	remoteJSON
 }
 
 func (j *sourceJSON) resolve() (Source, error) {
@@ -51,6 +58,7 @@ func (j *sourceJSON) resolve() (Source, error) {
 	if len(j.SystemFields) > 0 {
 		return s, unsupported("inputSource.systemFields is not supported")
 	}
+	var err error
 	switch j.Type {
 	case "local":
 		s.BaseDir, s.Files = j.BaseDir, j.Files
@@ -64,6 +72,15 @@ func (j *sourceJSON) resolve() (Source, error) {
 		if s.Data = j.Data; s.Data == "" {
 			return s, errs.Invalid("an inline inputSource needs data")
 		}
+	case "http":
+		s.Web, err = j.resolveWeb()
+	case "s3", "google", "azure", "azureStorage":
+		if present(j.Filter) {
+			return s, unsupported("the filter of an inputSource of type %s is not supported: use objectGlob", j.Type)
+		}
+		s.Objects, err = j.resolveObjects(j.Type)
+	case "sql":
+		s.Queries, err = j.resolveQueries()
 	case "druid":
 		return j.resolveTable()
 	case "combining":
@@ -80,9 +97,9 @@ func (j *sourceJSON) resolve() (Source, error) {
 	case "":
 		return s, errs.Invalid("inputSource has no type")
 	default:
-		return s, unsupported("inputSource of type [%s] is not supported: use local, inline, druid or combining", j.Type)
+		return s, unsupported("inputSource of type [%s] is not supported: use local, inline, http, s3, google, azure, azureStorage, sql, druid or combining", j.Type)
 	}
-	return s, nil
+	return s, err
 }
 
 func (j *sourceJSON) resolveTable() (Source, error) {

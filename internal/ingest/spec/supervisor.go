@@ -89,10 +89,8 @@ func (j *streamIOJSON) check() error {
 		return unsupported("ioConfig.boundedStreamConfig is not supported")
 	case present(j.HeaderBasedFilterConfig):
 		return unsupported("ioConfig.headerBasedFilterConfig is not supported")
-	case j.InputFormat.Type == "auto":
-		return errs.Invalid("inputFormat of type auto is for files; a stream needs json, csv, tsv, lines or regex")
 	}
-	return j.InputFormat.Check()
+	return j.InputFormat.CheckForStream()
 }
 
 func (j *streamIOJSON) resolveConnection(streamType string, c *StreamConnection) error {

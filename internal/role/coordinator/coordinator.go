@@ -10,12 +10,14 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/leader"
+	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/lookup"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -32,30 +34,27 @@ const (
 // Config holds a coordinator's dependencies.
 type Config struct {
 	leader.Seat
-	Store     *deepstore.Store
-	Inventory *inventory.View
+	Store      *deepstore.Store
+	Inventory  *inventory.View
+	Compactors *peers.Set[work.Compactor]
 }
 
 // Coordinator is the role.
 type Coordinator struct {
 	config Config
-	leads  atomic.Bool
 }
 
 // New returns a coordinator that does nothing until it is run.
 func New(config Config) *Coordinator { return &Coordinator{config: config} }
 
-// Leads reports whether this server is the leader.
-func (c *Coordinator) Leads() bool { return c.leads.Load() }
-
 // Run coordinates whenever this server leads, until ctx ends.
 func (c *Coordinator) Run(ctx context.Context) error {
 	c.config.Run(ctx, func(ctx context.Context, epoch metadata.Epoch) error {
-		c.leads.Store(true)
-		defer c.leads.Store(false)
 		var duties sync.WaitGroup
 		duties.Go(func() { c.keepPlacing(ctx, epoch) })
+		duties.Go(func() { c.keepCompacting(ctx) })
 		duties.Go(func() { c.keepSweeping(ctx, epoch) })
+		duties.Go(func() { lookup.Refresher{Catalog: c.config.Catalog, Log: c.config.Log}.Run(ctx, epoch) })
 		duties.Wait()
 		return nil
 	})

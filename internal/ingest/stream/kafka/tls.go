@@ -4,12 +4,12 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/external"
 )
 
 const maxPEMFileBytes = 4 << 20
@@ -108,7 +108,7 @@ func takePEM(p properties, store string, inline ...string) ([]byte, error) {
 }
 
 func readPEMFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := external.NewFiles().Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,25 @@
+package server
+
+import (
+	"net/url"
+
+	"github.com/ogham-db/ogham/internal/ingest/external"
+)
+
+// protectSecrets keeps specs from the server's own data and credentials.
+func (s *Server) protectSecrets() {
+	c := &s.config
+	private := external.Private{
+		Places:  []string{c.DataDir, c.DeepStorage, c.TLSKey, c.ConfigFile},
+		Secrets: []string{c.AdminToken, c.ClusterSecret, c.CatalogURL},
+	}
+	if catalog, err := url.Parse(c.CatalogURL); err == nil {
+		password, _ := catalog.User.Password()
+		private.Secrets = append(private.Secrets, password)
+	}
+	release := external.Protect(private)
+	s.onClose(func() error {
+		release()
+		return nil
+	})
+}
