@@ -53,7 +53,7 @@ func (w *groupingWorker) merge(a *vector.Arena, exported vector.Batch) error {
 	for _, key := range exported.Columns[:len(w.ownKeys)] {
 		w.table.ExpectedRows = max(w.table.ExpectedRows, key.Expected)
 	}
-	return cmp.Or(w.table.Merge(a, exported), w.account())
+	return cmp.Or(w.interrupted(), w.table.Merge(a, exported), w.account())
 }
 
 // candidates gives the rows that a limited sort keeps, but at the positions at which they came,

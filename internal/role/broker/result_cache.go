@@ -43,7 +43,7 @@ type tableVersion struct {
 // cached answers from the cache if nothing that the plan reads has changed, and otherwise calls run.
 func (r *runner) cached(node plan.Node, emit Emit, run func(Emit) error) error {
 	use, populate := r.options.useResultCache, r.options.populateResultCache
-	if !use && !populate || holdsManyRows(node) {
+	if !use && !populate || !isCacheable(node) {
 		return run(emit)
 	}
 	key := resultKey{exec.FingerprintOf(node), r.tenant, r.scope()}
@@ -80,15 +80,20 @@ func (r *runner) cached(node plan.Node, emit Emit, run func(Emit) error) error {
 	return err
 }
 
-func holdsManyRows(root plan.Node) bool {
-	rows := 0
+// isCacheable reports whether a plan reads nothing but stored tables and a few rows of its own.
+func isCacheable(root plan.Node) bool {
+	rows, known := 0, true
 	plan.Walk(root, func(node plan.Node) bool {
-		if values, is := node.(*plan.Values); is {
-			rows += values.Rows.Len
+		switch node := node.(type) {
+		case *plan.Values:
+			rows += node.Rows.Len
+		case *plan.Scan:
+		default:
+			known = known && len(plan.Inputs(node)) > 0
 		}
-		return true
+		return known
 	})
-	return rows > maxPlanRows
+	return known && rows <= maxPlanRows
 }
 
 // versionOf returns text that changes whenever the rows that a plan reads do, or "" if there is none.
