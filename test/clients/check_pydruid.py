@@ -3,6 +3,7 @@
 import json
 import os
 import unittest
+from typing import ClassVar
 import urllib.parse
 import urllib.request
 
@@ -33,7 +34,7 @@ def setUpModule() -> None:
 
 class Native(unittest.TestCase):
     client = PyDruid(URL, "druid/v2")
-    scope = {"datasource": "edits", "intervals": "2024-01-01/P2D"}
+    scope: ClassVar[dict[str, str]] = {"datasource": "edits", "intervals": "2024-01-01/P2D"}
 
     def test_timeseries(self) -> None:
         rows = self.client.timeseries(

@@ -1,0 +1,41 @@
+"""An Ogham process of the benchmark's own."""
+
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from druid_api import ApiError, Client
+
+
+@dataclass
+class Server:
+    url: str
+    pid: int
+
+    def memory_megabytes(self, field: str) -> float:
+        """One of the sizes that Linux reports for the process, such as RssAnon."""
+        status = dict(line.split(":", 1) for line in Path(f"/proc/{self.pid}/status").read_text().splitlines())
+        return int(status[field].split()[0]) / 1024
+
+
+@contextmanager
+def serving(binary: Path, data: Path, *flags: str) -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    process = subprocess.Popen([binary, "serve", "--data", data, "--listen", address, "--log-level", "warn", *flags])
+    try:
+        client = Client(f"http://{address}")
+        for _ in range(500):
+            try:
+                client.sql("SELECT 1")
+                break
+            except ApiError:
+                time.sleep(0.02)
+        yield Server(f"http://{address}", process.pid)
+    finally:
+        process.terminate()
+        process.wait()

@@ -1,0 +1,60 @@
+"""Runs every benchmark on a server of its own, and prints the figures of docs/performance.md. bench/run starts it."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import scenarios
+from chart import draw_ratios
+from server import serving
+
+from bench import CACHE, HERE, DataSet
+
+Scenario = Callable[[scenarios.Trial], scenarios.Figures]
+BOTH: list[Scenario] = [scenarios.after_restart, scenarios.loading, scenarios.look_ups, scenarios.unsealed]
+SETS: dict[str, list[Scenario]] = {
+    "ads": [*BOTH, scenarios.small_segments, scenarios.ten_times, scenarios.dashboard],
+    "logs": BOTH, "sales": [], "visits": [], "sensors": [], "functions": []}
+
+
+def compare(tools: Path, folder: Path, name: str, rows: int) -> dict[str, Any]:
+    """Runs bench.py, in a process of its own so that the peers' memory goes with it."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    with serving(tools / "ogham", folder / "data") as server:
+        subprocess.run([sys.executable, HERE / "bench.py", name, "--ogham", server.url, "--rows", str(rows), "--rounds", "5", "--json", folder / "run.json"], check=False)
+    return dict(json.loads((folder / "run.json").read_text()))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", default=list(SETS), help=", ".join(SETS))
+    parser.add_argument("--tools", type=Path, required=True, help="the folder with the programs ogham and clients")
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--skip", nargs="*", default=[], metavar="SCENARIO", help="such as ten_times, which takes longest, or all")
+    parser.add_argument("--chart", type=Path, help="draw every query's ratio in this SVG file")
+    args = parser.parse_args()
+
+    runs = {}
+    for name in args.sets:
+        folder = CACHE / "runs" / name
+        runs[name] = compare(args.tools, folder, name, args.rows)
+        trial = scenarios.Trial(args.tools, folder, DataSet(HERE / "sets" / f"{name}.sql", args.rows, 1, CACHE), runs[name])
+        for scenario in SETS[name]:
+            if not {scenario.__name__, "all"} & set(args.skip):
+                print(f"{name}, {scenario.__name__}: " + ", ".join(f"{key} {value:,.2f}" for key, value in scenario(trial).items()), flush=True)
+        shutil.rmtree(folder / "data")
+        if SETS[name] and "all" not in args.skip:
+            compare(args.tools, CACHE / "runs" / f"{name}-small", name, args.rows // 100)
+    if args.chart:
+        args.chart.write_text(draw_ratios({name: run["ratios"] for name, run in runs.items()}))
+    return 1 if any(run["summary"]["faults"] for run in runs.values()) else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
