@@ -2,8 +2,6 @@ package server
 
 import (
 	"context"
-
-	"github.com/ogham-db/ogham/internal/cluster/discovery"
 )
 
 // roles is the parts of the process, and how they reach each other. Each role is wired in a file of its own.
