@@ -21,8 +21,8 @@ func (s *Server) wireBroker() error {
 	s.broker = broker.New(broker.Config{
 		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries,
 		Catalog: s.catalog, Historicals: s.historicals, MiddleManagers: s.middleManagers, Engine: engine,
-		Scatter: &scatter.Client{Self: s.address, Own: rows, Dial: s.client.To}, Store: s.store,
-		Cluster: systables.Cluster{Inventory: s.inventory, Discovery: s.register, StreamStatus: s.overlord.StreamStatus, Started: s.started},
+		Scatter: &scatter.Client{Self: s.address, Own: rows, Dial: s.client.To, Log: s.config.Log}, Store: s.store,
+		Cluster: systables.Cluster{Inventory: s.inventory, Replicas: s.wantedReplicas, Discovery: s.register, StreamStatus: s.overlord.StreamStatus, Started: s.started},
 	})
 	if !s.has(discovery.Broker) {
 		return nil

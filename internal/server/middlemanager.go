@@ -22,6 +22,7 @@ type middleManagerRole struct {
 	liveRows       serving.LiveHolder
 	middleManagers *peers.Set[serving.LiveHolder] // only this process has a client
 	workers        *peers.Set[work.Worker]
+	compactors     *peers.Set[work.Compactor]
 	intakes        *peers.Set[work.Intake]
 }
 
@@ -36,6 +37,7 @@ func (s *Server) wireMiddleManager() error {
 	if s.has(role) {
 		s.run(manager)
 		work.ServeWorker(s.calls, manager)
+		work.ServeCompactor(s.calls, manager)
 		work.ServeIntake(s.calls, manager)
 		self := s.self(role)
 		self.Capacity = manager.Capacity()
@@ -47,6 +49,9 @@ func (s *Server) wireMiddleManager() error {
 	s.middleManagers = follow(s, role, s.liveRows, func(discovery.Server, rpc.Conn) serving.LiveHolder { return nil })
 	s.workers = follow[work.Worker](s, role, manager, func(server discovery.Server, conn rpc.Conn) work.Worker {
 		return work.RemoteWorker{Conn: conn, Slots: server.Capacity}
+	})
+	s.compactors = follow[work.Compactor](s, role, manager, func(_ discovery.Server, conn rpc.Conn) work.Compactor {
+		return work.RemoteCompactor{Conn: conn}
 	})
 	s.intakes = follow[work.Intake](s, role, manager, func(_ discovery.Server, conn rpc.Conn) work.Intake {
 		return work.RemoteIntake{Conn: conn}

@@ -15,7 +15,8 @@ func (s *Server) router() *api.Router {
 	router.Cluster = directory
 	manage := &manageapi.API{
 		Address: s.address, Roles: s.config.Roles, Leader: directory.leader, MemoryBytes: s.config.MemoryBytes, Catalog: s.catalog,
-		Overlord: s.overlord, Coordinator: s.coordinator, Workers: s.workers, Historicals: s.historicals, Inventory: s.inventory,
+		Overlord: s.overlord, Workers: s.workers, Historicals: s.historicals, Inventory: s.inventory,
+		Store: s.store, ScratchDir: s.spillDir,
 	}
 	router.Add(manage.Routes()...)
 	router.Add(ingestapi.New(s.catalog, s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)

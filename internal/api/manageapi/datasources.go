@@ -38,19 +38,45 @@ func (a *API) tables(r *api.Request) []*metadata.Table {
 	return slices.DeleteFunc(a.Catalog.Snapshot().Tables(r.Principal.Tenant), func(t *metadata.Table) bool { return len(t.Segments) == 0 })
 }
 
+func (a *API) published(r *api.Request, name string) (*metadata.Table, error) {
+	table := a.Catalog.Snapshot().Table(r.Principal.Tenant, name)
+	if table == nil || len(table.Segments) == 0 {
+		return nil, errs.New(errs.NotFound, "no segment has been published for [%s]", name)
+	}
+	return table, nil
+}
+
 func (a *API) onTable(answer func(*api.Request, *metadata.Table) (any, error)) func(*api.Request) (any, error) {
 	return func(r *api.Request) (any, error) {
-		table := a.Catalog.Snapshot().Table(r.Principal.Tenant, r.PathValue("table"))
-		if table == nil || len(table.Segments) == 0 {
-			return nil, errs.New(errs.NotFound, "no segment has been published for [%s]", r.PathValue("table"))
+		table, err := a.published(r, r.PathValue("table"))
+		if err != nil {
+			return nil, err
 		}
 		return answer(r, table)
 	}
 }
 
+// namesWithUnused lists the tables that have segments, or that would have if those were marked used.
+func (a *API) namesWithUnused(r *api.Request) (any, error) {
+	names := []string{}
+	for _, table := range a.Catalog.Snapshot().Tables(r.Principal.Tenant) {
+		listed := len(table.Segments) > 0
+		if !listed {
+			var err error
+			if listed, err = a.Catalog.HasDisabled(r.Context(), table); err != nil {
+				return nil, err
+			}
+		}
+		if listed {
+			names = append(names, table.Name)
+		}
+	}
+	return names, nil
+}
+
 func (a *API) listDatasources(r *api.Request) (any, error) {
 	if r.Has("includeUnused") || r.Has("includeDisabled") {
-		return nil, errs.New(errs.Unsupported, "includeUnused and includeDisabled are not supported")
+		return a.namesWithUnused(r)
 	}
 	return mapped(a.tables(r), func(t *metadata.Table) any {
 		switch {
@@ -156,5 +182,5 @@ func (a *API) dropDatasource(r *api.Request) (any, error) {
 		return nil, errs.New(errs.Unsupported, "kill and interval are not supported when dropping a table")
 	}
 	segments, err := a.Overlord.DropTable(r.Context(), r.Principal.Tenant, r.PathValue("table"))
-	return object{"numChangedSegments": segments, "segmentStateChanged": segments > 0}, err
+	return changedSegments(segments), err
 }

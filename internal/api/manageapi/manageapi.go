@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/cluster/work"
-	"github.com/ogham-db/ogham/internal/role/coordinator"
 	"github.com/ogham-db/ogham/internal/role/overlord"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -30,16 +30,17 @@ type API struct {
 	MemoryBytes int64
 	Catalog     *metadata.Catalog
 	Overlord    *overlord.Overlord
-	Coordinator *coordinator.Coordinator
 	Workers     *peers.Set[work.Worker]
 	Historicals *peers.Set[serving.Historical]
 	Inventory   *inventory.View
+	Store       *deepstore.Store
+	ScratchDir  string
 }
 
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
 	return slices.Concat(a.statusRoutes(), a.serverRoutes(), a.taskRoutes(), a.supervisorRoutes(), a.datasourceRoutes(), a.segmentRoutes(), a.lookupRoutes(),
-		a.settingRoutes())
+		a.settingRoutes(), a.compactionRoutes(), a.lifecycleRoutes())
 }
 
 // object is a JSON object whose keys need no particular order.

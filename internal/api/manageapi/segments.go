@@ -6,6 +6,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
@@ -22,7 +23,11 @@ func (a *API) segmentRoutes() []api.Route {
 		read("GET "+one+"/segments", list),
 		read("GET "+coordinatorPath+"/datasources/{table}/segments", list),
 		read("POST "+one+"/segments", a.onTable(segmentsInIntervals)),
-		read("GET "+one+"/segments/{id}", a.onTable(oneSegment)),
+		read("GET "+one+"/segments/{id}", a.onSegment(func(t *metadata.Table, s *metadata.Segment) any { return describeSegment(t, s) })),
+		read("GET "+coordinatorPath+"/datasources/{table}/segments/{id}", a.onSegment(func(t *metadata.Table, s *metadata.Segment) any {
+			servers := mapped(a.Inventory.Warm(s.ID), func(server discovery.Server) string { return server.Address })
+			return object{"metadata": describeSegment(t, s), "servers": servers}
+		})),
 		read("GET "+coordinatorPath+"/metadata/segments", a.allSegments),
 	}
 }
@@ -36,13 +41,13 @@ func segmentsInIntervals(r *api.Request, t *metadata.Table) (any, error) {
 	return describeSegments(t, segments, r.Has("full")), nil
 }
 
-func oneSegment(r *api.Request, t *metadata.Table) (any, error) {
-	for _, s := range t.Segments {
-		if s.DruidID(t.Name) == r.PathValue("id") {
-			return describeSegment(t, s), nil
+func (a *API) onSegment(describe func(*metadata.Table, *metadata.Segment) any) func(*api.Request) (any, error) {
+	return a.onTable(func(r *api.Request, t *metadata.Table) (any, error) {
+		if found := (metadata.Selection{IDs: []string{r.PathValue("id")}}).Of(t); len(found) > 0 {
+			return describe(t, found[0]), nil
 		}
-	}
-	return nil, errs.New(errs.NotFound, "[%s] has no segment [%s]", t.Name, r.PathValue("id"))
+		return nil, errs.New(errs.NotFound, "[%s] has no segment [%s]", t.Name, r.PathValue("id"))
+	})
 }
 
 func (a *API) allSegments(r *api.Request) (any, error) {

@@ -24,6 +24,7 @@ type metric struct {
 	// combine merges stored values. Its arguments are in terms of storedColumn.
 	combine      *aggregate.Call
 	storedColumn *expr.Column
+	combining    json.RawMessage // as a native aggregator
 	// numbers is the field whose values must be numbers, and their type. It is zero for other aggregators.
 	numbers spec.Dimension
 }
@@ -65,7 +66,7 @@ func (p *Pipeline) newMetric(place string, text json.RawMessage) (*metric, error
 	if err != nil {
 		return nil, err
 	}
-	m := &metric{stored: aggregator.Measure.Call.Type}
+	m := &metric{stored: aggregator.Measure.Call.Type, combining: aggregator.Combining}
 	m.storedColumn = expr.NewColumn(aggregator.Name, m.stored)
 	combined, err := aggregator.Combine(p.env, m.storedColumn)
 	if err != nil {

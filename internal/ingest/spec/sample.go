@@ -72,5 +72,8 @@ func ParseSample(data []byte) (*Sample, error) {
 	} else {
 		sample.Task, err = ParseTask(text)
 	}
+	if err == nil && sample.Task != nil && sample.Task.Maintains() {
+		return nil, unsupported("a task of type [%s] cannot be sampled", request.Type)
+	}
 	return sample, err
 }

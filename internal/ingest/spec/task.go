@@ -8,7 +8,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
-// Task is a batch task of type index or index_parallel.
+// Task is a batch task.
 type Task struct {
 	Type, ID string
 	Schema   Schema
@@ -19,7 +19,14 @@ type Task struct {
 	// all else in Schema.Intervals goes too.
 	Append, DropExisting bool
 	Context              map[string]any
+
+	// A task of type compact or kill has one of these, and of the above only its type, id, table and context.
+	Compact *Compact
+	Kill    *Kill
 }
+
+// Maintains reports whether the task is of type compact or kill.
+func (t *Task) Maintains() bool { return t.Compact != nil || t.Kill != nil }
 
 // ReadsExternal reports whether the task has the server read its files, or anything that it can reach.
 func (t *Task) ReadsExternal() bool { return t.Source.ReadsFiles() || t.Format.ReadsExternal() }
@@ -37,6 +44,7 @@ type Tuning struct {
 	MaxSavedRejects   int   // how many rejects the task's report shows
 	// PerfectRollup promises that no two stored rows of the job have the same time and dimensions.
 	PerfectRollup bool
+	Partitioning  Partitioning
 	MaxWorkers    int // how many middle managers may share the job; zero means any number
 }
 
@@ -81,8 +89,11 @@ func parseTask(data []byte, upload bool) (*Task, error) {
 	if err := decode(data, &envelope); err != nil {
 		return nil, err
 	}
+	if !upload && (envelope.Type == "compact" || envelope.Type == "kill") {
+		return parseMaintenance(data)
+	}
 	if envelope.Type != "index" && envelope.Type != "index_parallel" {
-		return nil, unsupported("a task of type [%s] is not supported: use index_parallel or index", envelope.Type)
+		return nil, unsupported("a task of type [%s] is not supported: use index_parallel, index, compact or kill", envelope.Type)
 	}
 	body, err := envelope.body()
 	if err != nil {
@@ -131,10 +142,7 @@ func (j rowLimitsJSON) rows() Int {
 
 type tuningJSON struct {
 	rowLimitsJSON
-	PartitionsSpec struct {
-		Type string
-		rowLimitsJSON
-	}
+	PartitionsSpec                               partitionsJSON
 	ForceGuaranteedRollup, ReportParseExceptions Bool
 	MaxParseExceptions                           *Int
 	MaxNumConcurrentSubTasks                     Int
@@ -160,12 +168,8 @@ func (j *tuningJSON) resolve() (Tuning, error) {
 	case j.MaxParseExceptions != nil && *j.MaxParseExceptions >= 0:
 		t.MaxRejects = int64(*j.MaxParseExceptions)
 	}
-	switch j.PartitionsSpec.Type {
-	case "", "dynamic":
-	case "hashed", "single_dim", "dimension", "range":
-		t.PerfectRollup = true
-	default:
-		return t, errs.Invalid("partitionsSpec has type [%s], not dynamic, hashed, single_dim or range", j.PartitionsSpec.Type)
-	}
-	return t, nil
+	var err error
+	t.Partitioning, err = j.PartitionsSpec.resolve()
+	t.PerfectRollup = t.PerfectRollup || !t.Partitioning.IsZero()
+	return t, err
 }

@@ -163,6 +163,18 @@ func (r *Rule) during(nowMillis int64) chrono.Interval {
 // For returns the verdict on a segment. A rule drops a chunk only if it covers all of it.
 func (p Policy) For(s *metadata.Segment) *Verdict { return &p[p.index(s.Chunk)] }
 
+// Replicas returns how many replicas of a segment the rules ask for in all tiers, or -1 for as many as there are servers.
+func (p Policy) Replicas(s *metadata.Segment) (total int64) {
+	verdict := p.For(s)
+	if verdict.Broadcast {
+		return -1
+	}
+	for _, replicas := range verdict.Replicas {
+		total += int64(replicas)
+	}
+	return total
+}
+
 func (p Policy) index(chunk chrono.Interval) int {
 	for i := range len(p) - 1 {
 		if v := &p[i]; v.during.Covers(chunk) || !v.Drop && v.during.Overlaps(chunk) {

@@ -29,19 +29,23 @@ func SettingsOf(snapshot *metadata.Snapshot) Settings {
 }
 
 func readSettings(layers ...json.RawMessage) (Settings, error) {
-	settings := Settings{
+	return overlay(Settings{
 		SmartSegmentLoading: true, MaxSegmentsToMove: 100, ReplicationThrottleLimit: 500, MaxSegmentsInNodeLoadingQueue: 500,
 		DecommissioningNodes: []string{},
-	}
+	}, layers)
+}
+
+// overlay sets the fields that each layer names, in turn.
+func overlay[T any](config T, layers []json.RawMessage) (T, error) {
 	for _, layer := range layers {
 		if layer == nil {
 			continue
 		}
-		if err := json.Unmarshal(layer, &settings); err != nil {
-			return settings, errs.Invalid("the coordinator's config is not valid: %v", err)
+		if err := json.Unmarshal(layer, &config); err != nil {
+			return config, errs.Invalid("the config is not valid: %v", err)
 		}
 	}
-	return settings, nil
+	return config, nil
 }
 
 // ChangeSettings returns the stored settings with the fields that a request names.

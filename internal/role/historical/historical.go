@@ -101,6 +101,7 @@ func (h *Historical) CacheBytes() int64 {
 
 // Run fetches assigned segments and lets cold ones go, until ctx ends.
 func (h *Historical) Run(ctx context.Context) error {
+	cacheFill.From(ctx, h.reportFill)
 	var loaders sync.WaitGroup
 	for range maxDownloads / 2 { // the rest are for queries
 		loaders.Go(func() { h.keepLoading(ctx) })

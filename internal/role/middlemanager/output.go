@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/chrono"
-	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
 )
@@ -28,9 +28,11 @@ func (m *MiddleManager) newOutput(table *metadata.Table) *output {
 	return &output{manager: m, table: table}
 }
 
-func ingestionOf(schema spec.Schema) *metadata.Ingestion {
+func ingestionOf(config pipeline.Config) *metadata.Ingestion {
+	schema := config.Schema
 	ingestion := &metadata.Ingestion{
 		Metrics: schema.Metrics, TimeFormat: schema.Timestamp.Format, QueryGranularity: schema.QueryGranularity, Rollup: schema.Rollup,
+		SortBy: schema.SortBy, BitmapIndexes: bitmapIndexes(schema.Dimensions), MaxRowsPerSegment: config.Tuning.MaxRowsPerSegment,
 	}
 	if len(schema.Timestamp.Columns) == 1 {
 		ingestion.TimeColumn = schema.Timestamp.Columns[0]

@@ -187,7 +187,7 @@ func (r *replay) seal(ctx context.Context, source string) error {
 	live := r.sinks[source].live
 	delete(r.sinks, source)
 	defer live.Release()
-	r.rows.ingestion = ingestionOf(r.pipelines[source].Schema)
+	r.rows.ingestion = ingestionOf(r.pipelines[source].Config)
 	return live.Seal(ctx, r.rows.store)
 }
 

@@ -57,7 +57,7 @@ func (m *MiddleManager) settingsFor(snapshot *metadata.Snapshot, c *consumer, ol
 		if err != nil {
 			return &settings{paused: true, failure: err}
 		}
-		return &settings{source: metadata.PushStream, compiled: compiled, ingestion: ingestionOf(compiled.Schema), publishAge: m.config.PublishAge}
+		return &settings{source: metadata.PushStream, compiled: compiled, ingestion: ingestionOf(compiled.Config), publishAge: m.config.PublishAge}
 	}
 
 	supervisor := snapshot.SupervisorOf(c.table, c.stream)
@@ -82,7 +82,7 @@ func (m *MiddleManager) supervisorSettings(snapshot *metadata.Snapshot, supervis
 	}
 	s := &settings{
 		supervisor: supervisor, paused: supervisor.Suspended, source: supervisor.ID, connection: parsed.Connection,
-		ingestion: ingestionOf(parsed.Schema), spec: xxhash.Sum64(supervisor.Spec), publishAge: m.config.PublishAge,
+		ingestion: ingestionOf(pipeline.Config{Schema: parsed.Schema, Tuning: parsed.Tuning}), spec: xxhash.Sum64(supervisor.Spec), publishAge: m.config.PublishAge,
 		fromLatest: !parsed.UseEarliestOffset, skipLost: parsed.ResetOffsetAutomatically,
 	}
 	for _, period := range []chrono.Period{parsed.TaskDuration, parsed.HandoffPeriod} {

@@ -34,6 +34,9 @@ func (m *MiddleManager) compileTask(tenant metadata.Tenant, text []byte) (*spec.
 	if err != nil {
 		return nil, nil, err
 	}
+	if task.Maintains() {
+		return task, nil, m.checkMaintenance(tenant, task)
+	}
 	p, err := m.compile(pipeline.Config{Schema: task.Schema, Format: task.Format, Tuning: task.Tuning}, m.config.Catalog.Snapshot().Lookups(tenant))
 	return task, p, err
 }
@@ -44,6 +47,9 @@ func (m *MiddleManager) RunTask(ctx context.Context, order work.Order) error {
 	parsed, p, err := m.compileTask(task.Tenant, text)
 	if err != nil {
 		return err
+	}
+	if parsed.Maintains() {
+		return m.runMaintenance(ctx, task, parsed)
 	}
 	if _, err := m.config.Catalog.EnsureTable(ctx, task.Tenant, task.Table); err != nil {
 		return err
@@ -112,7 +118,7 @@ func (m *MiddleManager) newBatchJob(table *metadata.Table, source string) *batch
 }
 
 func (j *batchJob) run(ctx context.Context, p *pipeline.Pipeline, job pipeline.Job, report *metadata.TaskReport) error {
-	job.Output, j.rows.ingestion = j.rows.store, ingestionOf(p.Schema)
+	job.Output, j.rows.ingestion = j.rows.store, ingestionOf(p.Config)
 	job.Reject = func(reject pipeline.Reject) error {
 		if len(report.Rejects) < min(p.Tuning.MaxSavedRejects, maxRejectSamples) {
 			input := strings.ToValidUTF8(string(reject.Bytes[:min(len(reject.Bytes), maxSampleBytes)]), "\uFFFD")

@@ -74,12 +74,12 @@ func Divide(schema types.Schema, segments ...*metadata.Segment) (dimensions, met
 func (s *Source) listSegments(_ context.Context, add addRow) error {
 	tables, err := s.Tables()
 	for _, table := range tables {
+		wanted := s.Replicas(s.Commit, s.Commit.Table(s.Tenant, table.Name))
 		list := func(stored *metadata.Segment, published bool) {
 			dimensions, metrics := Divide(stored.Summary.Schema, stored)
 			replicas, replication := yes, int64(-1)
 			if published {
-				replicas = int64(len(s.Inventory.Warm(stored.ID)))
-				replication = replicas
+				replicas, replication = int64(len(s.Inventory.Warm(stored.ID))), wanted(stored)
 			}
 			add(stored.DruidID(table.Name), table.Name, chrono.FormatISO(stored.Chunk.Start), chrono.FormatISO(stored.Chunk.End),
 				stored.SizeBytes, stored.Version(), int64(stored.Number), replicas, stored.Rows, yes,

@@ -20,8 +20,10 @@ import (
 
 // Cluster is what the tables know of other servers.
 type Cluster struct {
-	Discovery    discovery.Discovery
-	Inventory    *inventory.View
+	Discovery discovery.Discovery
+	Inventory *inventory.View
+	// Replicas says how many replicas the rules ask for, of each of a table's segments.
+	Replicas     func(*metadata.Snapshot, *metadata.Table) func(*metadata.Segment) int64
 	StreamStatus func(context.Context, *metadata.Supervisor) work.StreamStatus
 	Started      time.Time // of this server
 }
