@@ -299,4 +299,5 @@ func (l *lane) reveal(next stream.Position, counters pipeline.Counters, also fun
 		l.meters[l.partition].add(counters, time.Now())
 		also()
 	})
+	countRows(l.table.Name, counters)
 }

@@ -15,6 +15,7 @@ import (
 )
 
 var (
+	streamRows = metrics.Counter("stream_rows_total", "Rows read from streams and pushes, by outcome. Each replica counts its own.", "table", "outcome")
 	lagSeconds = metrics.Sample("stream_lag_seconds", "How far behind the server is, in the slowest of the partitions that it publishes.", "table", "stream")
 	liveBytes  = metrics.Sample("live_bytes", "Memory held by rows that are not yet published.", "table", "stream")
 )
@@ -35,6 +36,12 @@ func (m *meter) add(counters pipeline.Counters, now time.Time) {
 		m.rates[i] = decayed
 	}
 	m.at = now
+}
+
+func countRows(table string, counters pipeline.Counters) {
+	streamRows.WithLabelValues(table, "stored").Add(float64(counters.Stored()))
+	streamRows.WithLabelValues(table, "filtered").Add(float64(counters.ThrownAway))
+	streamRows.WithLabelValues(table, "rejected").Add(float64(counters.Unparseable))
 }
 
 // lag returns how many messages, and how much time, the lane is behind. The caller holds mu.
