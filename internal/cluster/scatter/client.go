@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +35,7 @@ type Client struct {
 	Dial func(address string) rpc.Conn
 	// Patience is how long a server may be silent before others are asked too. Zero means the default.
 	Patience time.Duration
+	Log      *slog.Logger // optional
 
 	suspects sync.Map // of address to the time.Time of its failure
 	mirrors  memory.Shelf
@@ -95,6 +97,9 @@ func (s *scattering) attempt(ctx context.Context, server string, tasks []Task, h
 		return answer, err
 	}
 	s.mismatches.Add(1)
+	if s.Log != nil {
+		s.Log.Info("asking for plain columns, which is slower, as the server plans a query differently", "server", server)
+	}
 	return s.ask(ctx, server, scanRequest{fragment.NewColumnsRequest(s.fragment), s.query.Tenant, items}, heard)
 }
 
