@@ -33,22 +33,32 @@ func (a *API) Routes() []api.Route {
 	}
 }
 
-// intake returns the middle manager that takes the request's table: if possible, one that already reads its pushes.
+// intake returns the best middle manager for the request's table.
 func (a *API) intake(r *api.Request) (work.Intake, error) {
-	if err := spec.CheckName("table name", r.PathValue("table")); err != nil {
-		return nil, err
-	}
-	intakes, err := a.intakes.All()
+	intakes, err := a.intakesFor(r)
 	if err != nil {
 		return nil, err
 	}
-	snapshot := a.catalog.Snapshot()
-	if table := snapshot.Table(r.Principal.Tenant, r.PathValue("table")); table != nil && len(intakes) > 1 {
-		group := serving.LiveGroup{Cut: serving.Cut{Table: table.ID, Stream: metadata.PushStream}}
-		if assignment := snapshot.Assignment(table.ID, metadata.PushStream); assignment != nil {
-			group.Servers = assignment.Groups[0]
-		}
-		return serving.Holders(group, intakes)[0].Client, nil
+	return intakes[0].Client, nil
+}
+
+// intakesFor returns at least one middle manager: if possible, those that already read the table's pushes.
+func (a *API) intakesFor(r *api.Request) ([]peers.Peer[work.Intake], error) {
+	if err := spec.CheckName("table name", r.PathValue("table")); err != nil {
+		return nil, err
 	}
-	return peers.Choose(intakes, string(r.Principal.Tenant)+"/"+r.PathValue("table")).Client, nil
+	running, err := a.intakes.All()
+	if err != nil || len(running) == 1 {
+		return running, err
+	}
+	snapshot := a.catalog.Snapshot()
+	table := snapshot.Table(r.Principal.Tenant, r.PathValue("table"))
+	if table == nil {
+		return []peers.Peer[work.Intake]{peers.Choose(running, string(r.Principal.Tenant)+"/"+r.PathValue("table"))}, nil
+	}
+	group := serving.LiveGroup{Cut: serving.Cut{Table: table.ID, Stream: metadata.PushStream}}
+	if assignment := snapshot.Assignment(table.ID, metadata.PushStream); assignment != nil {
+		group.Servers = assignment.Groups[0]
+	}
+	return serving.Holders(group, running), nil
 }

@@ -23,7 +23,7 @@ const (
 )
 
 func (a *API) push(w http.ResponseWriter, r *api.Request) error {
-	intake, err := a.intake(r)
+	intakes, err := a.intakesFor(r)
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,13 @@ func (a *API) push(w http.ResponseWriter, r *api.Request) error {
 		return err
 	}
 	metered.keep(int64(len(push.Events)))
-	pushed, err := intake.Push(r.Context(), push)
+	var pushed work.Pushed
+	for _, intake := range intakes {
+		// A failed push may have been stored, so only one with a key can be tried elsewhere.
+		if pushed, err = intake.Client.Push(r.Context(), push); errs.KindOf(err) != errs.Unavailable || push.IdempotencyKey == "" {
+			break
+		}
+	}
 	if err != nil {
 		return err
 	}

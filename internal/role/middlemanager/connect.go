@@ -91,8 +91,8 @@ func (c *consumer) survey(ctx context.Context, log stream.Log) error {
 	if len(partitions) == 0 {
 		return errs.New(errs.NotFound, "it has no partitions")
 	}
-	for err = errs.New(errs.Conflict, ""); errs.KindOf(err) == errs.Conflict && ctx.Err() == nil && c.manager.isReader(c); {
-		err = c.adopt(ctx, log, partitions)
+	if err = c.adopt(ctx, log, partitions); errs.KindOf(err) == errs.Conflict {
+		return c.afterRace()
 	}
 	var lanes []*lane
 	c.update(func() {
@@ -114,8 +114,12 @@ func (c *consumer) survey(ctx context.Context, log stream.Log) error {
 	return err
 }
 
-func (m *MiddleManager) isReader(c *consumer) bool {
-	return c.isPush() || m.wants(m.config.Catalog.Snapshot(), c)
+// afterRace follows an adoption that was refused: another reader was first, or this one has been dismissed.
+func (c *consumer) afterRace() error {
+	if c.manager.wants(c.manager.config.Catalog.Snapshot(), c) {
+		return again{}
+	}
+	return errStopped
 }
 
 // adopt commits the first offsets of new partitions before any of their rows is read: "the latest" would be

@@ -32,6 +32,7 @@ func (m *MiddleManager) sync() *metadata.Snapshot {
 			continue
 		}
 		delete(m.consumers, key)
+		c.cancel()
 		m.leaving.Go(c.stop)
 	}
 	m.followed.Store(snapshot)

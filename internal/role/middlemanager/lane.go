@@ -96,6 +96,11 @@ func (l *lane) advanceTo(committed stream.Position) bool {
 	return count > 0
 }
 
+// stepsBack reports whether the lane has yet to publish a reset to an earlier offset. The caller holds mu.
+func (l *lane) stepsBack() bool {
+	return slices.ContainsFunc(l.stretches, func(s *stretch) bool { return s.to.Offset < s.from.Offset })
+}
+
 // retire keeps stretches for a while, in place of the last that were retired. The caller holds mu.
 func (l *lane) retire(stretches []*stretch) {
 	if l.retired = nil; !l.manager.config.Clustered || len(stretches) == 0 {

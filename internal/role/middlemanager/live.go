@@ -93,7 +93,7 @@ func (c *consumer) readLive(ctx context.Context, cut serving.Cut) (serving.Live,
 	if !fixed {
 		cut.To = ends
 	}
-	live := assemble(cut, pieces)
+	live := assemble(cut, pieces, fixed)
 	if fixed && live.Cut.Recipe != cut.Recipe {
 		return serving.Live{}, serving.ErrNotHeld
 	}
@@ -120,9 +120,9 @@ func (l *lane) appendPieces(pieces []piece, from stream.Position) (_ []piece, en
 	return pieces, end, end == l.reached, true
 }
 
-// assemble cuts pieces at the cut's ends. The recipe covers the number of rows too, on which replicas can differ
-// if a topic was compacted between their reads.
-func assemble(cut serving.Cut, pieces []piece) serving.Live {
+// assemble gathers the pieces' rows, trimmed at the cut's ends if need be. The recipe covers their number too,
+// on which replicas can differ if a topic was compacted between their reads.
+func assemble(cut serving.Cut, pieces []piece, trim bool) serving.Live {
 	var (
 		live   serving.Live
 		recipe []byte
@@ -132,7 +132,7 @@ func assemble(cut serving.Cut, pieces []piece) serving.Live {
 	)
 	for _, p := range pieces {
 		end := cut.To[p.partition].Offset
-		if p.to > end {
+		if trim && p.to > end {
 			p.rows, p.rejects = p.rows.Before(int64(end)), p.rejects.Before(int64(end))
 		}
 		for _, use := range p.recipes {

@@ -85,7 +85,7 @@ func (c *consumer) nextPublication() publication {
 		case len(closed) == 0:
 		case !l.standby:
 			own[l] = slices.Clone(closed)
-		case l.base.Offset < l.publishTo || len(closed) >= maxStandbyStretches || time.Since(closed[0].closedAt) >= standbyDelay:
+		case l.base.Offset < l.publishTo || l.stepsBack() || len(closed) >= maxStandbyStretches || time.Since(closed[0].closedAt) >= standbyDelay:
 			others[l] = slices.Clone(closed)
 		}
 	}
@@ -242,7 +242,7 @@ func (c *consumer) flush(ctx context.Context, partitions []stream.Partition) err
 			switch l := c.lanes[partition]; {
 			case l == nil:
 				return false, serving.ErrNotHeld
-			case l.base.Offset >= target || len(l.stretches) == 0 && c.readingSettings() == nil:
+			case l.base.Offset >= target && !l.stepsBack() || len(l.stretches) == 0 && c.readingSettings() == nil:
 				delete(targets, partition)
 			case l.publishTo < target && (l.reached.Offset >= target || c.readingSettings() == nil):
 				l.publishTo = target
