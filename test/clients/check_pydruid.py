@@ -3,9 +3,9 @@
 import json
 import os
 import unittest
-from typing import ClassVar
 import urllib.parse
 import urllib.request
+from typing import ClassVar
 
 import sqlalchemy
 from pydruid.client import PyDruid
