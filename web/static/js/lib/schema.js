@@ -17,7 +17,7 @@ export async function allTables(signal) {
 }
 
 /** Whether Ogham fills the table with records of its own work. @param {string} table */
-export const isMonitoring = (table) => table.startsWith('ogham_');
+export const isMonitoring = (table) => table === 'ogham_queries' || table === 'ogham_ingestion';
 
 /** The tables that hold rows, with the user's own first. @param {AbortSignal} [signal] */
 export const dataTables = async (signal) =>
@@ -25,7 +25,7 @@ export const dataTables = async (signal) =>
 
 /** Each table's size. @param {AbortSignal} [signal] */
 export const tableSizes = (signal) => records(sql`SELECT datasource AS name, SUM(num_rows) AS "rows", SUM(size) AS bytes,
-  SUM(is_published) AS segments, SUM(num_rows * is_realtime) AS live, MIN("start") AS "start", MAX("end") AS "end"
+  SUM(is_published) AS segments, SUM(num_rows * is_realtime) AS live
   FROM sys.segments GROUP BY 1 ORDER BY 1`, signal);
 
 /** @param {import('./query.js').Column} column */

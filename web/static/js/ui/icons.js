@@ -17,7 +17,6 @@ const paths = {
   pause: 'M5.5 3v10M10.5 3v10',
   stop: 'M4 4h8v8H4z',
   plus: 'M8 3v10M3 8h10',
-  minus: 'M3 8h10',
   close: 'm4 4 8 8M12 4l-8 8',
   check: 'm3 8.5 3.5 3.5L13 4.5',
   down: 'm4.5 6.5 3.5 3.5 3.5-3.5',

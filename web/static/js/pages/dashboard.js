@@ -1,0 +1,97 @@
+// One dashboard. Its tiles refresh together, and share their answers.
+
+import { fill, h } from '../lib/dom.js';
+import { go, href } from '../lib/location.js';
+import { dataTables } from '../lib/schema.js';
+import { button, card, field, iconButton, input, linkButton, pageHeader, select } from '../ui/controls.js';
+import { ask, confirm } from '../ui/dialog.js';
+import { menu } from '../ui/popover.js';
+import { empty, region } from '../ui/states.js';
+import { Answers } from '../views/answers.js';
+import { topFigure, totalFigure, trendFigure } from '../views/figures.js';
+import { monitoring } from '../views/monitoring.js';
+import { deleteDashboard, readDashboard, saveDashboard } from '../views/store.js';
+import { filterLabel, presets, timeLabel, toView, viewHref } from '../views/view.js';
+
+/** @typedef {import('../views/store.js').Tile} Tile */
+/** @typedef {import('../views/view.js').View} View */
+
+const topValues = 8;
+
+/** @type {[string, string][]} */
+const refreshChoices = [['0', 'No refresh'], ['5', 'Every 5 seconds'], ['30', 'Every 30 seconds'], ['300', 'Every 5 minutes']];
+
+/** @type {Record<Tile['show'], (answers: Answers, view: View, signal: AbortSignal) => Promise<HTMLElement>>} */
+const figures = {
+  trend: async (answers, view, signal) => trendFigure(await answers.trend(view, signal)),
+  top: async (answers, view, signal) => topFigure(await answers.top(view, view.split, topValues, signal), view.compare),
+  total: async (answers, view, signal) => totalFigure((await answers.totals(view, signal))[view.focus]),
+};
+
+/** @param {Tile[]} tiles @param {number} i @param {(tiles: Tile[]) => Promise<void>} save @returns {import('../ui/popover.js').Item[]} */
+function tileActions(tiles, i, save) {
+  const tile = tiles[i], others = tiles.toSpliced(i, 1), title = input({ required: true, value: tile.title });
+  return [
+    { text: 'Rename…', act: () => ask({ title: 'Rename tile', action: 'Rename', body: field('Title', title), submit: () => save(tiles.with(i, { ...tile, title: title.value })) }) },
+    ...i > 0 ? [{ text: 'Move earlier', act: () => save(others.toSpliced(i - 1, 0, tile)) }] : [],
+    ...i < others.length ? [{ text: 'Move later', act: () => save(others.toSpliced(i + 1, 0, tile)) }] : [],
+    { text: 'Remove…', danger: true, act: () => confirm(`Remove “${tile.title}”?`, 'It will be taken off this dashboard for everyone.', 'Remove tile', () => save(others)) },
+  ];
+}
+
+/** @param {import('../lib/location.js').Visit} visit */
+export default async function dashboardPage({ root, name, params, signal }) {
+  const builtIn = name === monitoring.name, time = Object.hasOwn(presets, params.get('time') ?? '') ? params.get('time') : null;
+  let dashboard = builtIn ? monitoring : await readDashboard(name, signal);
+  let answers = new Answers(), tables = dataTables(signal), drawn = new AbortController();
+
+  /** @param {Partial<typeof dashboard>} changes */
+  async function save(changes) {
+    dashboard = await saveDashboard({ ...dashboard, ...changes });
+    draw();
+  }
+
+  /** @param {Tile} tile @param {number} i @param {AbortSignal} shown */
+  function drawTile(tile, i, shown) {
+    const given = { ...tile.view, ...time && { time } }, about = h('small', 'clip');
+    const figure = region(shown, async (wanted) => {
+      const view = toView(given);
+      about.textContent = about.title = [timeLabel(view.time), ...view.filters.map(filterLabel)].join(' · ');
+      if (!Object.hasOwn(figures, tile.show)) throw new Error(`This release cannot show a tile as “${tile.show}”.`);
+      if (!(await tables).some((table) => table.name === view.table)) return h('p', 'nothing', `No rows in ${view.table} yet`);
+      return figures[tile.show](answers, view, wanted);
+    }, (element) => element);
+    const element = card(h('a', { href: viewHref(given), title: 'Open in Explore' }, tile.title), [about, figure.element],
+      !builtIn && iconButton('more', `More for ${tile.title}`, (anchor) => menu(anchor, tileActions(dashboard.tiles, i, (tiles) => save({ tiles })))));
+    element.classList.add('tile', tile.show === 'total' ? 'total-tile' : 'chart-tile');
+    return { element, refresh: figure.refresh };
+  }
+
+  function draw() {
+    drawn.abort();
+    drawn = new AbortController();
+    const shown = AbortSignal.any([signal, drawn.signal]), tiles = dashboard.tiles.map((tile, i) => drawTile(tile, i, shown));
+    const refresh = () => {
+      answers = new Answers();
+      tables = dataTables(signal);
+      return Promise.all(tiles.map((tile) => tile.refresh()));
+    };
+    // A slow dashboard is left to finish, rather than started again for ever.
+    const timer = dashboard.refreshSeconds && setInterval(() => document.hidden || root.querySelector('.region[aria-busy]') || refresh(), dashboard.refreshSeconds * 1000);
+    shown.addEventListener('abort', () => clearInterval(timer));
+    const erase = () => confirm(`Delete “${name}”?`, 'The dashboard will be gone for everyone. No data is touched.', 'Delete dashboard', () => deleteDashboard(name).then(() => go(href('dashboards'))));
+
+    fill(root,
+      pageHeader([h('a', { class: 'muted', href: href('dashboards') }, 'Dashboards'), h('span', 'muted', ' / '), builtIn ? 'Ogham itself' : name], null,
+        select('Time', [['', 'Each tile’s own time'], ...Object.entries(presets).map(([id, { label }]) => /** @type {[string, string]} */ ([id, label]))], time ?? '',
+          (chosen) => go(href('dashboards', name, chosen ? { time: chosen } : {}))),
+        !builtIn && button(refreshChoices.find(([seconds]) => Number(seconds) === dashboard.refreshSeconds)?.[1] ?? `Every ${dashboard.refreshSeconds} seconds`,
+          (anchor) => menu(anchor, refreshChoices.map(([seconds, text]) => ({ text, act: () => save({ refreshSeconds: Number(seconds) }) }))), { icon: 'clock' }),
+        iconButton('refresh', 'Refresh', refresh),
+        !builtIn && iconButton('more', 'More actions', (anchor) => menu(anchor, [{ text: 'Delete dashboard…', danger: true, act: erase }]))),
+      tiles.length ? h('div', 'tiles', tiles.map((tile) => tile.element))
+        : empty('dashboards', 'No tiles', 'In Explore, choose “Save to dashboard” above the chart.', linkButton('Go to Explore', href('explore'), { look: 'primary' })));
+  }
+
+  draw();
+}

@@ -1,0 +1,24 @@
+import { post } from '../../lib/api.js';
+import { fill } from '../../lib/dom.js';
+import { href } from '../../lib/location.js';
+import { indexer } from '../../lib/paths.js';
+import { button, card, linkButton, pageHeader } from '../../ui/controls.js';
+import { editJson } from '../../ui/json-dialog.js';
+import { streams } from './streams.js';
+import { tasks } from './tasks.js';
+
+/** @param {import('../../lib/location.js').Visit} visit */
+export default function ingestion({ root, signal }) {
+  const streamList = streams(signal), taskList = tasks(signal);
+  const submit = () => editJson({
+    title: 'Submit a spec', action: 'Submit', value: {},
+    about: 'Paste a Druid task or supervisor spec. Unless it sets appendToExisting, a task replaces the time chunks that it has rows for.',
+    async submit(text) {
+      await post(`${indexer}/${['kafka', 'kinesis'].includes(JSON.parse(text).type) ? 'supervisor' : 'task'}`, text);
+      await Promise.all([streamList.refresh(), taskList.refresh()]);
+    },
+  });
+  fill(root,
+    pageHeader('Ingestion', null, button('Submit a spec', submit), linkButton('Connect a stream', href('load', 'kafka'), { look: 'primary', icon: 'plus' })),
+    streamList.element, card('Tasks', taskList.element));
+}
