@@ -2,6 +2,7 @@ package metadata
 
 import (
 	"context"
+	"encoding/json"
 	"strconv"
 	"strings"
 
@@ -91,6 +92,8 @@ type TaskReport struct {
 	Segments    int      `json:"segments"`
 	// Rejects shows as many of the first rejects as the spec asks for.
 	Rejects []RejectSample `json:"rejects,omitempty"`
+	// Statement is the rest of what a task that runs SQL did.
+	Statement json.RawMessage `json:"statement,omitempty"`
 }
 
 // RejectSample is one reject, with the start of its input.
@@ -151,6 +154,11 @@ func (c *Catalog) FailTask(ctx context.Context, epoch Epoch, tenant Tenant, id, 
 			TaskFailed, w.atMillis, failure, tenant, id)
 		return nil
 	})
+}
+
+// FinishTask ends a running task that has nothing to commit.
+func (c *Catalog) FinishTask(ctx context.Context, tenant Tenant, outcome TaskOutcome) error {
+	return c.write(ctx, func(w *writing) error { return w.finishTask(tenant, outcome) })
 }
 
 func (w *writing) finishTask(tenant Tenant, outcome TaskOutcome) error {

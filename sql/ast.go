@@ -23,13 +23,14 @@ type At errs.Position
 // Pos returns the place in the form that errs.At takes.
 func (a At) Pos() errs.Position { return errs.Position(a) }
 
-// Statement is a whole request: `[SET k = v;]... [EXPLAIN ...] query`.
+// Statement is a whole request: `[SET k = v;]... [EXPLAIN ...] query`, or a change in place of the query.
 type Statement struct {
 	At
 	Settings []Setting
 	Explain  Explain
-	Query    *Query
-	Params   int // how many `?` there are
+	Change   Change // nil for a plain query
+	Query    *Query // nil for a *Restore or *Clone
+	Params   int    // how many `?` there are
 }
 
 // Setting is a leading SET statement, which overrides a key of the query context.

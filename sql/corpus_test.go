@@ -10,8 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/ogham-db/ogham/internal/errs"
 )
 
 const shared = "../../shared"
@@ -35,7 +33,7 @@ func TestCorpus(t *testing.T) {
 					statement, err := Parse(text)
 					if err == nil {
 						checkRoundTrip(t, statement)
-					} else if !isIngestion(err) && !malformed[name] {
+					} else if !malformed[name] {
 						t.Errorf("%s: %v\n%.400s", name, err, text)
 					}
 				}
@@ -57,10 +55,6 @@ var malformed = map[string]bool{
 	"querying/hll-old#3":             true,
 	"querying/sql#3":                 true,
 	"querying/sql#5":                 true,
-}
-
-func isIngestion(err error) bool {
-	return errs.KindOf(err) == errs.Unsupported && regexp.MustCompile("^the (INSERT|REPLACE) statement").MatchString(err.Error())
 }
 
 var benchmarkQuery = regexp.MustCompile(`(?ms)^-- query (\S+).*?\n(.*?);$`)

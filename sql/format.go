@@ -98,7 +98,7 @@ func (f *formatter) statement(s *Statement) {
 		f.write("; ")
 	}
 	f.write(explainWords[s.Explain])
-	f.query(s.Query)
+	f.changeOrQuery(s)
 }
 
 func (f *formatter) settingValue(value any) {
@@ -244,7 +244,7 @@ func (f *formatter) source(s Source) {
 		each(f, "UNNEST(", s.Arrays, f.expr, ")")
 		f.writeIf(s.Ordinality, " WITH ORDINALITY")
 	case *TableFunc:
-		f.tableFunc(s)
+		f.tableFunc("TABLE", s)
 	case *Pivot:
 		f.pivot(s)
 	case *Unpivot:
@@ -272,8 +272,8 @@ func (f *formatter) join(j *Join) {
 	each(f, " USING (", j.Using, f.name, ")")
 }
 
-func (f *formatter) tableFunc(t *TableFunc) {
-	f.write("TABLE(", t.Name, "(")
+func (f *formatter) tableFunc(keyword string, t *TableFunc) {
+	f.write(keyword, "(", t.Name, "(")
 	each(f, "", t.Args, f.expr, "")
 	f.writeIf(len(t.Args) > 0 && len(t.NamedArgs) > 0, ", ")
 	each(f, "", t.NamedArgs, func(arg Item) { f.clause(QuoteName(arg.Alias)+" => ", arg.Expr) }, "")

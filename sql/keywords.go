@@ -16,7 +16,7 @@ func reserved(word string) bool {
 // startsClause says whether a word that is free for names may also start a clause, and so is an alias only after AS.
 func startsClause(word string) bool {
 	switch word {
-	case "LIMIT", "OFFSET", "FETCH", "WINDOW", "QUALIFY", "FOR", "INTO", "MINUS":
+	case "LIMIT", "OFFSET", "FETCH", "WINDOW", "QUALIFY", "FOR", "INTO", "MINUS", "PARTITIONED", "CLUSTERED":
 		return true
 	}
 	return false
@@ -37,8 +37,8 @@ func niladic(word string) bool {
 	return word == "CURRENT_TIMESTAMP" || word == "CURRENT_DATE" || word == "LOCALTIMESTAMP"
 }
 
-// otherStatements are the first words of statements that are not queries.
-var otherStatements = strings.Fields(`INSERT REPLACE UPSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP
+// otherStatements are the first words of statements that are not offered.
+var otherStatements = strings.Fields(`UPSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP
 	DESCRIBE SHOW USE CALL GRANT REVOKE BEGIN COMMIT ROLLBACK RESET`)
 
 // oftenMisspelled are the keywords that an error may suggest.

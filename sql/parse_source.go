@@ -102,7 +102,7 @@ func (p *parser) plainSource() Source {
 	return p.table()
 }
 
-func (p *parser) table() *Table {
+func (p *parser) tableName() *Table {
 	if !p.tok.isName() {
 		if p.tok.kind == stringToken {
 			invalid(p.tok.At, "a table's name goes in double quotes, not single: %s", quote(excerpt(p.tok.text), `"`))
@@ -114,6 +114,11 @@ func (p *parser) table() *Table {
 	for p.accept(".") {
 		t.Path = append(t.Path, p.anyName())
 	}
+	return t
+}
+
+func (p *parser) table() *Table {
+	t := p.tableName()
 	if p.tok.key == "(" {
 		invalid(t.At, "a table function is written TABLE(%s(...))", excerpt(p.prev.text))
 	}

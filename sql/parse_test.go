@@ -217,8 +217,8 @@ SELECT * FROM a JOIN b ==> ON or USING
 SELECT SUM(a) OVER (ROWS BETWEEN 1 FOLLOWING AND CURRENT ROW) ==> cannot run from
 SELECT 1 GROUP BY CUBE(a, b, c, d, e, f, g, h, i, j, k, l, m) ==> at most 4096`, check(errs.BadRequest))
 	eachCase(`
-INSERT INTO t SELECT 1 ==> the INSERT statement
-SET a = 1; EXPLAIN PLAN FOR REPLACE INTO t ==> the REPLACE statement
+INSERT INTO t (a) SELECT 1 ==> a list of target columns
+SET a = 1; EXPLAIN PLAN FOR UPSERT INTO t ==> the UPSERT statement
 SELECT a = ANY (b) ==> SCALAR_IN_ARRAY
 delete from t ==> the DELETE statement
 WITH RECURSIVE a AS (SELECT 1) SELECT 1 ==> WITH RECURSIVE

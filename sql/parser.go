@@ -1,11 +1,8 @@
 package sql
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
-// Parse reads one query, with any SET statements before it. Its errors have a position, and the kind
+// Parse reads one query or change, with any SET statements before it. Its errors have a position, and the kind
 // errs.BadRequest, or errs.Unsupported for SQL that is valid but not offered.
 func Parse(text string) (_ *Statement, err error) {
 	defer catch(&err)
@@ -170,10 +167,7 @@ func (p *parser) statement() *Statement {
 			s.Explain = ExplainPlain
 		}
 	}
-	if slices.Contains(otherStatements, p.tok.key) {
-		unsupported(p.tok.At, "the "+p.tok.key+" statement")
-	}
-	s.Query = p.query()
+	p.changeOrQuery(s)
 	for p.accept(";") {
 		if p.tok.kind != endToken && p.tok.key != ";" {
 			invalid(p.tok.At, "found %s after the query; send one query at a time, with any SET statements before it", p.tok.describe())

@@ -67,13 +67,19 @@ type ErrorBody struct {
 	Context      map[string]string `json:"context"`
 }
 
-// WriteError sends a failure in Druid's shape.
-func WriteError(w http.ResponseWriter, err error) {
+// ErrorBodyOf puts a failure in Druid's shape.
+func ErrorBodyOf(err error) ErrorBody {
 	f := failureOf(err)
 	body := ErrorBody{f.name, f.code, f.persona, f.category, err.Error(), map[string]string{}}
 	if at := errs.PositionOf(err); at != (errs.Position{}) {
 		body.Context = map[string]string{"sourceType": "sql", "line": strconv.Itoa(at.Line), "column": strconv.Itoa(at.Column)}
 	}
+	return body
+}
+
+// WriteError sends a failure in Druid's shape.
+func WriteError(w http.ResponseWriter, err error) {
+	f, body := failureOf(err), ErrorBodyOf(err)
 	if f == unauthorized {
 		w.Header().Set("WWW-Authenticate", `Basic realm="Ogham"`)
 	}

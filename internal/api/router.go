@@ -43,6 +43,14 @@ type Principal struct {
 	ReadsExternal bool
 }
 
+// CheckAccess refuses a principal below a level, for a request whose needs show only in its body.
+func (p Principal) CheckAccess(needed Access) error {
+	if p.Access < needed {
+		return refuse(forbidden, "[%s] may not make this change", p.Name)
+	}
+	return nil
+}
+
 // CheckReadsExternal refuses a principal that lacks ReadsExternal.
 func (p Principal) CheckReadsExternal() error {
 	if !p.ReadsExternal {

@@ -31,6 +31,10 @@ type Config struct {
 	QueryTimeout time.Duration
 	MaxQueries   int
 
+	// Exports may go only into this folder, and under these s3:// URLs.
+	ExportDir     string
+	ExportBuckets []string
+
 	Roles []discovery.Role // default all
 	// A cluster shares these. Without them the process stands alone, on its data folder.
 	CatalogURL    string   // of PostgreSQL

@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/role/overlord"
 )
 
@@ -15,5 +16,6 @@ func (s *Server) wireOverlord() error {
 		return nil
 	}
 	s.run(s.overlord)
+	work.ServeScheduler(s.calls, s.overlord)
 	return s.announce(s.self(discovery.Overlord))
 }

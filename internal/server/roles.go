@@ -12,6 +12,7 @@ type roles struct {
 	coordinatorRole
 	overlordRole
 	brokerRole
+	statementRunner
 }
 
 func (s *Server) startRoles(ctx context.Context) error {
@@ -19,7 +20,7 @@ func (s *Server) startRoles(ctx context.Context) error {
 		return err
 	}
 	// A role may use those before it, and stops before them.
-	for _, wire := range []func() error{s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker} {
+	for _, wire := range []func() error{s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker, s.wireStatements} {
 		if err := wire(); err != nil {
 			return err
 		}

@@ -13,14 +13,16 @@ func (s *Server) router() *api.Router {
 	router := api.NewRouter(s.config.AdminToken, s.config.Log)
 	directory := s.newDirectory()
 	router.Cluster = directory
+	queries := queryapi.New(s.broker, s.statementTasks())
 	manage := &manageapi.API{
+		StatementPayload: queries.TaskPayload, StatementReports: queries.TaskReports,
 		Address: s.address, Roles: s.config.Roles, Leader: directory.leader, MemoryBytes: s.config.MemoryBytes, Catalog: s.catalog,
 		Overlord: s.overlord, Workers: s.workers, Historicals: s.historicals, Inventory: s.inventory,
 		Store: s.store, ScratchDir: s.spillDir,
 	}
 	router.Add(manage.Routes()...)
 	router.Add(ingestapi.New(s.catalog, s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)
-	router.Add(queryapi.New(s.broker).Routes()...)
+	router.Add(queries.Routes()...)
 	jdbc := avatica.New(s.broker)
 	s.onClose(jdbc.Close)
 	router.Add(jdbc.Routes()...)

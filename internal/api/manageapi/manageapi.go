@@ -35,6 +35,8 @@ type API struct {
 	Inventory   *inventory.View
 	Store       *deepstore.Store
 	ScratchDir  string
+	// These answer for the tasks that run SQL.
+	StatementPayload, StatementReports func(*api.Request) (any, error)
 }
 
 // Routes lists the endpoints.

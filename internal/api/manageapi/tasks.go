@@ -10,6 +10,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/metadata"
@@ -30,6 +31,9 @@ func (a *API) taskRoutes() []api.Route {
 		}),
 		read("GET "+task+"/reports", func(r *api.Request) (any, error) {
 			task, err := a.task(r)
+			if task.Type == work.StatementTask {
+				return a.StatementReports(r)
+			}
 			return taskReports(task), err
 		}),
 		{Pattern: "GET " + task + "/log", Access: api.Read, Handle: a.taskLog},
@@ -71,6 +75,11 @@ func unsupportedSpec(err error) error {
 }
 
 func (a *API) taskPayload(r *api.Request) (any, error) {
+	if task, err := a.task(r); err != nil {
+		return nil, err
+	} else if task.Type == work.StatementTask {
+		return a.StatementPayload(r)
+	}
 	spec, err := a.Catalog.TaskSpec(r.Context(), r.Principal.Tenant, r.PathValue("id"))
 	return object{"task": r.PathValue("id"), "payload": metadata.PublicJSON(spec)}, err
 }

@@ -12,23 +12,29 @@ import (
 // API holds what the handlers need.
 type API struct {
 	broker *broker.Broker
+	tasks  Tasks
 }
 
 // New returns the endpoints of a broker.
-func New(b *broker.Broker) *API { return &API{broker: b} }
+func New(b *broker.Broker, tasks Tasks) *API { return &API{broker: b, tasks: tasks} }
 
 // Routes lists the endpoints.
 func (a *API) Routes() (routes []api.Route) {
 	const table = "GET /druid/v2/datasources/{table}"
 	for pattern, handle := range map[string]api.Handler{
-		"POST /druid/v2/sql":        a.sql,
-		"DELETE /druid/v2/sql/{id}": a.cancelSQL,
-		"POST /druid/v2":            a.native,
-		"DELETE /druid/v2/{id}":     a.cancelNative,
-		"GET /druid/v2/datasources": api.JSON(func(r *api.Request) (any, error) { return a.broker.Tables(r.Context(), r.Principal.Tenant) }),
-		table:                       a.onTable(func(c columns) any { return c }),
-		table + "/dimensions":       a.onTable(func(c columns) any { return c.Dimensions }),
-		table + "/metrics":          a.onTable(func(c columns) any { return c.Metrics }),
+		"POST /druid/v2/sql":                        a.sql,
+		"DELETE /druid/v2/sql/{id}":                 a.cancelSQL,
+		"POST /druid/v2/sql/task":                   a.sqlTask,
+		"POST /druid/v2/sql/statements":             a.submitStatement,
+		"GET /druid/v2/sql/statements/{id}":         api.JSON(a.statementStatus),
+		"DELETE /druid/v2/sql/statements/{id}":      a.cancelStatement,
+		"GET /druid/v2/sql/statements/{id}/results": a.statementResults,
+		"POST /druid/v2":                            a.native,
+		"DELETE /druid/v2/{id}":                     a.cancelNative,
+		"GET /druid/v2/datasources":                 api.JSON(func(r *api.Request) (any, error) { return a.broker.Tables(r.Context(), r.Principal.Tenant) }),
+		table:                                       a.onTable(func(c columns) any { return c }),
+		table + "/dimensions":                       a.onTable(func(c columns) any { return c.Dimensions }),
+		table + "/metrics":                          a.onTable(func(c columns) any { return c.Metrics }),
 	} {
 		routes = append(routes, api.Route{Pattern: pattern, Access: api.Read, Handle: handle})
 	}
@@ -36,7 +42,9 @@ func (a *API) Routes() (routes []api.Route) {
 }
 
 func callerOf(r *api.Request) broker.Caller {
-	return broker.Caller{Tenant: r.Principal.Tenant, Name: r.Principal.Name}
+	return broker.Caller{
+		Tenant: r.Principal.Tenant, Name: r.Principal.Name, ReadsExternal: r.Principal.ReadsExternal, ExternalRefusal: r.Principal.CheckReadsExternal(),
+	}
 }
 
 func (a *API) native(w http.ResponseWriter, r *api.Request) error {

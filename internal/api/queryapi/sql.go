@@ -20,34 +20,37 @@ import (
 type sqlRequest struct {
 	broker.Request
 	resultFormat string
+	format       *results.Format
 	printing     results.Options
 }
 
 func (a *API) sql(w http.ResponseWriter, r *api.Request) error {
-	request, err := readSQLRequest(r)
-	if err != nil {
-		return err
-	}
-	format, err := results.Named(request.resultFormat)
-	if err != nil {
-		return err
-	}
-	request.Caller = callerOf(r)
-	statement, err := a.broker.Prepare(r.Context(), request.Request)
+	request, statement, err := a.prepare(r, false)
 	if err != nil {
 		return err
 	}
 	defer statement.Close()
+	if statement.Writes() {
+		return a.write(w, r, request, statement)
+	}
+	return sendRows(w, request, statement)
+}
 
+func (request sqlRequest) nameReply(w http.ResponseWriter, id string) {
 	// Set would respell these names, and not every client ignores letter case.
-	w.Header()["X-Druid-SQL-Query-Id"] = []string{statement.ID}
+	w.Header()["X-Druid-SQL-Query-Id"] = []string{id}
 	if request.printing.Header {
 		w.Header()["X-Druid-SQL-Header-Included"] = []string{"yes"}
 	}
+}
+
+func sendRows(w http.ResponseWriter, request sqlRequest, statement *broker.Statement) error {
+	request.nameReply(w, statement.ID)
+	format := request.format
 	request.printing.Zone, request.printing.StringifyArrays = statement.Options.Zone, statement.Options.StringifyArrays
 	printer, out := results.NewPrinter(format, statement.Columns, request.printing), newReply(w, statement.Query, format.ContentType)
 	*out.pending = printer.Begin(*out.pending)
-	err = statement.Run(func(a *vector.Arena, batch vector.Batch) error {
+	err := statement.Run(func(a *vector.Arena, batch vector.Batch) error {
 		*out.pending = printer.Rows(*out.pending, a, batch)
 		return out.sendIfFull()
 	})

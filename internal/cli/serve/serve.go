@@ -37,6 +37,8 @@ type Flags struct {
 	MaxQueries   int             `help:"How many queries run at once; more wait their turn." default:"128"`
 	PublishSize  byteSize        `help:"Seal a stream's live rows into segments when they reach this size." default:"128MiB"`
 	PublishAge   time.Duration   `help:"Seal a stream's live rows into segments when they reach this age." default:"15m"`
+	ExportDir    string          `help:"The folder inside which SQL may export files." placeholder:"FOLDER"`
+	ExportBucket []string        `help:"An s3://bucket/prefix under which SQL may export files." placeholder:"URL"`
 	LogLevel     slog.Level      `help:"The least level to log: debug, info, warn or error." default:"info"`
 	LogFormat    string          `help:"How to write logs: text or json." enum:"text,json" default:"text"`
 	Pprof        bool            `help:"Serve Go's profiles at /debug/pprof/."`
@@ -74,6 +76,7 @@ func (c *Command) serverConfig() server.Config {
 	config := server.Config{
 		ConfigFile: string(c.Config), DataDir: c.Data, Listen: c.Listen, AdminToken: strings.TrimSpace(c.AdminToken), MemoryBytes: int64(c.Memory),
 		QueryTimeout: c.QueryTimeout, MaxQueries: c.MaxQueries, PublishBytes: int64(c.PublishSize), PublishAge: c.PublishAge,
+		ExportDir: c.ExportDir, ExportBuckets: c.ExportBucket,
 		CatalogURL: strings.TrimSpace(c.Catalog), ZooKeeper: c.Zookeeper, DeepStorage: c.DeepStorage, Kafka: c.Kafka,
 		ClusterSecret: strings.TrimSpace(c.ClusterSecret), TLSCertificate: c.TLSCert, TLSKey: c.TLSKey, TLSAuthority: c.TLSCA,
 		Advertise: c.Advertise, Tier: c.Tier, Priority: c.Priority, Rack: c.Rack, CacheBytes: int64(c.CacheSize), Pprof: c.Pprof, Log: c.newLog(),

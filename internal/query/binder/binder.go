@@ -28,6 +28,10 @@ type Options struct {
 	Parameters []*expr.Expr
 	// ApproximateCountDistinct lets COUNT(DISTINCT x) use a sketch.
 	ApproximateCountDistinct bool
+	// KeepSketches has INSERT and REPLACE store sketches rather than their estimates.
+	KeepSketches bool
+	// Externals may be nil for a plan whose external inputs will not be read.
+	Externals Externals
 }
 
 // Bind returns the plan of a statement's query. Its columns have the result's names, which may repeat.
@@ -66,7 +70,15 @@ func newBinder(options Options) *binder {
 }
 
 func (b *binder) bind(statement *sql.Statement) (node plan.Node, err error) {
-	err = attempt(func() { node = b.query(statement.Query, enclosure{}) })
+	if statement.Query == nil {
+		return plan.OneRow(), nil
+	}
+	err = attempt(func() {
+		node = b.query(statement.Query, enclosure{})
+		if insert, stores := statement.Change.(*sql.Insert); stores {
+			node = b.rowsToStore(insert, node)
+		}
+	})
 	return node, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/query/plan"
@@ -97,10 +96,10 @@ func (b *binder) read(at sql.Node, schema, name string, alsoKnown []string) plan
 	return table.Read()
 }
 
-// tableFunction binds APPEND, which unites tables by the names of their columns.
+// tableFunction binds one that reads external input, or APPEND, which unites tables by the names of their columns.
 func (b *binder) tableFunction(call *sql.TableFunc) relation {
 	if call.Name != "APPEND" {
-		refuse(call, "the table function %s is not supported in queries%s", call.Name, errs.Suggest(call.Name, []string{"APPEND"}))
+		return b.external(call)
 	}
 	if len(call.Args) == 0 || call.NamedArgs != nil || call.Extend != nil {
 		fail(call, "APPEND takes the names of tables, as in TABLE(APPEND('a', 'b'))")

@@ -53,6 +53,7 @@ type Recipe struct {
 	Earlier                  int     `json:"earlier,omitempty"`
 	OuterLimit               *int64  `json:"outerLimit,omitempty"`
 	ApproximateCountDistinct bool    `json:"approximateCountDistinct,omitempty"`
+	KeepSketches             bool    `json:"keepSketches,omitempty"`
 	Tables                   []Table `json:"tables"`
 }
 
@@ -124,7 +125,7 @@ func (r *replay) bind() error {
 	if err != nil {
 		return err
 	}
-	options := binder.Options{Catalog: r, Env: &r.env, ApproximateCountDistinct: r.ApproximateCountDistinct}
+	options := binder.Options{Catalog: r, Env: &r.env, ApproximateCountDistinct: r.ApproximateCountDistinct, KeepSketches: r.KeepSketches}
 	for _, parameter := range r.Parameters {
 		row, err := vector.DecodeBatch(nil, parameter.Row, []types.Type{parameter.Type})
 		if err != nil || row.Len != 1 {

@@ -28,6 +28,8 @@ type Scan struct {
 	// TableRows and TableParts are the size of the whole table, for estimates and profiles.
 	TableRows  int64
 	TableParts int
+
+	Projections ProjectionChoice
 }
 
 // Field is a column that a Scan can give. Only those that something uses are read.

@@ -197,7 +197,7 @@ func Free(node Node) []*expr.Column {
 			for _, call := range n.Calls {
 				made[call.Column] = true
 			}
-		case *Scan, *Values, *Union:
+		case *Scan, *Values, *External, *Union:
 			for _, column := range n.Columns() {
 				made[column] = true
 			}

@@ -12,6 +12,9 @@ const (
 	groupShare    = 0.1
 )
 
+// externalRows is a guess at the size of a file: less than a large table, and too much to hold for no reason.
+const externalRows = 1_000_000
+
 // smallSide is a number of rows that is cheap to hold, whatever is streamed past it.
 const smallSide = 1000
 
@@ -24,6 +27,8 @@ func estimateRows(node plan.Node) float64 {
 		return max(1, float64(n.TableRows)*share(n.Filter))
 	case *plan.Values:
 		return max(1, float64(n.Rows.Len))
+	case *plan.External:
+		return externalRows
 	case *plan.Join:
 		left := estimateRows(n.Left)
 		switch {

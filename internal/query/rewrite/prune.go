@@ -28,6 +28,10 @@ func (p pruning) pruned(node plan.Node, needed columnSet) plan.Node {
 		return &scan
 	case *plan.Values:
 		return &plan.Values{Output: neededOf(n.Output, n.Output, needed), Rows: vector.Batch{Len: n.Rows.Len, Columns: neededOf(n.Rows.Columns, n.Output, needed)}}
+	case *plan.External:
+		external := *n
+		external.Output = neededOf(n.Output, n.Output, needed)
+		return &external
 	case *plan.Union:
 		union := &plan.Union{Output: neededOf(n.Output, n.Output, needed), Ordered: n.Ordered}
 		for _, input := range n.Inputs {

@@ -34,6 +34,7 @@ var passes = []struct {
 	{run: pruning{narrows: true}.run},
 	{run: bottomUp(pushLimit)},
 	{run: bottomUp(mergeProjects)},
+	{run: bottomUp(readFirstRows)},
 }
 
 // Apply returns a plan with the same columns and rows, and no correlated join, grouping set or distinct measure.

@@ -59,6 +59,9 @@ type Broker struct {
 type Caller struct {
 	Tenant metadata.Tenant
 	Name   string
+	// ReadsExternal lets its queries read files and URLs. Without it they fail with ExternalRefusal, if that is set.
+	ReadsExternal   bool
+	ExternalRefusal error
 }
 
 // New returns a broker, which takes queries at once.

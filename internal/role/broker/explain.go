@@ -38,7 +38,7 @@ func (s *Statement) runExplain(r *runner, emit Emit) error {
 	rows := vector.Batch{Len: len(steps), Columns: []*vector.Vector{vector.Of(types.String, steps...)}}
 	if s.explain == sql.ExplainPlanFor {
 		rows = vector.Batch{Len: 1}
-		for _, document := range []any{s.druidPlan(steps), s.resources(), map[string]any{"statementType": "SELECT"}} {
+		for _, document := range []any{s.druidPlan(steps), s.resources(), s.attributes()} {
 			rows.Columns = append(rows.Columns, vector.Of(types.String, string(types.AppendJSON(nil, document))))
 		}
 	}

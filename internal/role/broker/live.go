@@ -31,7 +31,7 @@ func (l liveRows) task() scatter.Task {
 
 // addLive fixes the cut of each of a table's groups of partitions.
 func (s *snapshot) addLive(table *storedTable, known *metadata.Table) error {
-	if len(known.Streams) == 0 {
+	if len(known.Streams) == 0 || known.Name == s.publishedOnly {
 		return nil
 	}
 	groups := serving.LiveGroups(s.commit, known)

@@ -41,7 +41,7 @@ func (b *Broker) PrepareNative(ctx context.Context, caller Caller, body []byte) 
 func (q *NativeQuery) Run(w io.Writer) error {
 	out := &countingWriter{to: w}
 	return q.blame(q.broker.withSnapshot(q.ctx, q.caller.Tenant, func(s *snapshot) error {
-		err := q.parsed.Run(q.ctx, &runner{s, q.Options, fragment.Recipe{Language: fragment.Native, Text: q.body}}, out)
+		err := q.parsed.Run(q.ctx, &runner{snapshot: s, options: q.Options, text: fragment.Recipe{Language: fragment.Native, Text: q.body}}, out)
 		if out.sizeBytes > 0 {
 			return tooLate(err)
 		}

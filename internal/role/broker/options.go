@@ -10,6 +10,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
@@ -30,6 +31,8 @@ type Options struct {
 	outerLimit               int64
 	approximateCountDistinct bool
 	unnestMultiValues        bool
+	keepSketches             bool
+	writing                  statement.Settings
 
 	caching                             exec.Caching
 	useResultCache, populateResultCache bool
@@ -38,6 +41,7 @@ type Options struct {
 // contextReader reads boxed values as leniently as Druid does, and keeps the first fault.
 type contextReader struct {
 	values map[string]any
+	task   bool // the query is to run as a task
 	err    error
 }
 
@@ -65,8 +69,8 @@ func (b *Broker) nativeOptions(values map[string]any) (Options, error) {
 	return o, c.err
 }
 
-func (b *Broker) sqlOptions(values map[string]any) (Options, error) {
-	c := &contextReader{values: values}
+func (b *Broker) sqlOptions(values map[string]any, task bool) (Options, error) {
+	c := &contextReader{values: values, task: task}
 	o := b.commonOptions(c)
 	o.sqlQueryID = c.id("sqlQueryId")
 	o.StringifyArrays = c.flag("sqlStringifyArrays", true)
@@ -79,9 +83,7 @@ func (b *Broker) sqlOptions(values map[string]any) (Options, error) {
 	c.refuseFlag("grandTotal", true, "in SQL, use GROUP BY ROLLUP")
 	c.refuseFlag("finalize", false, "in SQL, DS_HLL and the like return sketches")
 	c.refuseFlag("skipEmptyBuckets", false, "SQL gives no row for an empty group; use a timeseries query")
-	c.choice("engine", "native", "msq-dart")
-	c.choice("executionMode", "sync")
-	c.choice("selectDestination", "taskReport")
+	c.writingOptions(&o)
 	return o, c.err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -117,7 +118,7 @@ func (b *Broker) openQueries(tenant metadata.Tenant) (open []systables.Query) {
 	defer b.mu.Unlock()
 	for q := range b.queries {
 		if q.caller.Tenant == tenant {
-			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: q.sql, Started: q.started, Waiting: !q.hasSlot})
+			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: statement.Shown(q.sql), Started: q.started, Waiting: !q.hasSlot})
 		}
 	}
 	slices.SortFunc(open, func(a, b systables.Query) int { return a.Started.Compare(b.Started) })

@@ -42,6 +42,9 @@ type tableVersion struct {
 
 // cached answers from the cache if nothing that the plan reads has changed, and otherwise calls run.
 func (r *runner) cached(node plan.Node, emit Emit, run func(Emit) error) error {
+	if r.concurrent || readsExternal(node) {
+		return run(emit)
+	}
 	use, populate := r.options.useResultCache, r.options.populateResultCache
 	if !use && !populate || !isCacheable(node) {
 		return run(emit)

@@ -16,6 +16,8 @@ import (
 type runner struct {
 	*snapshot
 	options Options
+	// concurrent lets several workers emit at once.
+	concurrent bool
 	// text has the query's language, text and parameters, and counts its plans.
 	text fragment.Recipe
 }
@@ -45,7 +47,7 @@ func (r *runner) optimize(node plan.Node) (plan.Node, error) {
 func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profile, emit Emit) error {
 	rows := &storage{snapshot: r.snapshot, query: scatter.Query{Tenant: r.tenant, Root: node}}
 	defer rows.release()
-	query := exec.Query{Plan: node, Storage: rows, Profile: profile, Caching: r.options.caching}
+	query := exec.Query{Plan: node, Storage: rows, Profile: profile, Caching: r.options.caching, Concurrent: r.concurrent}
 	query.Caching.Scope = r.scope()
 	if !r.isLocal(node) {
 		query.Remote, rows.query.Recipe, rows.query.Lookups = rows, r.recipe(), r.lookups()
@@ -60,6 +62,7 @@ func (r *runner) scope() string { return string(r.text.Language) + " " + r.optio
 func (r *runner) recipe() *fragment.Recipe {
 	recipe, o := r.text, r.options
 	recipe.Zone, recipe.NowMillis, recipe.ApproximateCountDistinct = o.Zone.String(), o.nowMillis, o.approximateCountDistinct
+	recipe.KeepSketches = o.keepSketches
 	if recipe.Language != fragment.Native && o.outerLimit != plan.NoLimit {
 		recipe.OuterLimit = &o.outerLimit
 	}

@@ -24,6 +24,8 @@ type snapshot struct {
 	broker *Broker
 	tenant metadata.Tenant
 	commit *metadata.Snapshot
+	// publishedOnly names a table whose live rows the query does not see.
+	publishedOnly string
 
 	mu      sync.Mutex
 	tables  map[string]*storedTable // those named so far, with or without rows

@@ -5,8 +5,10 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/fragment"
@@ -22,6 +24,11 @@ type Request struct {
 	SQL        string
 	Parameters []Parameter
 	Context    map[string]any // of boxed values
+	// AsTask checks the query as a task will run it.
+	AsTask bool
+
+	running     bool // as that task
+	multiValued []string
 }
 
 // Emit takes a result's batches, one call at a time. A batch lasts only for the call.
@@ -32,7 +39,10 @@ type Statement struct {
 	*Query
 	// Columns describes the result. Names may repeat.
 	Columns types.Schema
+	Change  binder.Change
 
+	intake     *statement.Intake
+	running    bool // as a task
 	parsed     *sql.Statement
 	parameters []Parameter
 	runner     *runner
@@ -51,6 +61,7 @@ func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, erro
 		return nil, err
 	}
 	statement := &Statement{Query: query, parsed: parsed, parameters: request.Parameters, explain: parsed.Explain}
+	statement.intake, statement.running = b.newIntake(request, options), request.running
 	defer func() {
 		if statement.Columns == nil { // after a panic too
 			query.Close()
@@ -65,7 +76,9 @@ func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, erro
 
 func (s *Statement) bind(to *snapshot) (err error) {
 	s.runner = &runner{snapshot: to, options: s.Options, text: fragment.Recipe{Language: s.Options.language, Text: []byte(s.sql)}}
+	s.hideLiveRows(to)
 	binding := to.binding(s.Options)
+	binding.Externals = s.intake
 	if binding.Parameters, err = literals(binding.Env, s.parameters); err != nil {
 		return err
 	}
@@ -79,19 +92,29 @@ func (s *Statement) bind(to *snapshot) (err error) {
 	if s.plan, err = binder.Bind(s.parsed, binding); s.Options.outerLimit != plan.NoLimit {
 		s.plan = &plan.Limit{Input: s.plan, Count: s.Options.outerLimit}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.bindChange(binding)
 }
 
 // Run passes the result to emit. Until the first rows have gone there, it may start again on a newer snapshot.
 func (s *Statement) Run(emit Emit) error {
-	begun := false
+	if s.Writes() {
+		return errNotAQuery
+	}
+	return s.run(emit)
+}
+
+func (s *Statement) run(emit Emit) error {
+	var begun atomic.Bool
 	noting := func(a *vector.Arena, batch vector.Batch) error {
-		begun = true
+		begun.Store(true)
 		return emit(a, batch)
 	}
 	return s.blame(s.runner.orNewer(func(on *snapshot) error {
 		err := s.runOn(on, noting)
-		if begun {
+		if begun.Load() {
 			return tooLate(err)
 		}
 		return err
@@ -154,13 +177,13 @@ func (b *Broker) parse(request Request) (*sql.Statement, Options, error) {
 		}
 		values[setting.Key] = setting.Value
 	}
-	options, err := b.sqlOptions(values)
+	options, err := b.sqlOptions(values, request.AsTask)
 	options.language = language
 	return parsed, options, err
 }
 
 func (s *snapshot) binding(o Options) binder.Options {
-	return binder.Options{Catalog: s, Env: s.env(o), ApproximateCountDistinct: o.approximateCountDistinct}
+	return binder.Options{Catalog: s, Env: s.env(o), ApproximateCountDistinct: o.approximateCountDistinct, KeepSketches: o.keepSketches}
 }
 
 func resultColumns(explain sql.Explain, columns []*expr.Column) types.Schema {

@@ -23,6 +23,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
+	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/metadata"
@@ -57,6 +58,7 @@ type Config struct {
 
 	Catalog     *metadata.Catalog
 	Store       *deepstore.Store
+	Statements  *statement.Runner
 	Historicals *peers.Set[serving.Historical]
 	Workers     func() ([]peers.Peer[work.Worker], error) // optional; may include this server
 	OpenPushLog func(*metadata.Table) (PushLog, error)

@@ -44,6 +44,9 @@ func (m *MiddleManager) compileTask(tenant metadata.Tenant, text []byte) (*spec.
 // RunTask implements work.Worker.
 func (m *MiddleManager) RunTask(ctx context.Context, order work.Order) error {
 	task, text := order.Task, order.Spec
+	if task.Type == work.StatementTask {
+		return m.config.Statements.Run(ctx, task, text, m.beginLoad)
+	}
 	parsed, p, err := m.compileTask(task.Tenant, text)
 	if err != nil {
 		return err

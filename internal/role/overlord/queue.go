@@ -77,6 +77,9 @@ func (q *queue) dispatch(ctx context.Context, workers []peers.Peer[work.Worker],
 	claims := make([]claim, len(q.jobs))
 	for i, j := range q.jobs {
 		claims[i] = claim{tenant: j.task.Tenant, table: j.task.Table, avoid: j.worker.ID}
+		if j.task.Table == work.NoTable { // such tasks need not wait for each other
+			claims[i].table += "/" + j.task.ID
+		}
 		if j.stop == nil {
 			continue
 		}

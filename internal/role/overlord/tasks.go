@@ -42,19 +42,28 @@ func (o *Overlord) SubmitTask(ctx context.Context, tenant metadata.Tenant, text 
 			return "", err
 		}
 	}
-	if t.queue.length() >= maxUnfinishedTasks {
-		return "", errs.New(errs.Overloaded, "%d tasks are already waiting", maxUnfinishedTasks)
-	}
 	task := metadata.Task{Tenant: tenant, ID: parsed.ID, Type: parsed.Type, Table: parsed.Schema.Table}
 	if task.ID == "" {
 		// Fifty characters of the name keep the id within its limit.
 		task.ID = fmt.Sprintf("%s_%.50s_%.8s_%s", task.Type, task.Table, metadata.NewID(), chrono.FormatISO(t.Catalog.Now().UnixMilli()))
 	}
+	return task.ID, o.QueueTask(ctx, task, text)
+}
+
+// QueueTask implements work.Scheduler.
+func (o *Overlord) QueueTask(ctx context.Context, task metadata.Task, text []byte) error {
+	t, err := o.leading()
+	if err != nil {
+		return err
+	}
+	if t.queue.length() >= maxUnfinishedTasks {
+		return errs.New(errs.Overloaded, "%d tasks are already waiting", maxUnfinishedTasks)
+	}
 	if err := t.Catalog.AddTask(ctx, t.epoch, task, text); err != nil {
-		return "", err
+		return err
 	}
 	t.queue.add(task)
-	return task.ID, nil
+	return nil
 }
 
 // ShutDownTask fails a task unless it has already finished.
@@ -167,6 +176,9 @@ func (t *term) attempt(ctx context.Context, j *job) error {
 	text, err := t.Catalog.TaskSpec(ctx, j.task.Tenant, j.task.ID)
 	if err != nil {
 		return err
+	}
+	if j.task.Type == work.StatementTask {
+		return j.worker.Client.RunTask(ctx, work.Order{Task: j.task, Spec: text})
 	}
 	parsed, err := spec.ParseTask(text)
 	if err != nil {

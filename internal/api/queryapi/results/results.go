@@ -47,6 +47,9 @@ func Named(name string) (*Format, error) {
 	return nil, errs.Invalid("the resultFormat [%s] is not one of %s", name, strings.Join(names, ", "))
 }
 
+// IsCSV reports whether the format has commas between bare values.
+func (f *Format) IsCSV() bool { return f.commaValues }
+
 // Options says what to print besides the rows, and how to print values.
 type Options struct {
 	Header, TypesHeader, SQLTypesHeader bool
@@ -94,7 +97,7 @@ func (p *Printer) Begin(dst []byte) []byte {
 		dst = p.headerRow(dst, func(dst []byte, f types.Field) []byte { return p.appendText(dst, f.Type.Native()) })
 	}
 	if p.options.SQLTypesHeader {
-		dst = p.headerRow(dst, func(dst []byte, f types.Field) []byte { return p.appendText(dst, sqlTypeName(f.Type)) })
+		dst = p.headerRow(dst, func(dst []byte, f types.Field) []byte { return p.appendText(dst, SQLTypeName(f.Type)) })
 	}
 	return dst
 }
@@ -124,13 +127,13 @@ func (p *Printer) appendTypes(dst []byte, field types.Field) []byte {
 		dst, next = types.AppendJSONString(append(dst, `{"type":`...), field.Type.Native()), ','
 	}
 	if p.options.SQLTypesHeader {
-		dst = types.AppendJSONString(append(append(dst, next), `"sqlType":`...), sqlTypeName(field.Type))
+		dst = types.AppendJSONString(append(append(dst, next), `"sqlType":`...), SQLTypeName(field.Type))
 	}
 	return append(dst, '}')
 }
 
-// sqlTypeName names a type as Druid's headers do, which have one name for all complex types.
-func sqlTypeName(t types.Type) string {
+// SQLTypeName names a type as Druid's headers do, which have one name for all complex types.
+func SQLTypeName(t types.Type) string {
 	if t.Layout() == types.Objects {
 		return "OTHER"
 	}

@@ -1,0 +1,130 @@
+package statement
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/pipeline"
+	"github.com/ogham-db/ogham/internal/ingest/source"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// Limits on the rejects that a report shows.
+const (
+	maxRejectSamples = 10
+	maxSampleBytes   = 1 << 10
+)
+
+// Intake reads the external inputs of one statement, and accounts for their rows. It implements binder.Externals.
+type Intake struct {
+	// MayRead says why the statement may not read files or URLs, or is nil if it may.
+	MayRead    error
+	MaxRejects int64
+	ScratchDir string
+	// Guessing takes a text column to hold single values, which is quicker, unless MultiValued lists it.
+	// The statement must start again if that proves wrong.
+	Guessing    bool
+	MultiValued []string
+	// Keep, unless nil, is given each reject, one at a time.
+	Keep func(pipeline.Reject) error
+
+	mutex    sync.Mutex
+	counters pipeline.Counters
+	rejects  int64
+	samples  []metadata.RejectSample
+}
+
+// severalValues is the failure to read some columns as single values.
+type severalValues struct{ columns []string }
+
+func (e severalValues) Error() string {
+	return fmt.Sprintf("the input has several values in one row of [%s]; declare it VARCHAR ARRAY", strings.Join(e.columns, "], ["))
+}
+
+// Open implements binder.Externals.
+func (in *Intake) Open(sourceText, formatText []byte, schema types.Schema) (string, func(context.Context, plan.Reading) error, error) {
+	from, format, err := spec.ParseExternal(sourceText, formatText)
+	if err != nil {
+		return "", nil, errs.Invalid("%w", err)
+	}
+	if in.MayRead != nil && (from.ReadsFiles() || format.ReadsExternal()) {
+		return "", nil, in.MayRead
+	}
+	flat := slices.Contains([]string{"csv", "tsv", "lines", "regex"}, format.Type) && format.ListDelimiter == ""
+	for i, field := range schema {
+		if field.Type == types.String && (!in.Guessing && !flat || slices.Contains(in.MultiValued, field.Name)) {
+			schema[i].Type = types.MultiString
+		}
+	}
+	if _, err := in.pipelineFor(format, schema); err != nil {
+		return "", nil, err
+	}
+	return from.Type, func(ctx context.Context, reading plan.Reading) error { return in.read(ctx, from, format, reading) }, nil
+}
+
+func (in *Intake) pipelineFor(format spec.Format, columns types.Schema) (*pipeline.Pipeline, error) {
+	config := pipeline.Config{Format: format, ScratchDir: in.ScratchDir}
+	config.Schema.Timestamp = spec.Timestamp{Format: "auto", UseArrival: true}
+	for _, field := range columns {
+		config.Schema.Dimensions = append(config.Schema.Dimensions, pipeline.DimensionOf(field))
+	}
+	return pipeline.New(config)
+}
+
+func (in *Intake) read(ctx context.Context, from spec.Source, format spec.Format, reading plan.Reading) error {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	scan := pipeline.Scan{
+		Reject: in.reject, Workers: reading.Workers, Open: reading.Open,
+		SeveralValues: func(columns []string) error { return errs.Invalid("%w", severalValues{columns}) },
+	}
+	for _, column := range reading.Columns {
+		scan.Columns = append(scan.Columns, types.Field{Name: column.Name, Type: column.Type})
+	}
+	p, err := in.pipelineFor(format, scan.Columns)
+	if err != nil {
+		return err
+	}
+	if scan.Inputs, err = source.List(ctx, from, nil); err != nil {
+		return err
+	}
+	counters, err := p.Read(ctx, scan)
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	in.counters.Add(counters)
+	return err
+}
+
+func (in *Intake) reject(reject pipeline.Reject) error {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	if in.rejects++; len(in.samples) < maxRejectSamples {
+		input := strings.ToValidUTF8(string(reject.Bytes[:min(len(reject.Bytes), maxSampleBytes)]), "\uFFFD")
+		in.samples = append(in.samples, metadata.RejectSample{Origin: reject.Origin.String(), Reason: reject.Reason, Input: input, Stored: reject.Stored})
+	}
+	if in.Keep != nil {
+		if err := in.Keep(reject); err != nil {
+			return err
+		}
+	}
+	if err := pipeline.TooManyRejects(reject, in.rejects, in.MaxRejects); err != nil {
+		return errs.Invalid("CannotParseExternalData: %w; the context key [maxParseExceptions] sets how many such rows to allow", err)
+	}
+	return nil
+}
+
+func (in *Intake) report() metadata.TaskReport {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	c := in.counters
+	return metadata.TaskReport{Rejects: in.samples, Rows: metadata.RowStats{
+		Processed: c.Processed, ProcessedBytes: c.ProcessedBytes, ProcessedWithError: c.ProcessedWithError, Unparseable: c.Unparseable,
+	}}
+}

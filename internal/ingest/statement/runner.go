@@ -1,0 +1,151 @@
+package statement
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/pipeline"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/ingest/statement/export"
+	"github.com/ogham-db/ogham/internal/query/binder"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// Runner runs the tasks of statements.
+type Runner struct {
+	Planner Planner
+	Catalog *metadata.Catalog
+	Store   *deepstore.Store
+	Exports export.Places
+	// Flush publishes a table's live rows, wherever they are.
+	Flush func(context.Context, metadata.TableID) error
+}
+
+// Load is a change to a table that a middle manager is preparing. It must be closed.
+type Load interface {
+	// Store turns a query's rows into files, which it marks as rolled up if rollup is not nil.
+	Store(ctx context.Context, config pipeline.Config, rollup *metadata.Ingestion, rows pipeline.Query) (pipeline.Counters, error)
+	Reject(context.Context, pipeline.Reject) error
+	// Commit ends the task. After a failure it keeps only the rejects.
+	Commit(ctx context.Context, outcome metadata.TaskOutcome, overwrite *metadata.Overwrite) error
+	Close(context.Context)
+}
+
+// BeginLoad starts a load into a task's table, which it creates if need be.
+type BeginLoad func(context.Context, metadata.Task) (Load, error)
+
+// Check says what is wrong with a planned statement, as far as that shows without its rows.
+func (r *Runner) Check(tenant metadata.Tenant, p *Planned) (err error) {
+	switch p.Verb {
+	case binder.Insert, binder.Replace:
+		_, err = p.pipelineConfig(tenant)
+	case binder.Export:
+		_, err = r.Exports.Find(p.Destination, p.Arguments)
+	case binder.Clone:
+		err = spec.CheckName("table name", p.Table)
+	default:
+	}
+	return err
+}
+
+// Run does a started task and records its outcome. After an error the caller must see that the task is failed.
+func (r *Runner) Run(ctx context.Context, task metadata.Task, text []byte, begin BeginLoad) error {
+	given, err := ParseSpec(text)
+	if err != nil {
+		return err
+	}
+	var multiValued []string
+	for {
+		err := r.attempt(ctx, task, given, multiValued, begin)
+		if several, found := errors.AsType[severalValues](err); found && !slices.Contains(multiValued, several.columns[0]) {
+			multiValued = append(multiValued, several.columns...)
+			continue
+		}
+		if err == nil || ctx.Err() != nil || errs.KindOf(err) == errs.Unavailable {
+			return err
+		}
+		return r.Catalog.FinishTask(ctx, task.Tenant, outcomeOf(task, metadata.TaskReport{}, Report{}, err))
+	}
+}
+
+func (r *Runner) attempt(ctx context.Context, task metadata.Task, given Spec, multiValued []string, begin BeginLoad) error {
+	if given.Verb == binder.Replace || given.Verb == binder.Restore || given.Verb == binder.Clone {
+		if err := r.publishLiveRows(ctx, task.Tenant, task.Table); err != nil {
+			return err
+		}
+	}
+	if err := r.Catalog.Refresh(ctx); err != nil {
+		return err
+	}
+	p, err := r.Planner.PlanTask(ctx, task.Tenant, given, multiValued)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	var report Report
+	switch p.Verb {
+	case binder.Insert, binder.Replace:
+		return load(ctx, task, p, begin)
+	case binder.Select:
+		report, err = r.keepResults(ctx, task.Tenant, p)
+	case binder.Export:
+		report, err = r.export(ctx, task, p)
+	case binder.Restore, binder.Clone:
+		report, err = r.changeCatalog(ctx, task.Tenant, p)
+	}
+	if mustStartAgain(err) {
+		return err
+	}
+	return r.Catalog.FinishTask(ctx, task.Tenant, outcomeOf(task, p.Intake.report(), report, err))
+}
+
+// mustStartAgain holds for the failures that another attempt may avoid, here or by the overlord's order.
+func mustStartAgain(err error) bool {
+	_, found := errors.AsType[severalValues](err)
+	return found || errs.KindOf(err) == errs.Unavailable
+}
+
+func outcomeOf(task metadata.Task, read metadata.TaskReport, report Report, failure error) metadata.TaskOutcome {
+	outcome := metadata.TaskOutcome{ID: task.ID, Retries: task.Retries, Report: read}
+	if failure != nil {
+		outcome.Failure, report = failure.Error(), Report{FailureKind: errs.KindOf(failure)}
+	}
+	outcome.Report.Statement, _ = json.Marshal(report) // it holds nothing that can fail
+	return outcome
+}
+
+func (r *Runner) publishLiveRows(ctx context.Context, tenant metadata.Tenant, name string) error {
+	if table := r.Catalog.Current(ctx).Table(tenant, name); table != nil && len(table.Streams) > 0 {
+		return r.Flush(ctx, table.ID)
+	}
+	return nil
+}
+
+func (r *Runner) changeCatalog(ctx context.Context, tenant metadata.Tenant, p *Planned) (Report, error) {
+	if p.Verb == binder.Restore {
+		restored, err := r.Catalog.Restore(ctx, tenant, p.Table, time.UnixMilli(p.AsOfMillis))
+		return Report{Rows: restored.Rows}, err
+	}
+	if err := r.publishLiveRows(ctx, tenant, p.Source); err != nil {
+		return Report{}, err
+	}
+	cloned, err := r.Catalog.Clone(ctx, tenant, p.Source, p.Table)
+	return Report{Rows: cloned.Rows}, err
+}
+
+func (r *Runner) export(ctx context.Context, task metadata.Task, p *Planned) (Report, error) {
+	place, err := r.Exports.Find(p.Destination, p.Arguments)
+	if err != nil {
+		return Report{}, err
+	}
+	done, err := export.Run(ctx, export.Job{
+		Place: place, Name: task.ID, Format: p.Format, Columns: p.Columns, Rows: p.Run,
+		RowsPerFile: p.RowsPerPage, Zone: p.Zone, EscapeFormulas: p.EscapeFormulas,
+	})
+	return Report{Rows: done.Rows, Files: done.Files, EscapedCells: done.EscapedCells}, err
+}

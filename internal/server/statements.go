@@ -1,0 +1,67 @@
+package server
+
+import (
+	"context"
+
+	"github.com/ogham-db/ogham/internal/api/queryapi"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/rpc"
+	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/ingest/statement"
+	"github.com/ogham-db/ogham/internal/ingest/statement/export"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// statementRunner is how a middle manager plans SQL: with its process's broker, which is wired after it.
+type statementRunner struct {
+	statements  *statement.Runner
+	brokerWired chan struct{}
+}
+
+func (s *Server) newStatementRunner() *statement.Runner {
+	s.brokerWired = make(chan struct{})
+	s.statements = &statement.Runner{
+		Planner: planner{s}, Catalog: s.catalog, Store: s.store, Flush: s.flush,
+		Exports: export.Places{Folder: s.config.ExportDir, Buckets: s.config.ExportBuckets},
+	}
+	return s.statements
+}
+
+type planner struct{ server *Server }
+
+func (p planner) PlanTask(ctx context.Context, tenant metadata.Tenant, spec statement.Spec, multiValued []string) (*statement.Planned, error) {
+	select {
+	case <-p.server.brokerWired:
+		return p.server.broker.PlanTask(ctx, tenant, spec, multiValued)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (s *Server) flush(ctx context.Context, table metadata.TableID) error {
+	workers, err := s.workers.All()
+	for _, worker := range workers {
+		if err == nil {
+			err = worker.Client.Flush(ctx, table)
+		}
+	}
+	return err
+}
+
+// wireStatements follows the wiring of all roles.
+func (s *Server) wireStatements() error {
+	close(s.brokerWired)
+	if s.has(discovery.Overlord) {
+		s.run(statement.Sweeper{Store: s.store, Log: s.config.Log})
+	}
+	return nil
+}
+
+func (s *Server) statementTasks() queryapi.Tasks {
+	return queryapi.Tasks{
+		Runner: s.statements,
+		Schedulers: follow[work.Scheduler](s, discovery.Overlord, s.overlord, func(_ discovery.Server, conn rpc.Conn) work.Scheduler {
+			return work.RemoteScheduler{Conn: conn}
+		}),
+	}
+}
