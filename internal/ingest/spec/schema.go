@@ -76,6 +76,19 @@ func LoadSchema(table string) Schema {
 	return schema
 }
 
+// ParseLoadSchema reads a dataSchema that comes with uploaded files. What it leaves out is as in LoadSchema.
+func ParseLoadSchema(table string, text []byte) (Schema, error) {
+	var given schemaJSON
+	if err := decode(text, &given); err != nil {
+		return Schema{}, err
+	}
+	if given.DataSource != "" && given.DataSource != table {
+		return Schema{}, errs.Invalid("the dataSchema is for [%s], but the upload is for [%s]", given.DataSource, table)
+	}
+	given.DataSource = table
+	return given.resolve(true)
+}
+
 type schemaJSON struct {
 	DataSource    string
 	TimestampSpec *struct {

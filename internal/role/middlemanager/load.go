@@ -96,7 +96,15 @@ func loadConfig(load work.Load) (pipeline.Config, error) {
 	if load.SkipBadRows {
 		config.Tuning.MaxRejects = spec.NoLimit
 	}
-	if err := applyLoadOptions(load.Options, &config.Schema.Timestamp, &config.Format); err != nil {
+	options := maps.Clone(load.Options)
+	if options.Has("dataSchema") {
+		var err error
+		if config.Schema, err = spec.ParseLoadSchema(load.Table, []byte(options.Get("dataSchema"))); err != nil {
+			return config, err
+		}
+		options.Del("dataSchema")
+	}
+	if err := applyLoadOptions(options, &config.Schema.Timestamp, &config.Format); err != nil {
 		return config, err
 	}
 	return config, config.Format.Check()
@@ -117,7 +125,7 @@ func applyLoadOptions(options url.Values, timestamp *spec.Timestamp, format *spe
 			*lists[name] = values
 		default:
 			known := slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(texts)), maps.Keys(lists))))
-			return errs.Invalid("there is no option [%s]; there are skipBadRows, %s", name, strings.Join(known, ", "))
+			return errs.Invalid("there is no option [%s]; there are skipBadRows, dataSchema, %s", name, strings.Join(known, ", "))
 		}
 	}
 	if timeColumn != "" { // a column that the user named must have a time in every row
