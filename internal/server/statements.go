@@ -38,14 +38,9 @@ func (p planner) PlanTask(ctx context.Context, tenant metadata.Tenant, spec stat
 	}
 }
 
-func (s *Server) flush(ctx context.Context, table metadata.TableID) error {
-	workers, err := s.workers.All()
-	for _, worker := range workers {
-		if err == nil {
-			err = worker.Client.Flush(ctx, table)
-		}
-	}
-	return err
+func (s *Server) flush(ctx context.Context, snapshot *metadata.Snapshot, table *metadata.Table) error {
+	workers, _ := s.workers.All() // without any, only a table with no live rows can be flushed
+	return work.Flush(ctx, workers, snapshot, table)
 }
 
 // wireStatements follows the wiring of all roles.

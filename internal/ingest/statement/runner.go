@@ -23,7 +23,7 @@ type Runner struct {
 	Store   *deepstore.Store
 	Exports export.Places
 	// Flush publishes a table's live rows, wherever they are.
-	Flush func(context.Context, metadata.TableID) error
+	Flush func(context.Context, *metadata.Snapshot, *metadata.Table) error
 }
 
 // Load is a change to a table that a middle manager is preparing. It must be closed.
@@ -120,10 +120,8 @@ func outcomeOf(task metadata.Task, read metadata.TaskReport, report Report, fail
 }
 
 func (r *Runner) publishLiveRows(ctx context.Context, tenant metadata.Tenant, name string) error {
-	if table := r.Catalog.Current(ctx).Table(tenant, name); table != nil && len(table.Streams) > 0 {
-		return r.Flush(ctx, table.ID)
-	}
-	return nil
+	snapshot := r.Catalog.Current(ctx)
+	return r.Flush(ctx, snapshot, snapshot.Table(tenant, name))
 }
 
 func (r *Runner) changeCatalog(ctx context.Context, tenant metadata.Tenant, p *Planned) (Report, error) {
