@@ -23,7 +23,7 @@ func (s *statements) checkUnused() error {
 }
 
 // CopyFrom fills an unused catalog from an embedded one that nobody is writing, in one transaction.
-// No server may be using either.
+// No server may be using either, and all pushes must have been published.
 func (c *Catalog) CopyFrom(ctx context.Context, source *Catalog) error {
 	tx, err := c.db.BeginTx(ctx, nil)
 	if err != nil {
@@ -35,7 +35,9 @@ func (c *Catalog) CopyFrom(ctx context.Context, source *Catalog) error {
 	if err := to.checkUnused(); err != nil {
 		return err
 	}
-	if copyTables(from, to, from); to.err != nil {
+	copyTables(from, to, from)
+	// These offsets are in local logs, and would skip the first pushes of the cluster's own.
+	if to.exec(`DELETE FROM streams WHERE name = $1`, PushStream); to.err != nil {
 		return to.err
 	}
 	return unavailable(tx.Commit())

@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"encoding/hex"
 	"errors"
-	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -16,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/api"
-	"github.com/ogham-db/ogham/internal/durable"
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
@@ -56,11 +54,10 @@ func (c *Config) generateToken(path string) (string, error) {
 	case token == "":
 		token = rand.Text()
 	}
-	_, err = durable.WriteFile(durable.OS, path, func(w io.Writer) error {
-		_, err := io.WriteString(w, token+"\n")
-		return err
-	})
-	return token, err
+	if string(saved) == token+"\n" {
+		return token, nil
+	}
+	return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
 }
 
 func (c *Config) loadTLS() (server, client *tls.Config, err error) {

@@ -51,7 +51,12 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	if mux := blob.DefaultURLMux(); !mux.ValidBucketScheme(address.Scheme) {
 		return nil, errs.New(errs.Unsupported, "deep storage cannot use %s://; it takes a folder, or a URL of the kinds %v", address.Scheme, mux.BucketSchemes())
 	}
-	bucket, err := blob.OpenBucket(ctx, location)
+	// Segments have checksums of their own, and the SDK would print a line for each object that lacks one of S3's.
+	if options := address.Query(); address.Scheme == "s3" && !options.Has("response_checksum_validation") {
+		options.Set("response_checksum_validation", "when_required")
+		address.RawQuery = options.Encode()
+	}
+	bucket, err := blob.OpenBucket(ctx, address.String())
 	if err != nil {
 		return nil, errs.Invalid("open deep storage: %w", err)
 	}
