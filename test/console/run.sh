@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Lints and type-checks the console, then tests it in a headless Chromium against a new server.
+# Needs Node.js 20 or later. It installs Chromium with apt if there is none on the PATH.
+#   OGHAM_BINARY      a server to use, instead of building one
+#   OGHAM_TEST_KAFKA  host:port of a Kafka to read from; without it, the test sets up a stream whose Kafka is away
+set -euo pipefail
+cd "$(dirname "$0")"
+if ! command -v chromium >/dev/null; then
+  as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+  $as_root apt-get update -qq
+  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core
+fi
+npm ci --no-audit --no-fund
+npm run --silent lint
+npm run --silent types
+OGHAM_ADMIN_TOKEN=console-test ../with-server.sh npm test
