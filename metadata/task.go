@@ -202,6 +202,11 @@ func (c *Catalog) Tasks(ctx context.Context, filter TaskFilter) ([]Task, error) 
 	s.each(`SELECT tenant, id, type, table_name, state, created_millis, started_millis, finished_millis, worker, failure, report, retries
 		FROM tasks WHERE `+strings.Join(conditions, " AND ")+` ORDER BY created_millis DESC`, args, func() { tasks = append(tasks, t) },
 		&t.Tenant, &t.ID, &t.Type, &t.Table, &t.State, &t.CreatedMillis, &t.StartedMillis, &t.FinishedMillis, &t.Worker, &t.Failure, asJSON(&t.Report), &t.Retries)
+	// Whoever learns that a task has succeeded must find its rows, though its write may not have returned yet.
+	var latest int64
+	if s.row(`SELECT sequence FROM catalog`, nil, &latest) {
+		s.fail(c.reach(ctx, Sequence(latest)))
+	}
 	return tasks, s.err
 }
 
