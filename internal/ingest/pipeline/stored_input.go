@@ -47,6 +47,11 @@ func (r *run) readSegment(ctx context.Context, input source.Input, s *shaper) (e
 	}
 	defer func() { s.inputFilter = nil }()
 	s.useTimeColumn(format.TimeColumn{})
+	// The spec's time column may be that of files which are read alongside. A table's rows then keep their time.
+	has := func(name string) bool { return input.Segment.Reader.Schema().Index(name) >= 0 }
+	if r.Schema.Timestamp.MissingMillis == nil && !slices.ContainsFunc(s.timeColumns, has) {
+		s.timeColumns = []string{types.TimeColumn}
+	}
 	names := slices.DeleteFunc(input.Segment.Reader.Schema().Names(), func(name string) bool {
 		filtered := s.inputFilter != nil && slices.Contains(s.inputFilter.inputs, name)
 		return !r.keepsAllFields && name != types.TimeColumn && !r.used[name] && !r.discovers(name) && !filtered && !slices.Contains(s.timeColumns, name)
