@@ -141,7 +141,7 @@ type inbox struct {
 func (in *inbox) fill(mostBytes int64) error {
 	for in.heldBytes < leastHeldBytes || in.heldBytes < mostBytes && in.hold.TryResize(in.heldBytes) {
 		frame, err := in.read()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -164,7 +164,7 @@ func (in *inbox) read() ([]byte, error) {
 func (in *inbox) next() ([]byte, error) {
 	if len(in.held) == 0 {
 		frame, err := in.read()
-		if err != nil && othersMayDoBetter(err) && err != io.EOF {
+		if err != nil && othersMayDoBetter(err) && !errors.Is(err, io.EOF) {
 			err = errors.Join(ErrUnserved, err) // too late for another share, but perhaps not for another start
 		}
 		return frame, err

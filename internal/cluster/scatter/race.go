@@ -194,7 +194,7 @@ func (r *race[Reply]) hedge(w *watch, server string, tasks []Task, tried []strin
 		silence := elapsed - time.Duration(w.heard.Load())
 		expected := time.Duration(float64(r.pace.Load()) * rowsOf(tasks) / 1000)
 		lags := expected > 0 && elapsed > 2*patience+stragglerFactor*expected
-		if !(silence > coldPatience*patience || (silence > patience || lags) && warmElsewhere(tasks, tried)) {
+		if due := silence > coldPatience*patience || (silence > patience || lags) && warmElsewhere(tasks, tried); !due {
 			return true
 		}
 		if r.client.divide(tasks, tried) != nil {

@@ -3,6 +3,7 @@ package fragment
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"io"
 	"math"
 
@@ -49,7 +50,7 @@ func (d *Decoder) Stream(next func() ([]byte, error)) exec.Stream {
 		defer a.Release()
 		for {
 			frame, err := next()
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				return d.did, nil
 			} else if err != nil {
 				return nil, err
