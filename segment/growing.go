@@ -39,6 +39,7 @@ type growingPart struct {
 	numbers    encoding.Appender[int64]
 	codes      encoding.Appender[uint32]
 	dictionary *dictionary.Growing
+	recoder    recoder
 
 	err error // the first value that could not be encoded; it fails whatever would read the part
 
@@ -55,14 +56,14 @@ func newGrowingPart(k kind) *growingPart {
 }
 
 func (g *growingPart) sizeBytes() int {
-	size := g.lengths.SizeBytes() + 4*cap(g.starts) + g.numbers.SizeBytes() + g.codes.SizeBytes()
+	size := g.lengths.SizeBytes() + 4*(cap(g.starts)+cap(g.recoder.codes)) + g.numbers.SizeBytes() + g.codes.SizeBytes()
 	if g.dictionary != nil {
 		size += g.dictionary.SizeBytes()
 	}
 	return size
 }
 
-// append adds a flat vector at the rows that Appender.Append would, and returns the growth in bytes.
+// append adds a vector, flat or of listed text, at the rows that Appender.Append would, and returns the growth in bytes.
 // No value is null, unless the part only marks rows.
 func (g *growingPart) append(s *scratch, first int, rows []uint32, values *vector.Vector) int {
 	g.mutex.Lock()
@@ -101,7 +102,11 @@ func (g *growingPart) appendValues(s *scratch, first int, rows []uint32, values 
 	case storeMarks:
 		kernel.Fill32(codes, 1)
 	case storeText:
-		g.dictionary.Intern(&s.interner, codes, values.Strings[:values.Len])
+		if values.Domain != nil {
+			g.recode(s, codes, values)
+		} else {
+			g.dictionary.Intern(&s.interner, codes, values.Strings[:values.Len])
+		}
 	default:
 		g.dictionary.Intern(&s.interner, codes, g.encode(s, values))
 	}

@@ -61,8 +61,10 @@ func (in *intake) addLeaf(leaf Leaf) {
 		return
 	}
 	f := in.builder.mention(leaf.Path[0], in.first+rowAt(rows, 0))
-	values = values.Flatten(in.arena)
 	fixed := f.declared != types.Null && f.declared != types.JSON
+	if f.spilled || len(leaf.Path) > 1 || fixed && f.declared != types.String || !isListedText(values) {
+		values = values.Flatten(in.arena)
+	}
 	switch {
 	case fixed && len(leaf.Path) > 1:
 		return // no object fits the type

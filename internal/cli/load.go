@@ -24,7 +24,7 @@ const stdinName = "-"
 
 // Load is the command that appends files to a table.
 type Load struct {
-	Files       []string `arg:"" name:"file" optional:"" predictor:"file" help:"CSV, TSV or JSON files, compressed or not. With none, or -, standard input is read."`
+	Files       []string `arg:"" name:"file" optional:"" predictor:"file" help:"CSV, TSV, JSON, Parquet or Avro files, compressed or not. With none, or -, standard input is read."`
 	Table       string   `short:"t" env:"-" placeholder:"NAME" help:"The table, which need not exist. The default is the file's name."`
 	SkipBadRows bool     `env:"-" help:"Load the good rows, and keep the others in sys.rejects."`
 	Connection

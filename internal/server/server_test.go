@@ -34,7 +34,7 @@ func TestLookups(t *testing.T) {
 	h := start(t, Config{})
 	h.ok("POST "+path, `{"version":"1","lookupExtractorFactory":{"type":"map","map":{"a":"x","b":2}}}`)
 	h.want(h.call("POST "+path, `{"version":"1","lookupExtractorFactory":{"type":"map","map":{}}}`).status, 400)
-	h.wantText(h.call("POST "+path, `{"version":"2","lookupExtractorFactory":{"type":"kafka"}}`).body, "[kafka]")
+	h.wantText(h.call("POST "+path, `{"version":"2","lookupExtractorFactory":{"type":"loadingLookup"}}`).body, "[loadingLookup]")
 	h = h.restart()
 	h.want(h.catalog.Snapshot().Lookup(metadata.DefaultTenant, "codes").Entries, map[string]string{"a": "x", "b": "2"})
 	h.ok("DELETE "+path, "")
