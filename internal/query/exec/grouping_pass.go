@@ -46,7 +46,7 @@ func (p *groupingPass) newWorker() *groupingWorker {
 }
 
 func (p *groupingPass) workerAlone(keys []*group.Key) *groupingWorker {
-	w := &groupingWorker{groupingPass: p, hold: p.execution.hold(), alone: true}
+	w := &groupingWorker{groupingPass: p, hold: p.hold(), alone: true}
 	w.startTable(keys)
 	return w
 }
