@@ -123,7 +123,7 @@ func (p *Process) failure() error {
 	if at := strings.LastIndex("\n"+string(log), "\nerror: "); at >= 0 {
 		reason = strings.TrimSpace(strings.TrimPrefix(string(log[at:]), "error: "))
 	}
-	return fmt.Errorf("%s stopped (%v): %s", p.Name, p.run.err, reason)
+	return fmt.Errorf("%s stopped (%w): %s", p.Name, p.run.err, reason)
 }
 
 // Stop asks the process to finish, and waits until it has.

@@ -20,6 +20,7 @@ import (
 	"context"
 	"encoding"
 	"encoding/json"
+	"errors"
 	"io"
 
 	"github.com/ogham-db/ogham/internal/errs"
@@ -135,7 +136,7 @@ func (w *frameWriter) encode(pointer any) (err error) {
 
 func (f *Frames) decode(pointer any) error {
 	data, err := f.Next()
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return errs.New(errs.Internal, "%s sent no message", f.from)
 	} else if err != nil {
 		return err
@@ -152,7 +153,7 @@ func (f *Frames) decode(pointer any) error {
 
 func (f *Frames) expectEnd() error {
 	switch _, err := f.Next(); {
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return nil
 	case err != nil:
 		return err

@@ -106,7 +106,7 @@ func TestEitherEndCanFailAnUpload(t *testing.T) {
 	server, conn, _ := connect(t, member, member)
 	count.Handle(server, func(_ context.Context, limit int, frames *Frames) (n int, err error) {
 		for ; n < limit; n++ {
-			if _, err := frames.Next(); err == io.EOF {
+			if _, err := frames.Next(); errors.Is(err, io.EOF) {
 				return n, nil
 			} else if err != nil {
 				return 0, err
@@ -144,7 +144,7 @@ func TestCutOrDamagedFramesNeverEndCleanly(t *testing.T) {
 		}
 		return err
 	}
-	if err := outcome(wire.Bytes()); err != io.EOF {
+	if err := outcome(wire.Bytes()); !errors.Is(err, io.EOF) {
 		t.Fatal(err)
 	}
 	for i := range wire.Len() {

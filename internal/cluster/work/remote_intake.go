@@ -2,6 +2,7 @@ package work
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/url"
 
@@ -46,7 +47,7 @@ func receiveFiles(frames *rpc.Frames, yield func(File, error) bool) {
 	for {
 		name, err := frames.Next()
 		content := &fileContent{frames: frames}
-		if err == io.EOF || !yield(File{string(name), content}, err) || err != nil {
+		if errors.Is(err, io.EOF) || !yield(File{string(name), content}, err) || err != nil {
 			return
 		}
 		_, _ = io.Copy(io.Discard, content) // Next repeats any error
