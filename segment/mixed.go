@@ -96,45 +96,7 @@ func Unwidened(r Reader, path ...string) (Column, error) {
 	if !slices.ContainsFunc(pieces, func(p piece) bool { return p.as == types.Long }) {
 		return column, err
 	}
-	return &assembledColumn{rows: v.rows, depth: len(path), pieces: pieces}, nil
-}
-
-// assembledColumn puts objects, and values of mixed types, together from their pieces.
-type assembledColumn struct {
-	rows   int
-	depth  int // of the column's own path
-	pieces []piece
-}
-
-func (c *assembledColumn) Type() types.Type { return types.JSON }
-
-func (c *assembledColumn) Read(a *vector.Arena, block int, selected *vector.Selection) *vector.Vector {
-	values := a.Objects(selectedRows(c.rows, block, selected))
-	clear(values)
-	places := a.Sequence(0, selectedRows(c.rows, block, nil))
-	var within vector.Mask
-	if selected != nil {
-		within = selected.Mask
-		for place, row := range selected.Rows(a) {
-			places[row] = uint32(place)
-		}
-	}
-	scratch := vector.NewArena() // there may be thousands of pieces
-	defer scratch.Release()
-	for i := range c.pieces {
-		p := &c.pieces[i]
-		scratch.Reset()
-		rows, read := p.read(scratch, block, within)
-		if read == nil {
-			continue
-		}
-		read = flattenAll(scratch, read)
-		for j, row := range rows {
-			value := &values[places[row]]
-			*value = withValue(*value, p.path[c.depth:], jsonValue(read, j))
-		}
-	}
-	return fromBoxed(a, types.JSON, values)
+	return newAssembledColumn(v.rows, len(path), pieces), nil
 }
 
 // withValue puts a value at a path inside another, which it may change. Objects at the same path are merged.

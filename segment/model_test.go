@@ -257,7 +257,9 @@ func checkPath(t *testing.T, r *rand.Rand, reader Reader, rows []row, path ...st
 			if selected != nil {
 				positions = some.Rows(a)
 			}
-			got := flattenAll(a, column.Read(a, block, selected))
+			read := column.Read(a, block, selected)
+			checkDocuments(t, a, read)
+			got := flattenAll(a, read)
 			if got.Len != len(positions) || got.Type != column.Type() {
 				t.Fatalf("%q block %d: read %d of %v, want %d of %v", path, block, got.Len, got.Type, len(positions), column.Type())
 			}
@@ -268,6 +270,34 @@ func checkPath(t *testing.T, r *rand.Rand, reader Reader, rows []row, path ...st
 			}
 		}
 		checkBounds(t, r, a, column, block)
+	}
+}
+
+// checkDocuments holds the text and the members of stored documents to what the whole values give.
+func checkDocuments(t *testing.T, a *vector.Arena, v *vector.Vector) {
+	t.Helper()
+	documents, ok := v.Domain.(vector.Documents)
+	if !ok {
+		return
+	}
+	texts, whole, members := v.Printed(a), v.Flatten(a), map[string]vector.Documents{}
+	for row, value := range whole.Objects {
+		if want := string(types.AppendJSON(nil, value)); texts != nil && (texts.IsNull(row) != (value == nil) || value != nil && texts.Strings[row] != want) {
+			t.Fatalf("row %d prints as %v, want %s", row, texts.Value(row), want)
+		}
+		if object, _ := value.(map[string]any); len(members) < 2 {
+			for key := range object {
+				members[key] = documents.Member(key)
+			}
+		}
+	}
+	for key, member := range members {
+		for row := 0; member != nil && row < v.Len; row++ {
+			object, _ := whole.Objects[row].(map[string]any)
+			if got := member.Decode(a, v.Codes[row:row+1]).Value(0); !identical(got, object[key]) {
+				t.Fatalf("row %d has %#v under %q, want %#v", row, got, key, object[key])
+			}
+		}
 	}
 }
 

@@ -86,7 +86,7 @@ func (v *view) compose(n *node) (Column, error) {
 		}
 	}
 	pieces, err := v.pieces(groups)
-	return &assembledColumn{rows: v.rows, depth: len(n.path), pieces: pieces}, err
+	return newAssembledColumn(v.rows, len(n.path), pieces), err
 }
 
 // composeValues reads the parts of one path as their common type. Only snapshots have more than one.
@@ -104,5 +104,5 @@ func (v *view) composeValues(parts []*part, common types.Type) (Column, error) {
 		}
 		return &widenedColumn{longs: pieces[0].stored, doubles: pieces[1].stored}, nil
 	}
-	return &convertedColumn{to: common, source: &assembledColumn{rows: v.rows, depth: len(parts[0].path), pieces: pieces}}, nil
+	return &convertedColumn{to: common, source: newAssembledColumn(v.rows, len(parts[0].path), pieces)}, nil
 }

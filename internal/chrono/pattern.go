@@ -97,20 +97,23 @@ func (p *Pattern) Format(millis int64, zone *Zone) string {
 
 // Append writes what the zone's clock shows at an instant.
 func (p *Pattern) Append(dst []byte, millis int64, zone *Zone) []byte {
-	offset := zone.OffsetAt(millis)
-	var m moment
-	m.days, m.clock = splitDay(millis + offset)
-	m.year, m.month, m.day = dateOf(m.days)
-	for i := range p.fields {
-		switch f := &p.fields[i]; {
+	m := momentAt(millis, zone.OffsetAt(millis))
+	return p.appendFields(dst, p.fields, &m, zone)
+}
+
+func (p *Pattern) appendFields(dst []byte, fields []field, m *moment, zone *Zone) []byte {
+	for i := range fields {
+		switch f := &fields[i]; {
+		case len(f.literal) == 1:
+			dst = append(dst, f.literal[0])
 		case f.letter == 0:
 			dst = append(dst, f.literal...)
 		case f.letter == 'z':
-			dst = zone.appendName(dst, millis, f.width >= 4)
+			dst = zone.appendName(dst, m.millis, f.width >= 4)
 		case f.letter == 'Z' && f.width >= 3:
 			dst = append(dst, zone.String()...)
 		case f.letter == 'Z':
-			dst = appendOffset(dst, offset/Minute*Minute, f.width == 2)
+			dst = appendOffset(dst, m.offset/Minute*Minute, f.width == 2)
 		case f.letter == 'S':
 			dst = appendFraction(dst, m.clock%Second, f.width)
 		case f.isWord():
@@ -160,7 +163,14 @@ func appendFraction(dst []byte, millis int64, width int) []byte {
 }
 
 // moment is a local time, taken apart once for all of a pattern's fields.
-type moment struct{ days, clock, year, month, day int64 }
+type moment struct{ millis, offset, days, clock, year, month, day int64 }
+
+func momentAt(millis, offset int64) moment {
+	m := moment{millis: millis, offset: offset}
+	m.days, m.clock = splitDay(millis + offset)
+	m.year, m.month, m.day = dateOf(m.days)
+	return m
+}
 
 func (m *moment) value(letter byte) int64 {
 	switch letter {

@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // Fill32 sets every element of dst to value.
 func Fill32(dst []uint32, value uint32) {
 	fill(dst[fill32Vectors(dst, value):], value)
@@ -117,5 +119,14 @@ func DivideDoubles(dst, a, b []float64) {
 	dst, a, b = dst[done:], a[done:len(dst)], b[done:len(dst)]
 	for i := range dst {
 		dst[i] = a[i] / b[i]
+	}
+}
+
+// SquareRoots sets dst[i] to the square root of values[i].
+func SquareRoots(dst, values []float64) {
+	done := squareRootsVectors(dst, values[:len(dst)])
+	dst, values = dst[done:], values[done:len(dst)]
+	for i := range dst {
+		dst[i] = math.Sqrt(values[i])
 	}
 }

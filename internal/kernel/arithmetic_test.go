@@ -53,6 +53,8 @@ func TestDoubleArithmetic(t *testing.T) {
 		expect(c, "SubtractDoubles", dst, generate(c.n, func(i int) float64 { return a[i] - b[i] }))
 		MultiplyDoubles(dst, a, b)
 		expect(c, "MultiplyDoubles", dst, generate(c.n, func(i int) float64 { return a[i] * b[i] }))
+		SquareRoots(dst, a)
+		expect(c, "SquareRoots", dst, generate(c.n, func(i int) float64 { return math.Sqrt(a[i]) }))
 		DivideDoubles(dst, a, b)
 		expect(c, "DivideDoubles", dst, generate(c.n, func(i int) float64 { return a[i] / b[i] }))
 	})

@@ -334,6 +334,22 @@ func longsToDoublesVectors(dst []float64, values []int64) (done int) {
 }
 
 //go:noescape
+func squareRootsAVX512(dst, values []float64) (done int)
+
+//go:noescape
+func squareRootsAVX2(dst, values []float64) (done int)
+
+func squareRootsVectors(dst, values []float64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return squareRootsAVX512(dst, values)
+	case inUse >= avx2:
+		return squareRootsAVX2(dst, values)
+	}
+	return
+}
+
+//go:noescape
 func addDoublesAVX512(dst, a, b []float64) (done int)
 
 //go:noescape
@@ -393,6 +409,157 @@ func divideDoublesVectors(dst, a, b []float64) (done int) {
 		return divideDoublesAVX512(dst, a, b)
 	case inUse >= avx2:
 		return divideDoublesAVX2(dst, a, b)
+	}
+	return
+}
+
+//go:noescape
+func addLongsAVX512(dst, a, b []int64) (done int)
+
+//go:noescape
+func addLongsAVX2(dst, a, b []int64) (done int)
+
+func addLongsVectors(dst, a, b []int64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return addLongsAVX512(dst, a, b)
+	case inUse >= avx2:
+		return addLongsAVX2(dst, a, b)
+	}
+	return
+}
+
+//go:noescape
+func subtractLongsAVX512(dst, a, b []int64) (done int)
+
+//go:noescape
+func subtractLongsAVX2(dst, a, b []int64) (done int)
+
+func subtractLongsVectors(dst, a, b []int64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return subtractLongsAVX512(dst, a, b)
+	case inUse >= avx2:
+		return subtractLongsAVX2(dst, a, b)
+	}
+	return
+}
+
+//go:noescape
+func joinHalvesAVX512(dst []int64, low, high []uint32, base int64, shift uint64) (done int)
+
+//go:noescape
+func joinHalvesAVX2(dst []int64, low, high []uint32, base int64, shift uint64) (done int)
+
+func joinHalvesVectors(dst []int64, low, high []uint32, base int64, shift uint64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return joinHalvesAVX512(dst, low, high, base, shift)
+	case inUse >= avx2:
+		return joinHalvesAVX2(dst, low, high, base, shift)
+	}
+	return
+}
+
+//go:noescape
+func multiplyLongsAVX512(dst, a, b []int64) (done int)
+
+func multiplyLongsVectors(dst, a, b []int64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return multiplyLongsAVX512(dst, a, b)
+	}
+	return
+}
+
+//go:noescape
+func divideLongsAVX512(dst, a, b []int64) (done int)
+
+func divideLongsVectors(dst, a, b []int64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return divideLongsAVX512(dst, a, b)
+	}
+	return
+}
+
+//go:noescape
+func moduloLongsAVX512(dst, a, b []int64) (done int)
+
+func moduloLongsVectors(dst, a, b []int64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return moduloLongsAVX512(dst, a, b)
+	}
+	return
+}
+
+//go:noescape
+func andLongsAVX512(dst, a, b []int64) (done int)
+
+//go:noescape
+func andLongsAVX2(dst, a, b []int64) (done int)
+
+func andLongsVectors(dst, a, b []int64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return andLongsAVX512(dst, a, b)
+	case inUse >= avx2:
+		return andLongsAVX2(dst, a, b)
+	}
+	return
+}
+
+//go:noescape
+func orLongsAVX512(dst, a, b []int64) (done int)
+
+//go:noescape
+func orLongsAVX2(dst, a, b []int64) (done int)
+
+func orLongsVectors(dst, a, b []int64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return orLongsAVX512(dst, a, b)
+	case inUse >= avx2:
+		return orLongsAVX2(dst, a, b)
+	}
+	return
+}
+
+//go:noescape
+func xorLongsAVX512(dst, a, b []int64) (done int)
+
+//go:noescape
+func xorLongsAVX2(dst, a, b []int64) (done int)
+
+func xorLongsVectors(dst, a, b []int64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return xorLongsAVX512(dst, a, b)
+	case inUse >= avx2:
+		return xorLongsAVX2(dst, a, b)
+	}
+	return
+}
+
+//go:noescape
+func prefetchAVX2(texts []string) (done int)
+
+func prefetchVectors(texts []string) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx2:
+		return prefetchAVX2(texts)
+	}
+	return
+}
+
+//go:noescape
+func placeTextsAVX512(dst []byte, ends []uint32, texts []string, stride int) (done int)
+
+func placeTextsVectors(dst []byte, ends []uint32, texts []string, stride int) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return placeTextsAVX512(dst, ends, texts, stride)
 	}
 	return
 }

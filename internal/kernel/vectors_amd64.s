@@ -5986,6 +5986,82 @@ stop2:
 	VZEROUPPER
 	RET
 
+// func squareRootsAVX512(dst []float64, values []float64) (done int)
+// Requires: AVX, AVX512F
+TEXT ·squareRootsAVX512(SB), NOSPLIT, $0-56
+	MOVQ    values_base+24(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	MOVQ    $0x0000000000000000, BX
+	ANDQ    $-32, DX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VSQRTPD (AX)(BX*8), Z0
+	VMOVUPS Z0, (CX)(BX*8)
+	LEAQ    8(BX), SI
+	VSQRTPD (AX)(SI*8), Z0
+	VMOVUPS Z0, (CX)(SI*8)
+	LEAQ    16(BX), SI
+	VSQRTPD (AX)(SI*8), Z0
+	VMOVUPS Z0, (CX)(SI*8)
+	LEAQ    24(BX), SI
+	VSQRTPD (AX)(SI*8), Z0
+	VMOVUPS Z0, (CX)(SI*8)
+	ADDQ    $0x00000020, BX
+	CMPQ    BX, DX
+	JB      loop1
+
+stop2:
+	MOVQ BX, done+48(FP)
+	VZEROUPPER
+	RET
+
+// func squareRootsAVX2(dst []float64, values []float64) (done int)
+// Requires: AVX
+TEXT ·squareRootsAVX2(SB), NOSPLIT, $0-56
+	MOVQ    values_base+24(FP), AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	MOVQ    $0x0000000000000000, BX
+	ANDQ    $-32, DX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VSQRTPD (AX)(BX*8), Y0
+	VMOVUPS Y0, (CX)(BX*8)
+	LEAQ    4(BX), SI
+	VSQRTPD (AX)(SI*8), Y0
+	VMOVUPS Y0, (CX)(SI*8)
+	LEAQ    8(BX), SI
+	VSQRTPD (AX)(SI*8), Y0
+	VMOVUPS Y0, (CX)(SI*8)
+	LEAQ    12(BX), SI
+	VSQRTPD (AX)(SI*8), Y0
+	VMOVUPS Y0, (CX)(SI*8)
+	LEAQ    16(BX), SI
+	VSQRTPD (AX)(SI*8), Y0
+	VMOVUPS Y0, (CX)(SI*8)
+	LEAQ    20(BX), SI
+	VSQRTPD (AX)(SI*8), Y0
+	VMOVUPS Y0, (CX)(SI*8)
+	LEAQ    24(BX), SI
+	VSQRTPD (AX)(SI*8), Y0
+	VMOVUPS Y0, (CX)(SI*8)
+	LEAQ    28(BX), SI
+	VSQRTPD (AX)(SI*8), Y0
+	VMOVUPS Y0, (CX)(SI*8)
+	ADDQ    $0x00000020, BX
+	CMPQ    BX, DX
+	JB      loop1
+
+stop2:
+	MOVQ BX, done+48(FP)
+	VZEROUPPER
+	RET
+
 // func addDoublesAVX512(dst []float64, a []float64, b []float64) (done int)
 // Requires: AVX, AVX512F
 TEXT ·addDoublesAVX512(SB), NOSPLIT, $0-80
@@ -6343,6 +6419,739 @@ loop1:
 
 stop2:
 	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func addLongsAVX512(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addLongsAVX512(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    b_base+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-8, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS  (CX)(SI*8), Z0
+	VMOVUPS  (DX)(SI*8), Z1
+	VPADDQ   Z0, Z1, Z2
+	VPXORD   Z0, Z2, Z0
+	VPXORD   Z1, Z2, Z1
+	VPANDD   Z0, Z1, Z0
+	VPMOVQ2M Z0, K1
+	KORTESTB K1, K1
+	JNZ      stop2
+	VMOVUPS  Z2, (AX)(SI*8)
+	ADDQ     $0x00000008, SI
+	CMPQ     SI, BX
+	JB       loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func addLongsAVX2(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX2
+TEXT ·addLongsAVX2(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    b_base+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-4, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (CX)(SI*8), Y0
+	VMOVUPS (DX)(SI*8), Y1
+	VPADDQ  Y0, Y1, Y2
+	VPXOR   Y0, Y2, Y0
+	VPXOR   Y1, Y2, Y1
+	VPAND   Y0, Y1, Y0
+	VTESTPD Y0, Y0
+	JNZ     stop2
+	VMOVUPS Y2, (AX)(SI*8)
+	ADDQ    $0x00000004, SI
+	CMPQ    SI, BX
+	JB      loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func subtractLongsAVX512(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·subtractLongsAVX512(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    b_base+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-8, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS  (CX)(SI*8), Z0
+	VMOVUPS  (DX)(SI*8), Z1
+	VPSUBQ   Z1, Z0, Z2
+	VPXORD   Z0, Z1, Z1
+	VPXORD   Z0, Z2, Z0
+	VPANDD   Z1, Z0, Z0
+	VPMOVQ2M Z0, K1
+	KORTESTB K1, K1
+	JNZ      stop2
+	VMOVUPS  Z2, (AX)(SI*8)
+	ADDQ     $0x00000008, SI
+	CMPQ     SI, BX
+	JB       loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func subtractLongsAVX2(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX2
+TEXT ·subtractLongsAVX2(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    b_base+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-4, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (CX)(SI*8), Y0
+	VMOVUPS (DX)(SI*8), Y1
+	VPSUBQ  Y1, Y0, Y2
+	VPXOR   Y0, Y1, Y1
+	VPXOR   Y0, Y2, Y0
+	VPAND   Y1, Y0, Y0
+	VTESTPD Y0, Y0
+	JNZ     stop2
+	VMOVUPS Y2, (AX)(SI*8)
+	ADDQ    $0x00000004, SI
+	CMPQ    SI, BX
+	JB      loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func joinHalvesAVX512(dst []int64, low []uint32, high []uint32, base int64, shift uint64) (done int)
+// Requires: AVX, AVX512F
+TEXT ·joinHalvesAVX512(SB), NOSPLIT, $0-96
+	MOVQ         low_base+24(FP), AX
+	MOVQ         high_base+48(FP), CX
+	VPBROADCASTQ base+72(FP), Z0
+	VPBROADCASTQ shift+80(FP), Z1
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $0x0000000000000000, SI
+	ANDQ         $-32, BX
+	JZ           stop2
+	PCALIGN      $0x40
+
+loop1:
+	VPMOVZXDQ (AX)(SI*4), Z2
+	VPMOVZXDQ (CX)(SI*4), Z3
+	VPSLLQ    $0x20, Z3, Z3
+	VPORD     Z2, Z3, Z2
+	VPSLLVQ   Z1, Z2, Z2
+	VPADDQ    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(SI*8)
+	LEAQ      8(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Z2
+	VPMOVZXDQ (CX)(DI*4), Z3
+	VPSLLQ    $0x20, Z3, Z3
+	VPORD     Z2, Z3, Z2
+	VPSLLVQ   Z1, Z2, Z2
+	VPADDQ    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(DI*8)
+	LEAQ      16(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Z2
+	VPMOVZXDQ (CX)(DI*4), Z3
+	VPSLLQ    $0x20, Z3, Z3
+	VPORD     Z2, Z3, Z2
+	VPSLLVQ   Z1, Z2, Z2
+	VPADDQ    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(DI*8)
+	LEAQ      24(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Z2
+	VPMOVZXDQ (CX)(DI*4), Z3
+	VPSLLQ    $0x20, Z3, Z3
+	VPORD     Z2, Z3, Z2
+	VPSLLVQ   Z1, Z2, Z2
+	VPADDQ    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(DI*8)
+	ADDQ      $0x00000020, SI
+	CMPQ      SI, BX
+	JB        loop1
+
+stop2:
+	MOVQ SI, done+88(FP)
+	VZEROUPPER
+	RET
+
+// func joinHalvesAVX2(dst []int64, low []uint32, high []uint32, base int64, shift uint64) (done int)
+// Requires: AVX, AVX2
+TEXT ·joinHalvesAVX2(SB), NOSPLIT, $0-96
+	MOVQ         low_base+24(FP), AX
+	MOVQ         high_base+48(FP), CX
+	VPBROADCASTQ base+72(FP), Y0
+	VPBROADCASTQ shift+80(FP), Y1
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $0x0000000000000000, SI
+	ANDQ         $-32, BX
+	JZ           stop2
+	PCALIGN      $0x40
+
+loop1:
+	VPMOVZXDQ (AX)(SI*4), Y2
+	VPMOVZXDQ (CX)(SI*4), Y3
+	VPSLLQ    $0x20, Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VPSLLVQ   Y1, Y2, Y2
+	VPADDQ    Y0, Y2, Y2
+	VMOVUPS   Y2, (DX)(SI*8)
+	LEAQ      4(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Y2
+	VPMOVZXDQ (CX)(DI*4), Y3
+	VPSLLQ    $0x20, Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VPSLLVQ   Y1, Y2, Y2
+	VPADDQ    Y0, Y2, Y2
+	VMOVUPS   Y2, (DX)(DI*8)
+	LEAQ      8(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Y2
+	VPMOVZXDQ (CX)(DI*4), Y3
+	VPSLLQ    $0x20, Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VPSLLVQ   Y1, Y2, Y2
+	VPADDQ    Y0, Y2, Y2
+	VMOVUPS   Y2, (DX)(DI*8)
+	LEAQ      12(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Y2
+	VPMOVZXDQ (CX)(DI*4), Y3
+	VPSLLQ    $0x20, Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VPSLLVQ   Y1, Y2, Y2
+	VPADDQ    Y0, Y2, Y2
+	VMOVUPS   Y2, (DX)(DI*8)
+	LEAQ      16(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Y2
+	VPMOVZXDQ (CX)(DI*4), Y3
+	VPSLLQ    $0x20, Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VPSLLVQ   Y1, Y2, Y2
+	VPADDQ    Y0, Y2, Y2
+	VMOVUPS   Y2, (DX)(DI*8)
+	LEAQ      20(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Y2
+	VPMOVZXDQ (CX)(DI*4), Y3
+	VPSLLQ    $0x20, Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VPSLLVQ   Y1, Y2, Y2
+	VPADDQ    Y0, Y2, Y2
+	VMOVUPS   Y2, (DX)(DI*8)
+	LEAQ      24(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Y2
+	VPMOVZXDQ (CX)(DI*4), Y3
+	VPSLLQ    $0x20, Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VPSLLVQ   Y1, Y2, Y2
+	VPADDQ    Y0, Y2, Y2
+	VMOVUPS   Y2, (DX)(DI*8)
+	LEAQ      28(SI), DI
+	VPMOVZXDQ (AX)(DI*4), Y2
+	VPMOVZXDQ (CX)(DI*4), Y3
+	VPSLLQ    $0x20, Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VPSLLVQ   Y1, Y2, Y2
+	VPADDQ    Y0, Y2, Y2
+	VMOVUPS   Y2, (DX)(DI*8)
+	ADDQ      $0x00000020, SI
+	CMPQ      SI, BX
+	JB        loop1
+
+stop2:
+	MOVQ SI, done+88(FP)
+	VZEROUPPER
+	RET
+
+// func multiplyLongsAVX512(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiplyLongsAVX512(SB), NOSPLIT, $0-80
+	MOVQ         $0x7fffffffffffffff, AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x43d0000000000000, AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $0x0000000000000000, SI
+	ANDQ         $-8, BX
+	JZ           stop2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS   (CX)(SI*8), Z2
+	VMOVUPS   (DX)(SI*8), Z3
+	VCVTQQ2PD Z2, Z4
+	VCVTQQ2PD Z3, Z5
+	VMULPD    Z4, Z5, Z4
+	VPMULLQ   Z2, Z3, Z2
+	VPANDD    Z0, Z4, Z3
+	VSUBPD    Z3, Z1, Z3
+	VPMOVQ2M  Z3, K1
+	KORTESTB  K1, K1
+	JNZ       stop2
+	VMOVUPS   Z2, (AX)(SI*8)
+	ADDQ      $0x00000008, SI
+	CMPQ      SI, BX
+	JB        loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func divideLongsAVX512(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·divideLongsAVX512(SB), NOSPLIT, $0-80
+	MOVQ         $0x0000000000000001, AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x0010000000000000, AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $0x0000000000000000, SI
+	ANDQ         $-8, BX
+	JZ           stop2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS    (CX)(SI*8), Z2
+	VMOVUPS    (DX)(SI*8), Z3
+	VCVTQQ2PD  Z3, Z4
+	VCVTQQ2PD  Z2, Z5
+	VDIVPD     Z4, Z5, Z4
+	VCVTTPD2QQ Z4, Z4
+	VPADDQ     Z2, Z1, Z5
+	VPSUBQ     Z2, Z1, Z2
+	VPORD      Z5, Z2, Z2
+	VPSUBQ     Z0, Z3, Z5
+	VPORD      Z3, Z5, Z3
+	VPORD      Z2, Z3, Z2
+	VPMOVQ2M   Z2, K1
+	KORTESTB   K1, K1
+	JNZ        stop2
+	VMOVUPS    Z4, (AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	CMPQ       SI, BX
+	JB         loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func moduloLongsAVX512(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·moduloLongsAVX512(SB), NOSPLIT, $0-80
+	MOVQ         $0x0000000000000001, AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x0010000000000000, AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         a_base+24(FP), CX
+	MOVQ         b_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $0x0000000000000000, SI
+	ANDQ         $-8, BX
+	JZ           stop2
+	PCALIGN      $0x40
+
+loop1:
+	VMOVUPS    (CX)(SI*8), Z2
+	VMOVUPS    (DX)(SI*8), Z3
+	VCVTQQ2PD  Z3, Z4
+	VCVTQQ2PD  Z2, Z5
+	VDIVPD     Z4, Z5, Z4
+	VCVTTPD2QQ Z4, Z4
+	VPADDQ     Z2, Z1, Z5
+	VPSUBQ     Z2, Z1, Z6
+	VPORD      Z5, Z6, Z5
+	VPMULLQ    Z4, Z3, Z4
+	VPSUBQ     Z4, Z2, Z2
+	VPSUBQ     Z0, Z3, Z4
+	VPORD      Z3, Z4, Z3
+	VPORD      Z5, Z3, Z3
+	VPMOVQ2M   Z3, K1
+	KORTESTB   K1, K1
+	JNZ        stop2
+	VMOVUPS    Z2, (AX)(SI*8)
+	ADDQ       $0x00000008, SI
+	CMPQ       SI, BX
+	JB         loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func andLongsAVX512(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX512F
+TEXT ·andLongsAVX512(SB), NOSPLIT, $0-80
+	MOVQ    a_base+24(FP), AX
+	MOVQ    b_base+48(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-32, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (AX)(SI*8), Z0
+	VPANDD  (CX)(SI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(SI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VPANDD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VPANDD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VPANDD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, BX
+	JB      loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func andLongsAVX2(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX2
+TEXT ·andLongsAVX2(SB), NOSPLIT, $0-80
+	MOVQ    a_base+24(FP), AX
+	MOVQ    b_base+48(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-32, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (AX)(SI*8), Y0
+	VPAND   (CX)(SI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(SI*8)
+	LEAQ    4(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPAND   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPAND   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    12(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPAND   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPAND   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    20(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPAND   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPAND   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    28(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPAND   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, BX
+	JB      loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func orLongsAVX512(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX512F
+TEXT ·orLongsAVX512(SB), NOSPLIT, $0-80
+	MOVQ    a_base+24(FP), AX
+	MOVQ    b_base+48(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-32, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (AX)(SI*8), Z0
+	VPORD   (CX)(SI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(SI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VPORD   (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VPORD   (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VPORD   (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, BX
+	JB      loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func orLongsAVX2(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX2
+TEXT ·orLongsAVX2(SB), NOSPLIT, $0-80
+	MOVQ    a_base+24(FP), AX
+	MOVQ    b_base+48(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-32, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (AX)(SI*8), Y0
+	VPOR    (CX)(SI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(SI*8)
+	LEAQ    4(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPOR    (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPOR    (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    12(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPOR    (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPOR    (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    20(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPOR    (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPOR    (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    28(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPOR    (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, BX
+	JB      loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func xorLongsAVX512(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX512F
+TEXT ·xorLongsAVX512(SB), NOSPLIT, $0-80
+	MOVQ    a_base+24(FP), AX
+	MOVQ    b_base+48(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-32, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (AX)(SI*8), Z0
+	VPXORD  (CX)(SI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(SI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VPXORD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VPXORD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Z0
+	VPXORD  (CX)(DI*8), Z0, Z0
+	VMOVUPS Z0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, BX
+	JB      loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func xorLongsAVX2(dst []int64, a []int64, b []int64) (done int)
+// Requires: AVX, AVX2
+TEXT ·xorLongsAVX2(SB), NOSPLIT, $0-80
+	MOVQ    a_base+24(FP), AX
+	MOVQ    b_base+48(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-32, BX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	VMOVUPS (AX)(SI*8), Y0
+	VPXOR   (CX)(SI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(SI*8)
+	LEAQ    4(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPXOR   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    8(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPXOR   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    12(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPXOR   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    16(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPXOR   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    20(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPXOR   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    24(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPXOR   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	LEAQ    28(SI), DI
+	VMOVUPS (AX)(DI*8), Y0
+	VPXOR   (CX)(DI*8), Y0, Y0
+	VMOVUPS Y0, (DX)(DI*8)
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, BX
+	JB      loop1
+
+stop2:
+	MOVQ SI, done+72(FP)
+	VZEROUPPER
+	RET
+
+// func prefetchAVX2(texts []string) (done int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-32
+	MOVQ    texts_base+0(FP), AX
+	MOVQ    texts_len+8(FP), CX
+	MOVQ    $0x0000000000000000, DX
+	ANDQ    $-1, CX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ       (AX), BX
+	PREFETCHT0 (BX)
+	MOVQ       8(AX), SI
+	PREFETCHT0 (BX)(SI*1)
+	ADDQ       $0x00000010, AX
+	ADDQ       $0x00000001, DX
+	CMPQ       DX, CX
+	JB         loop1
+
+stop2:
+	MOVQ DX, done+24(FP)
+	VZEROUPPER
+	RET
+
+// func placeTextsAVX512(dst []byte, ends []uint32, texts []string, stride int) (done int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·placeTextsAVX512(SB), NOSPLIT, $0-88
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    ends_base+24(FP), DX
+	MOVQ    texts_base+48(FP), BX
+	MOVQ    stride+72(FP), SI
+	MOVQ    $0xffffffffffffffff, DI
+	SHLQ    $0x04, SI
+	MOVQ    ends_len+32(FP), R8
+	MOVQ    $0x0000000000000000, R9
+	ANDQ    $-1, R8
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ       8(BX), R10
+	MOVL       (DX)(R9*4), R11
+	LEAQ       (R11)(R10*1), R12
+	CMPQ       R10, $0x40
+	JA         stop2
+	CMPQ       R12, CX
+	JA         stop2
+	BZHIQ      R10, DI, R10
+	KMOVQ      R10, K1
+	MOVQ       (BX), R10
+	VMOVDQU8.Z (R10), K1, Z0
+	VMOVDQU8   Z0, K1, (AX)(R11*1)
+	MOVL       R12, (DX)(R9*4)
+	ADDQ       SI, BX
+	ADDQ       $0x00000001, R9
+	CMPQ       R9, R8
+	JB         loop1
+
+stop2:
+	MOVQ R9, done+80(FP)
 	VZEROUPPER
 	RET
 

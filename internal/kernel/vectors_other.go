@@ -88,6 +88,10 @@ func longsToDoublesVectors(dst []float64, values []int64) (done int) {
 	return
 }
 
+func squareRootsVectors(dst, values []float64) (done int) {
+	return
+}
+
 func addDoublesVectors(dst, a, b []float64) (done int) {
 	return
 }
@@ -101,6 +105,50 @@ func multiplyDoublesVectors(dst, a, b []float64) (done int) {
 }
 
 func divideDoublesVectors(dst, a, b []float64) (done int) {
+	return
+}
+
+func addLongsVectors(dst, a, b []int64) (done int) {
+	return
+}
+
+func subtractLongsVectors(dst, a, b []int64) (done int) {
+	return
+}
+
+func joinHalvesVectors(dst []int64, low, high []uint32, base int64, shift uint64) (done int) {
+	return
+}
+
+func multiplyLongsVectors(dst, a, b []int64) (done int) {
+	return
+}
+
+func divideLongsVectors(dst, a, b []int64) (done int) {
+	return
+}
+
+func moduloLongsVectors(dst, a, b []int64) (done int) {
+	return
+}
+
+func andLongsVectors(dst, a, b []int64) (done int) {
+	return
+}
+
+func orLongsVectors(dst, a, b []int64) (done int) {
+	return
+}
+
+func xorLongsVectors(dst, a, b []int64) (done int) {
+	return
+}
+
+func prefetchVectors(texts []string) (done int) {
+	return
+}
+
+func placeTextsVectors(dst []byte, ends []uint32, texts []string, stride int) (done int) {
 	return
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -53,6 +52,9 @@ func AppendJSONDouble(dst []byte, value float64, bits int) []byte {
 // AppendJSONString quotes text as JSON.
 func AppendJSONString(dst []byte, text string) []byte {
 	const hex = "0123456789abcdef"
+	if isPlain(text) {
+		return append(append(append(dst, '"'), text...), '"')
+	}
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, string(utf8.RuneError))
 	}
@@ -76,13 +78,29 @@ func AppendJSONString(dst []byte, text string) []byte {
 	return append(append(dst, text[plainFrom:]...), '"')
 }
 
+// specialBytes is 1 for the bytes that JSON escapes, and those outside ASCII.
+var specialBytes = func() (special [256]byte) {
+	for c := range special {
+		special[c] = byte(FromBool(c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf))
+	}
+	return special
+}()
+
+func isPlain(text string) bool {
+	var special byte
+	for i := range len(text) {
+		special |= specialBytes[text[i]]
+	}
+	return special == 0
+}
+
 // AppendJSON prints a boxed value as compact JSON, with object keys in order and sketches in base64.
 func AppendJSON(dst []byte, value any) []byte {
 	switch value := value.(type) {
 	case bool:
 		return strconv.AppendBool(dst, value)
 	case int64:
-		return strconv.AppendInt(dst, value, 10)
+		return AppendLong(dst, value)
 	case float64:
 		return AppendJSONDouble(dst, value, 64)
 	case string:
@@ -97,8 +115,14 @@ func AppendJSON(dst []byte, value any) []byte {
 		}
 		return append(dst, ']')
 	case map[string]any:
+		const usualKeys = 16 // these stay on the stack
+		keys := make([]string, 0, usualKeys)
+		for key := range value {
+			keys = append(keys, key)
+		}
+		slices.Sort(keys)
 		dst = append(dst, '{')
-		for i, key := range slices.Sorted(maps.Keys(value)) {
+		for i, key := range keys {
 			if i > 0 {
 				dst = append(dst, ',')
 			}

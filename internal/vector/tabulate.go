@@ -13,7 +13,7 @@ import (
 func (v *Vector) Pays() bool {
 	// Numbers decode so cheaply that a table only wins while it is small enough to stay in the processor's cache.
 	const mostNumbers = 1 << 18
-	if v.Domain == nil {
+	if _, isDocuments := v.Domain.(Documents); v.Domain == nil || isDocuments { // no two rows share a document
 		return false
 	}
 	if linear, ok := v.Domain.(*Linear); ok {

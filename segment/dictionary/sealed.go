@@ -63,6 +63,9 @@ func (d *Sealed) Distinct() bool { return true }
 // Shelf implements vector.Lasting.
 func (d *Sealed) Shelf() *memory.Shelf { return &d.shelf }
 
+// cachedEntries is about as many as stay in the processor's cache.
+const cachedEntries = 1 << 15
+
 // Decode implements vector.Domain.
 func (d *Sealed) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 	v := a.Flat(types.String, len(codes))
@@ -74,6 +77,9 @@ func (d *Sealed) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 			p = d.page(cache, int(code>>shift))
 		}
 		texts[i] = p.at(code & (1<<shift - 1))
+	}
+	if d.size > cachedEntries {
+		kernel.Prefetch(texts)
 	}
 	v.Nulls = vector.NullCodes(a, codes)
 	return v

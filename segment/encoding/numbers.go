@@ -59,7 +59,7 @@ func (r *numberBlock) decode(a *vector.Arena, t types.Type, selected *vector.Sel
 	narrow := r.shift == 0 && r.high.tag == tagPacked && r.high.fills(0)
 	switch {
 	case !narrow:
-		joinHalves(words, low, r.high.read(a, selected), r.base, r.shift)
+		kernel.JoinHalves(words, low, r.high.read(a, selected), r.base, r.shift)
 		if r.decimals != notDecimal {
 			for i, scaled := range words {
 				doubles[i] = float64(scaled) / powersOfTen[r.decimals]
@@ -81,13 +81,6 @@ func (r *numberBlock) decode(a *vector.Arena, t types.Type, selected *vector.Sel
 		}
 	}
 	return words
-}
-
-func joinHalves(dst []int64, low, high []uint32, base int64, shift int) {
-	low, high = low[:len(dst)], high[:len(dst)]
-	for i := range dst {
-		dst[i] = base + (int64(high[i])<<32|int64(low[i]))<<(shift&63)
-	}
 }
 
 // NumberCodec is the Codec of Numbers of one type.

@@ -104,6 +104,10 @@ func arithmeticRoutines() {
 		values, convert := input("values", 8), v.toDoubles()
 		return v.mapLoop(8, func(row gp) vec { return convert(v.load(values(row))) })
 	})
+	routine("squareRoots", "dst, values []float64", "", func(v isa) gp {
+		values := input("values", 8)
+		return v.mapLoop(8, func(row gp) vec { return v.do(asm.VSQRTPD, values(row)) })
+	})
 	doubles := func(name string, operation instruction) {
 		routine(name, "dst, a, b []float64", "", func(v isa) gp {
 			a, b := input("a", 8), input("b", 8)

@@ -31,6 +31,8 @@ func main() {
 	selectRoutines()
 	lookupRoutines()
 	arithmeticRoutines()
+	longRoutines()
+	textRoutines()
 	reduceRoutines()
 	file, err := asm.Result()
 	check(err)

@@ -103,7 +103,7 @@ type numberPercentile struct {
 }
 
 func (p *numberPercentile) Grow(n int)     { p.keysOf = grown(p.keysOf, n) }
-func (p *numberPercentile) SizeBytes() int { return 24*cap(p.keysOf) + 12*p.count }
+func (p *numberPercentile) SizeBytes() int { return 24*cap(p.keysOf) + 14*p.count }
 
 func (p *numberPercentile) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
 	keys := args[0].SortKeys(a)
@@ -111,7 +111,11 @@ func (p *numberPercentile) Update(a *vector.Arena, groups Groups, args []*vector
 		p.extend(groups.Only, keys)
 	}
 	for i, group := range groups.IDs {
-		p.keysOf[group] = append(p.keysOf[group], keys[i])
+		own := &p.keysOf[group]
+		if len(*own) == cap(*own) { // append would grow a large group by only a quarter
+			*own = slices.Grow(*own, len(*own))
+		}
+		*own = append(*own, keys[i])
 	}
 	return nil
 }

@@ -16,6 +16,8 @@ type columnTest struct {
 	position  int
 	condition *expr.Expr
 	perRow    test // takes the column alone
+	input     types.Type
+	steady    steadiness
 
 	isRanges   bool
 	numbers    ranges // the sort keys that pass, for a range condition on numbers
@@ -42,7 +44,7 @@ type codeSet struct {
 const mostSetCodes = 1 << 27
 
 func newColumnTest(position int, column *expr.Column, condition *expr.Expr) *columnTest {
-	t := &columnTest{position: position, condition: condition, perRow: oneColumn(column).test(condition)}
+	t := &columnTest{position: position, condition: condition, perRow: oneColumn(column).test(condition), input: column.Type, steady: steadinessOf(condition)}
 	if t.isRanges = isRangeCondition(condition); t.isRanges {
 		t.nullPasses = expr.Substitute(condition, map[*expr.Column]*expr.Expr{column: expr.Null(column.Type)}).Is(true)
 		if isNumber(column.Type) {
@@ -53,6 +55,13 @@ func newColumnTest(position int, column *expr.Column, condition *expr.Expr) *col
 }
 
 func (t *columnTest) decide(f *Frame) verdict {
+	if standIn := t.steady.standIn(f, t.position, t.input); standIn != nil {
+		if passed, err := t.perRow.match(standIn, nil); err == nil && passed.Any() {
+			return allRows
+		} else if err == nil {
+			return noRows
+		}
+	}
 	bounds := f.bounds(t.position)
 	switch {
 	case bounds.Domain != nil:
@@ -131,7 +140,7 @@ func (t *columnTest) matchRows(f *Frame) (vector.Mask, error) {
 			return passed, nil
 		}
 	}
-	return t.perRow.match(frameAround(a, v.Flatten(a)), nil)
+	return t.perRow.match(frameAround(a, f.decoded(v)), nil)
 }
 
 // searches reports whether looking through a whole dictionary for a needle, which is far quicker

@@ -1,9 +1,6 @@
 package eval
 
 import (
-	"slices"
-	"sync"
-
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -16,23 +13,14 @@ type columnFunction struct {
 	output    types.Type
 	perRow    value // takes the column alone
 	monotonic bool
+	steady    steadiness
 	images    vector.Recent[*image]
-}
-
-// image is the function's value for every code of a domain.
-type image struct {
-	once   sync.Once
-	sweep  *vector.Sweep
-	pieces []*vector.Vector // one for each step of the sweep
-
-	join   sync.Once
-	domain *vector.Listed
 }
 
 func newColumnFunction(position int, column *expr.Column, e *expr.Expr) *columnFunction {
 	return &columnFunction{
 		position: position, input: column.Type, output: e.Type,
-		perRow: oneColumn(column).value(e), monotonic: isNumber(column.Type) && isMonotonic(e),
+		perRow: oneColumn(column).value(e), monotonic: isNumber(column.Type) && isMonotonic(e), steady: steadinessOf(e),
 	}
 }
 
@@ -41,7 +29,7 @@ func isMonotonic(e *expr.Expr) bool {
 	if e.Op != expr.OpCall || !e.Kernel.Monotonic {
 		return e.Op == expr.OpColumn
 	}
-	return isMonotonic(e.Args[0]) && !slices.ContainsFunc(e.Args[1:], func(arg *expr.Expr) bool { return !arg.IsLiteral() })
+	return isMonotonic(e.Args[0]) && areLiteral(e.Args[1:])
 }
 
 func (c *columnFunction) eval(f *Frame) (*vector.Vector, error) {
@@ -49,24 +37,40 @@ func (c *columnFunction) eval(f *Frame) (*vector.Vector, error) {
 	if constant := c.fromBounds(f); constant != nil {
 		return constant, nil
 	}
+	if standIn := c.steady.standIn(f, c.position, c.input); standIn != nil {
+		return c.repeated(standIn, f.rows)
+	}
 	v, err := f.column(c.position)
 	if err != nil {
 		return nil, err
 	}
 	if v.Constant {
-		if v, err = c.perRow.eval(frameAround(a, v.Slice(a, 0, 1))); err != nil {
-			return nil, err
-		}
-		return v.Repeat(a, 0, f.rows), nil
+		return c.repeated(frameAround(a, v.Slice(a, 0, 1)), f.rows)
 	}
-	if v.Pays() {
+	if v.Pays() && (isNumber(c.output) || !seldomRepeats(v)) {
 		if domain := c.imageOf(v.Domain); domain != nil {
 			result := a.Copy(v)
 			result.Type, result.Domain = c.output, domain
 			return result, nil
 		}
 	}
-	return c.perRow.eval(frameAround(a, v.Flatten(a)))
+	return c.perRow.eval(frameAround(a, f.decoded(v)))
+}
+
+// seldomRepeats reports whether a large domain has nearly a value for each row. An image of text would save
+// few calls, and cost much memory, and a wait for it at every row.
+func seldomRepeats(v *vector.Vector) bool {
+	const large = 1 << 15
+	return v.Domain.Size() > max(large, v.Expected/4*3)
+}
+
+// repeated returns the result for a frame of one row as a constant.
+func (c *columnFunction) repeated(one *Frame, rows int) (*vector.Vector, error) {
+	v, err := c.perRow.eval(one)
+	if err != nil {
+		return nil, err
+	}
+	return v.Repeat(one.arena, 0, rows), nil
 }
 
 // fromBounds returns a constant if a monotonic function has one value at both ends of the column's bounds,
@@ -75,17 +79,8 @@ func (c *columnFunction) fromBounds(f *Frame) *vector.Vector {
 	if !c.monotonic {
 		return nil
 	}
-	a, bounds := f.arena, f.bounds(c.position)
-	var ends *vector.Vector
-	switch _, sorted := bounds.Domain.(vector.Sorted); {
-	case sorted && bounds.Low > 0:
-		codes := a.Codes(2)
-		codes[0], codes[1] = uint32(bounds.Low), uint32(bounds.High)
-		ends = bounds.Domain.Decode(a, codes)
-	case bounds.Ranged && !bounds.HasNulls && c.input.Layout() == types.Longs:
-		ends = a.Flat(c.input, 2)
-		ends.Longs[0], ends.Longs[1] = bounds.Low, bounds.High
-	default:
+	a, ends := f.arena, f.ends(c.position, c.input)
+	if ends == nil {
 		return nil
 	}
 	results, err := c.perRow.eval(frameAround(a, ends))
@@ -99,22 +94,8 @@ func (c *columnFunction) fromBounds(f *Frame) *vector.Vector {
 	return results.Repeat(a, 0, f.rows)
 }
 
-// imageOf returns nil if the function fails on some value, which no row need have.
 func (c *columnFunction) imageOf(domain vector.Domain) *vector.Listed {
-	img := c.images.Get(domain, func() *image { return new(image) })
-	img.once.Do(func() {
-		img.sweep = vector.NewSweep(0, domain.Size())
-		img.pieces = make([]*vector.Vector, (domain.Size()+vector.BatchRows-1)/vector.BatchRows)
+	return c.images.Get(domain, newImage).fill(c.output, domain.Size(), func(a *vector.Arena, codes []uint32) (*vector.Vector, error) {
+		return c.perRow.eval(frameAround(a, domain.Decode(a, codes)))
 	})
-	complete := img.sweep.Run(func(a *vector.Arena, from, to int) error {
-		results, err := c.perRow.eval(frameAround(a, domain.Decode(a, a.Sequence(from, to-from))))
-		if err == nil {
-			img.pieces[from/vector.BatchRows] = results.Clone()
-		}
-		return err
-	})
-	if complete {
-		img.join.Do(func() { img.domain, img.pieces = &vector.Listed{Values: vector.Concat(nil, c.output, img.pieces)}, nil })
-	}
-	return img.domain
 }

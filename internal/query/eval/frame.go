@@ -28,6 +28,8 @@ type Frame struct {
 	rows    int
 	columns []*vector.Vector // nil where not yet read
 	results []sharedResult
+	// flat is the latest column that was decoded, which the next expression often wants too.
+	flat, flatOf *vector.Vector
 
 	// Columns come from the source, for a frame that has one, and else from the parent.
 	source   Source
@@ -52,7 +54,7 @@ func frameOf(a *vector.Arena, batch vector.Batch) *Frame {
 func (f *Frame) Reset(a *vector.Arena, source Source, rows, columns int) {
 	f.arena, f.source, f.rows, f.columns, f.careful = a, source, rows, a.Vectors(columns), false
 	clear(f.columns)
-	f.results = f.results[:0]
+	f.results, f.flat, f.flatOf = f.results[:0], nil, nil
 	if source != nil {
 		f.known = append(f.known[:0], make([]knownBounds, columns)...)
 	}
@@ -99,6 +101,17 @@ func (f *Frame) column(position int) (v *vector.Vector, err error) {
 	}
 	f.columns[position] = v
 	return v, err
+}
+
+// decoded returns one of the frame's columns flat, except for documents, which kernels may not need whole.
+func (f *Frame) decoded(v *vector.Vector) *vector.Vector {
+	if _, isDocuments := v.Domain.(vector.Documents); isDocuments {
+		return v
+	}
+	if f.flatOf != v {
+		f.flat, f.flatOf = v.Flatten(f.arena), v
+	}
+	return f.flat
 }
 
 // stored reports whether a column is still only in the frame's own source.

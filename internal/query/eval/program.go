@@ -2,7 +2,8 @@
 //
 // It avoids work in this order: a block's bounds may settle a condition or a monotonic function without a row
 // being read; a condition on a sorted domain becomes ranges of codes; any other expression of one coded column
-// is evaluated once for each code; and only the rest runs for each row.
+// is evaluated once for each code, and text of two small ones once for each pair; and only
+// the rest runs for each row.
 package eval
 
 import (
@@ -105,6 +106,7 @@ type compiler struct {
 	inputs []*expr.Column
 	// perRow is set inside an expression of one column, which its caller already evaluates once for each code.
 	perRow bool
+	inPair bool                      // inside a pairFunction, whose parts gain nothing by being others
 	calls  map[string][]*sharedValue // by the function's name
 }
 
@@ -140,6 +142,8 @@ func (c *compiler) unshared(e *expr.Expr) value {
 	case !c.perRow && !isFlag(e):
 		if columns := expr.Columns(e); len(columns) == 1 {
 			return newColumnFunction(c.position(columns[0]), columns[0], e)
+		} else if !c.inPair && suitsPairs(e, columns) {
+			return c.pairFunction(e, columns)
 		}
 	}
 	switch e.Op {

@@ -62,6 +62,8 @@ type Kernel struct {
 	AnyForm bool
 	// Monotonic means that, with the other arguments fixed, the result never falls as the first one rises.
 	Monotonic bool
+	// Steady, if set, reports whether the result is the same for every long from low to high as the first argument.
+	Steady func(low, high int64) bool
 	// Needle is text that the first argument must contain for the result to be true.
 	Needle string
 	// NeedleSuffices means that containing Needle is all that it takes.

@@ -201,10 +201,12 @@ func writeRows(a *vector.Arena, out *vector.Vector, write func(dst []byte, row i
 	for row := range ends {
 		if !out.IsNull(row) {
 			switch text, err := write(buffer[len(buffer):], row); {
-			case err == nil && len(text) <= maxTextBytes && len(buffer) <= maxBatchTextBytes:
-				buffer = append(buffer, text...) // usually it is there already
-			case err == nil:
+			case err == nil && (len(text) > maxTextBytes || len(buffer) > maxBatchTextBytes):
 				return errTextTooLong
+			case err == nil && startsAtEnd(text, buffer):
+				buffer = buffer[:len(buffer)+len(text)]
+			case err == nil:
+				buffer = append(buffer, text...)
 			case errors.Is(err, errNull):
 				out.SetNull(a, row)
 			default:
@@ -213,14 +215,35 @@ func writeRows(a *vector.Arena, out *vector.Vector, write func(dst []byte, row i
 		}
 		ends[row] = uint32(len(buffer))
 	}
-	all, start := a.Text(buffer), uint32(0)
-	for row, end := range ends {
-		out.Strings[row], start = all[start:end], end
-	}
+	vector.CutText(out.Strings, a.Text(buffer), ends)
 	if cap(buffer) <= maxTextBytes {
 		*pooled = buffer
 	}
 	return nil
+}
+
+// startsAtEnd reports whether text was written in the buffer's spare room, as it is unless that ran out.
+func startsAtEnd(text, buffer []byte) bool {
+	return len(text) > 0 && len(buffer) < cap(buffer) && &text[0] == &buffer[:len(buffer)+1][len(buffer)]
+}
+
+// joinRows puts together, for each row of out that is not null, the text that the arguments have.
+func joinRows(a *vector.Arena, args []*vector.Vector, out *vector.Vector) (vector.Joined, error) {
+	wanted := a.FullMask(out.Len)
+	wanted.AndNot(out.Nulls)
+	present, fragments := vector.Select(wanted), make([]vector.Fragment, 0, len(args))
+	for i := 0; i < len(args) && present.Count > 0; i++ {
+		fragment := vector.Fragment{Texts: operandOf[string](a, args[i].Filter(a, &present)).values}
+		if present.Count < out.Len {
+			fragment.Rows = present.Rows(a)
+		}
+		fragments = append(fragments, fragment)
+	}
+	joined, ok := vector.JoinText(a, out.Len, fragments, maxTextBytes, maxBatchTextBytes)
+	if !ok {
+		return joined, errTextTooLong
+	}
+	return joined, nil
 }
 
 // writer1 is checked1 for a function that appends its text to a buffer; writer2 and writer3 take more arguments.

@@ -20,11 +20,11 @@ type operator struct {
 }
 
 var operators = map[string]operator{
-	"+": {addLongs, add, kernel.AddDoubles},
-	"-": {subtractLongs, subtract, kernel.SubtractDoubles},
-	"*": {multiplyLongs, multiply, kernel.MultiplyDoubles},
-	"/": {divideLongs, divide, kernel.DivideDoubles},
-	"%": {moduloLongs, modulo, moduloDoubles},
+	"+": {kernel.AddLongs, add, kernel.AddDoubles},
+	"-": {kernel.SubtractLongs, subtract, kernel.SubtractDoubles},
+	"*": {kernel.MultiplyLongs, multiply, kernel.MultiplyDoubles},
+	"/": {kernel.DivideLongs, divide, kernel.DivideDoubles},
+	"%": {kernel.ModuloLongs, modulo, moduloDoubles},
 }
 
 // Arithmetic applies "+", "-", "*", "/" or "%". Two longs give a long, or an error if that overflows; any other
@@ -83,68 +83,6 @@ func (op operator) runLongs(a *vector.Arena, args []*vector.Vector, out *vector.
 		return nil
 	}
 	return fillRows(a, out, func(row int) (int64, error) { return op.exactly(x[row], y[row]) })
-}
-
-func addLongs(dst, x, y []int64) bool {
-	var overflow int64
-	x, y = x[:len(dst)], y[:len(dst)]
-	for i := range dst {
-		sum := x[i] + y[i]
-		overflow |= (x[i] ^ sum) & (y[i] ^ sum)
-		dst[i] = sum
-	}
-	return overflow >= 0
-}
-
-func subtractLongs(dst, x, y []int64) bool {
-	var overflow int64
-	x, y = x[:len(dst)], y[:len(dst)]
-	for i := range dst {
-		difference := x[i] - y[i]
-		overflow |= (x[i] ^ y[i]) & (x[i] ^ difference)
-		dst[i] = difference
-	}
-	return overflow >= 0
-}
-
-func multiplyLongs(dst, x, y []int64) bool {
-	var xBits, yBits int64
-	x, y = x[:len(dst)], y[:len(dst)]
-	for i := range dst {
-		left, right := x[i], y[i]
-		xBits |= left ^ left>>63
-		yBits |= right ^ right>>63
-		dst[i] = left * right
-	}
-	return bits.Len64(uint64(xBits))+bits.Len64(uint64(yBits)) < 63
-}
-
-// quotient divides by a positive number. Many processors divide 32-bit numbers several times faster.
-func quotient(x, y int64) int64 {
-	if uint64(x|y)>>32 == 0 {
-		return int64(uint32(x) / uint32(y))
-	}
-	return x / y
-}
-
-func divideLongs(dst, x, y []int64) bool {
-	for i := range dst {
-		if y[i] <= 0 {
-			return false
-		}
-		dst[i] = quotient(x[i], y[i])
-	}
-	return true
-}
-
-func moduloLongs(dst, x, y []int64) bool {
-	for i := range dst {
-		if y[i] <= 0 {
-			return false
-		}
-		dst[i] = x[i] - quotient(x[i], y[i])*y[i]
-	}
-	return true
 }
 
 func moduloDoubles(dst, x, y []float64) {

@@ -3,6 +3,7 @@ package function
 import (
 	"math"
 
+	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/types"
 )
 
@@ -10,21 +11,9 @@ func init() {
 	two := func(sql, native, doc string, loop func(dst, x, y []int64)) {
 		Bitwise.define(sql, native, "x integer, y integer", doc, always(types.Long, pairwise(loop)))
 	}
-	two("BITWISE_AND", "bitwiseAnd", "The bits that are set in both.", func(dst, x, y []int64) {
-		for i := range dst {
-			dst[i] = x[i] & y[i]
-		}
-	})
-	two("BITWISE_OR", "bitwiseOr", "The bits that are set in either.", func(dst, x, y []int64) {
-		for i := range dst {
-			dst[i] = x[i] | y[i]
-		}
-	})
-	two("BITWISE_XOR", "bitwiseXor", "The bits that are set in just one.", func(dst, x, y []int64) {
-		for i := range dst {
-			dst[i] = x[i] ^ y[i]
-		}
-	})
+	two("BITWISE_AND", "bitwiseAnd", "The bits that are set in both.", kernel.AndLongs)
+	two("BITWISE_OR", "bitwiseOr", "The bits that are set in either.", kernel.OrLongs)
+	two("BITWISE_XOR", "bitwiseXor", "The bits that are set in just one.", kernel.XorLongs)
 	two("BITWISE_SHIFT_LEFT", "bitwiseShiftLeft", "Shifts x left by y modulo 64.", func(dst, x, y []int64) {
 		for i := range dst {
 			dst[i] = x[i] << (y[i] & 63)

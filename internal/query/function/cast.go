@@ -190,7 +190,7 @@ func longCast(from, to types.Type, zone *chrono.Zone) *expr.Kernel {
 			return chrono.AppendSQL(dst, chrono.BySecond.Floor(x), zone), nil
 		})
 	}
-	return writer1(func(dst []byte, x int64) ([]byte, error) { return strconv.AppendInt(dst, x, 10), nil })
+	return writer1(func(dst []byte, x int64) ([]byte, error) { return types.AppendLong(dst, x), nil })
 }
 
 func doubleCast(from, to types.Type) *expr.Kernel {

@@ -8,22 +8,24 @@ import (
 
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
 )
 
 func init() {
 	const atPath = "json json, path text"
 	texts := types.ArrayOf(types.String)
-	JSON.define("JSON_QUERY", "json_query", atPath, "The JSON value at a path such as $.a[0].", bindAtPath(types.JSON, func(value any) any { return value }))
+	JSON.define("JSON_QUERY", "json_query", atPath, "The JSON value at a path such as $.a[0].",
+		bindAtPath(types.JSON, reshaping(func(_ *vector.Arena, args []*vector.Vector, _ types.Type) *vector.Vector { return args[0] })))
 	JSON.define("JSON_QUERY_ARRAY", "json_query_array", atPath, "The value at a path as an array of JSON values.",
-		bindAtPath(types.ArrayOf(types.JSON), func(value any) any { return types.Convert(value, types.ArrayOf(types.JSON)) }))
-	JSON.define("JSON_KEYS", "json_keys", atPath, "The keys of the object, or the indexes of the array, at a path.", bindAtPath(texts, keysOf))
+		bindAtPath(types.ArrayOf(types.JSON), boxed(func(args []any) (any, error) { return types.Convert(args[0], types.ArrayOf(types.JSON)), nil })))
+	JSON.define("JSON_KEYS", "json_keys", atPath, "The keys of the object, or the indexes of the array, at a path.",
+		bindAtPath(texts, boxed(func(args []any) (any, error) { return keysOf(args[0]), nil })))
 	JSON.define("JSON_PATHS", "json_paths", "json json", "The paths of all scalars and arrays of scalars.",
 		always(texts, keepingNulls(boxed(func(args []any) (any, error) { return appendPaths([]any{}, "$", args[0]), nil }))))
 	JSON.define("JSON_OBJECT", "json_object", "[key text], [value any]...", "An object of keys and values, written KEY k VALUE v in SQL.", bindObject)
 	JSON.define("JSON_MERGE", "json_merge", "json any, other any...",
 		"Merges JSON values or text: objects by key, and arrays end to end; otherwise the later value wins.", bindMerge)
-	JSON.define("TO_JSON_STRING", "to_json_string", "json json", "A value as JSON text.",
-		always(types.String, writer1(func(dst []byte, value any) ([]byte, error) { return types.AppendJSON(dst, value), nil })))
+	JSON.define("TO_JSON_STRING", "to_json_string", "json json", "A value as JSON text.", always(types.String, keepingNulls(anyForm(printJSON))))
 	JSON.define("PARSE_JSON", "parse_json", "value text", "Reads JSON text, or fails.",
 		func(c *call) (*expr.Expr, error) { return parseJSON(c.name, c.args[0]), nil })
 	JSON.define("TRY_PARSE_JSON", "try_parse_json", "value text", "Reads JSON text; null if it is not JSON.",
@@ -31,6 +33,17 @@ func init() {
 			value, _ := types.ParseJSON(text) // what fails is nil
 			return value, value != nil
 		})))
+}
+
+var printBoxed = writer1(func(dst []byte, value any) ([]byte, error) { return types.AppendJSON(dst, value), nil })
+
+func printJSON(a *vector.Arena, args []*vector.Vector, out *vector.Vector) (err error) {
+	texts := args[0].Printed(a)
+	if texts == nil {
+		texts, err = printBoxed.Apply(a, types.String, out.Len, args)
+	}
+	*out = *texts
+	return err
 }
 
 func parseJSON(name string, text *expr.Expr) *expr.Expr {
@@ -43,11 +56,16 @@ func parseJSON(name string, text *expr.Expr) *expr.Expr {
 	}), text)
 }
 
-func bindAtPath(result types.Type, f func(value any) any) func(*call) (*expr.Expr, error) {
+// bindAtPath returns the bind function of a kernel that takes the value at a path.
+func bindAtPath(result types.Type, kernel *expr.Kernel) func(*call) (*expr.Expr, error) {
 	return func(c *call) (*expr.Expr, error) {
 		return c.specialise(result, func(settings []any) (*expr.Kernel, error) {
 			path, err := parseJSONPath(settings[0].(string))
-			return boxed(func(args []any) (any, error) { return f(path.find(args[0])), nil }), err
+			return keepingNulls(anyForm(func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+				found, err := kernel.Apply(a, result, out.Len, []*vector.Vector{path.findAll(a, args[0])})
+				*out = *found
+				return err
+			})), err
 		})
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
 )
 
 // jsonPath is a way into a JSON value: each step is an object's key (a string) or an array's index (an int).
@@ -59,6 +61,33 @@ func (p jsonPath) find(value any) any {
 		}
 	}
 	return value
+}
+
+// findAll is find for each row. Of stored documents it reads only the part that the path's first keys lead to.
+func (p jsonPath) findAll(a *vector.Arena, values *vector.Vector) *vector.Vector {
+	for ; len(p) > 0; p = p[1:] {
+		documents, isStored := values.Domain.(vector.Documents)
+		key, isKey := p[0].(string)
+		if !isStored || !isKey {
+			break
+		}
+		member := documents.Member(key)
+		if member == nil {
+			break
+		}
+		values = a.Coded(member, values.Codes)
+	}
+	if len(p) == 0 {
+		return values
+	}
+	values = values.Flatten(a)
+	found := a.Flat(types.JSON, values.Len)
+	for row, value := range values.Objects {
+		if found.Objects[row] = p.find(value); found.Objects[row] == nil || values.IsNull(row) {
+			found.SetNull(a, row)
+		}
+	}
+	return found
 }
 
 // appendPathKey writes a step in the form that parseJSONPath reads.

@@ -3,7 +3,9 @@ package function
 import (
 	"math"
 
+	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/function/elementary"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -12,8 +14,11 @@ func init() {
 	one := func(sql, native, doc string, f func(float64) float64) {
 		Math.define(sql, native, "x double", doc, always(types.Double, unary(f)))
 	}
-	one("SIN", "sin", "The sine of an angle in radians.", math.Sin)
-	one("COS", "cos", "The cosine of an angle in radians.", math.Cos)
+	all := func(sql, native, doc string, f func(dst, src []float64)) {
+		Math.define(sql, native, "x double", doc, always(types.Double, whole(f)))
+	}
+	all("SIN", "sin", "The sine of an angle in radians.", elementary.Sin)
+	all("COS", "cos", "The cosine of an angle in radians.", elementary.Cos)
 	one("TAN", "tan", "The tangent of an angle in radians.", math.Tan)
 	one("COT", "cot", "The cotangent of an angle in radians.", func(x float64) float64 { return math.Cos(x) / math.Sin(x) })
 	one("ASIN", "asin", "The arc sine, in radians.", math.Asin)
@@ -24,9 +29,9 @@ func init() {
 	one("TANH", "tanh", "The hyperbolic tangent.", math.Tanh)
 	one("DEGREES", "todegrees", "Radians as degrees.", func(x float64) float64 { return x * (180 / math.Pi) })
 	one("RADIANS", "toradians", "Degrees as radians.", func(x float64) float64 { return x * (math.Pi / 180) })
-	one("EXP", "exp", "The number e to a power.", math.Exp)
-	one("LN", "log", "The natural logarithm.", math.Log)
-	one("LOG10", "log10", "The logarithm to base 10.", log10)
+	all("EXP", "exp", "The number e to a power.", elementary.Exp)
+	all("LN", "log", "The natural logarithm.", elementary.Log)
+	all("LOG10", "log10", "The logarithm to base 10.", elementary.Log10)
 	one("CBRT", "cbrt", "The cube root.", math.Cbrt)
 	one("SIGN", "signum", "-1, 0 or 1, as the number is negative, zero or positive.", sign)
 	one("", "expm1", "exp(x) - 1, exact near zero.", math.Expm1)
@@ -34,12 +39,12 @@ func init() {
 	one("", "rint", "The nearest whole number; a tie goes to the even one.", math.RoundToEven)
 	one("", "nextUp", "The next larger double.", func(x float64) float64 { return math.Nextafter(x, math.Inf(1)) })
 	one("", "ulp", "The gap to the next double that is further from zero.", ulp)
-	Math.define("SQRT", "sqrt", "x double", "The square root.", always(types.Double, whole(squareRoots)))
+	all("SQRT", "sqrt", "The square root.", kernel.SquareRoots)
 
 	two := func(sql, native, parameters, doc string, f func(x, y float64) float64) {
 		Math.define(sql, native, parameters, doc, always(types.Double, binary(f)))
 	}
-	two("POWER", "pow", "x double, y double", "The number x to the power y.", power)
+	Math.define("POWER", "pow", "x double, y double", "The number x to the power y.", always(types.Double, pairwise(elementary.Pow)))
 	two("ATAN2", "atan2", "y double, x double", "The angle of the point (x, y), in radians.", math.Atan2)
 	two("", "hypot", "x double, y double", "The distance of the point (x, y) from the origin.", math.Hypot)
 	two("", "copysign", "x double, sign double", "The first number with the sign of the second.", math.Copysign)
@@ -75,12 +80,6 @@ func init() {
 	})
 }
 
-func squareRoots(dst, src []float64) {
-	for i, x := range src {
-		dst[i] = math.Sqrt(x)
-	}
-}
-
 func absoluteDoubles(dst, src []float64) {
 	for i, x := range src {
 		dst[i] = math.Abs(x)
@@ -94,25 +93,6 @@ func absoluteLongs(a *vector.Arena, args []*vector.Vector, out *vector.Vector) e
 		}
 	}
 	return nil
-}
-
-// log10 is exact at powers of ten, which math.Log10 is not, so that FLOOR(LOG10(1000)) is 3.
-func log10(x float64) float64 {
-	logarithm := math.Log(x) * math.Log10E
-	if nearest := math.RoundToEven(logarithm); math.Abs(logarithm-nearest) < 1e-12 && math.Pow10(int(nearest)) == x {
-		return nearest
-	}
-	return logarithm
-}
-
-func power(x, y float64) float64 {
-	switch y {
-	case 2:
-		return x * x
-	case 3:
-		return x * x * x
-	}
-	return math.Pow(x, y)
 }
 
 func sign(x float64) float64 {

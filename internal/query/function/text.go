@@ -17,7 +17,7 @@ import (
 func init() {
 	join := func(c *call) (*expr.Expr, error) { return concat(c.args), nil }
 	Text.define("CONCAT TEXTCAT", "concat", "[value text]...", "Joins text; null if any of it is null.", join)
-	Text.define("REPLACE", "replace", "value text, old text, new text", "Replaces each occurrence of some text.", always(types.String, writer3(appendReplaced)))
+	Text.define("REPLACE", "replace", "value text, old text, new text", "Replaces each occurrence of some text.", bindReplace)
 	Text.define("REVERSE", "reverse", "value text", "The characters in reverse order.", always(types.String, writer1(appendReversed)))
 	Text.define("REPEAT", "repeat", "value text, times integer", "The text several times over; null for fewer than one.", always(types.String, writer2(appendRepeated)))
 	Text.define("LPAD", "lpad", "value text, length integer, [padding text]", "Pads text on the left to a length, or cuts it.", bindPad(true))
@@ -52,17 +52,6 @@ func bindTrim(trim func(text, characters string) string) func(*call) (*expr.Expr
 		c.defaultTo(1, expr.Text(" "))
 		return c.apply(types.String, binary(trim))
 	}
-}
-
-func appendReplaced(dst []byte, text, old, replacement string) ([]byte, error) {
-	for old != "" && len(dst) <= maxTextBytes {
-		at := strings.Index(text, old)
-		if at < 0 {
-			break
-		}
-		dst, text = append(append(dst, text[:at]...), replacement...), text[at+len(old):]
-	}
-	return append(dst, text...), nil
 }
 
 func appendReversed(dst []byte, text string) ([]byte, error) {
@@ -175,16 +164,7 @@ func concat(args []*expr.Expr) *expr.Expr {
 }
 
 func runConcat(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
-	parts := make([]operand[string], len(args))
-	for i, arg := range args {
-		parts[i] = operandOf[string](a, arg)
-	}
-	return writeRows(a, out, func(dst []byte, row int) ([]byte, error) {
-		for _, part := range parts {
-			if dst = append(dst, part.at(row)...); len(dst) > maxTextBytes {
-				return nil, errTextTooLong
-			}
-		}
-		return dst, nil
-	})
+	joined, err := joinRows(a, args, out)
+	joined.Cut(out.Strings)
+	return err
 }

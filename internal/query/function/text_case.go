@@ -26,27 +26,37 @@ func lower(e *expr.Expr) *expr.Expr { return expr.Call("LOWER", types.String, lo
 // changeCase flips the case of the 26 letters that start at first, and leaves text outside ASCII to a caser.
 func changeCase(first byte, newCaser func(language.Tag, ...cases.Option) cases.Caser) *expr.Kernel {
 	return &expr.Kernel{Run: func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+		joined, err := joinRows(a, args, out)
+		allASCII := flipCase(joined.Bytes, first)
+		if joined.Cut(out.Strings); allASCII {
+			return err
+		}
 		caser := newCaser(language.Und)
-		return writeRows(a, out, func(dst []byte, row int) ([]byte, error) {
-			text := args[0].Strings[row]
+		for row, text := range out.Strings {
 			if !isASCII(text) {
-				return append(dst, caser.String(text)...), nil
+				out.Strings[row] = caser.String(args[0].Strings[row])
 			}
-			return appendFlipped(dst, text, first), nil
-		})
+		}
+		return nil
 	}}
 }
 
-// appendFlipped works on eight ASCII characters at a time: adding to each sets its top bit if it reaches a bound.
-func appendFlipped(dst []byte, text string, first byte) []byte {
+// flipCase works on eight characters at a time: adding to each sets its top bit if it reaches a bound.
+// It leaves what is not ASCII alone, and reports whether there was none.
+func flipCase(text []byte, first byte) (allASCII bool) {
 	const each = 0x0101010101010101
+	const tops = each * 0x80
 	toFirst, toPastLast := each*uint64(0x80-first), each*uint64(0x80-first-26)
-	flip := func(word uint64) uint64 { return word ^ (word+toFirst)&^(word+toPastLast)&(each*0x80)>>2 }
-	for ; len(text) >= 8; text = text[8:] {
-		dst = endian.LittleEndian.AppendUint64(dst, flip(firstWord(text)))
+	var seen uint64
+	flip := func(word uint64) uint64 {
+		seen |= word
+		return word ^ (word&^tops+toFirst)&^(word&^tops+toPastLast)&^word&tops>>2
 	}
-	for i := range len(text) {
-		dst = append(dst, byte(flip(uint64(text[i]))))
+	for ; len(text) >= wordBytes; text = text[wordBytes:] {
+		endian.LittleEndian.PutUint64(text, flip(endian.LittleEndian.Uint64(text)))
 	}
-	return dst
+	for i, c := range text {
+		text[i] = byte(flip(uint64(c)))
+	}
+	return seen&tops == 0
 }

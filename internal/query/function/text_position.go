@@ -106,7 +106,8 @@ func lengthOf(text string) int64 {
 
 // offsetOf returns the bytes that the first units of text take.
 func offsetOf(text string, units int64) int {
-	if end := int(min(max(units, 0), int64(len(text)))); end == len(text) || isASCII(text[:end]) {
+	end := int(min(max(units, 0), int64(len(text))))
+	if end == len(text) || isASCII(text[:min(max(end, wordBytes), len(text))]) { // a whole word is quicker to check than less
 		return end
 	}
 	for offset, r := range text {

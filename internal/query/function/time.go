@@ -108,8 +108,13 @@ func extract(t, unit, zone *expr.Expr) (*expr.Expr, error) {
 		unit, err := chrono.ParseUnit(settings[0].(string))
 		k := whole(func(dst, src []int64) { chrono.ExtractAll(dst, src, unit, zone) })
 		k.Monotonic = unit == chrono.UnitEpoch || unit == chrono.UnitYear && zone.IsFixed()
+		k.Steady = steadyFor(unit.Grain(), zone)
 		return k, err
 	}))
+}
+
+func steadyFor(grain chrono.Grain, zone *chrono.Zone) func(low, high int64) bool {
+	return func(low, high int64) bool { return grain.Spans(low, high, zone) }
 }
 
 func bindInInterval(c *call) (*expr.Expr, error) {

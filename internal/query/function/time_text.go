@@ -4,12 +4,20 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
 )
 
 func init() {
 	Time.define("TIME_FORMAT", "timestamp_format", "time time, [pattern text], [zone text]", "Prints a time in ISO 8601, or by a Joda pattern.",
 		withTimeFormat(types.String, func(_ *call, format timeFormat, zone *chrono.Zone) *expr.Kernel {
-			return writer1(func(dst []byte, millis int64) ([]byte, error) { return format.Append(dst, millis, zone), nil })
+			k := anyForm(func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+				times, appendTime := args[0].Flatten(a).Longs, format.Printer(zone)
+				return writeRows(a, out, func(dst []byte, row int) ([]byte, error) { return appendTime(dst, times[row]), nil })
+			})
+			if pattern, _ := format.(*chrono.Pattern); pattern != nil {
+				k.Steady = steadyFor(pattern.Grain(), zone)
+			}
+			return k
 		}))
 	Time.define("TIME_PARSE", "timestamp_parse", "value text, [pattern text], [zone text]", "Reads a time in ISO 8601, or by a Joda pattern; null if it is not one.",
 		withTimeFormat(types.Timestamp, func(_ *call, format timeFormat, zone *chrono.Zone) *expr.Kernel {
@@ -21,14 +29,14 @@ func init() {
 
 // timeFormat is a *chrono.Pattern or isoFormat.
 type timeFormat interface {
-	Append(dst []byte, millis int64, zone *chrono.Zone) []byte
+	Printer(zone *chrono.Zone) func(dst []byte, millis int64) []byte
 	TryParse(text string, zone *chrono.Zone) (int64, bool)
 }
 
 type isoFormat struct{}
 
-func (isoFormat) Append(dst []byte, millis int64, zone *chrono.Zone) []byte {
-	return chrono.AppendISO(dst, millis, zone)
+func (isoFormat) Printer(zone *chrono.Zone) func(dst []byte, millis int64) []byte {
+	return func(dst []byte, millis int64) []byte { return chrono.AppendISO(dst, millis, zone) }
 }
 
 func (isoFormat) TryParse(text string, zone *chrono.Zone) (int64, bool) {

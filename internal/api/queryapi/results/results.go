@@ -166,7 +166,11 @@ func (p *Printer) Rows(dst []byte, a *vector.Arena, batch vector.Batch) []byte {
 	c := spareCells.Get().(*cells)
 	c.text, c.ends = c.text[:0], append(c.ends[:0], 0)
 	for i, column := range batch.Columns {
-		p.printColumn(c, p.leads[i], p.schema[i].Type, column.Flatten(a))
+		if texts := column.Printed(a); texts != nil {
+			p.printColumn(c, p.leads[i], types.String, texts)
+		} else {
+			p.printColumn(c, p.leads[i], p.schema[i].Type, column.Flatten(a))
+		}
 	}
 	c.ends[0] = p.skipped()
 	dst = c.weave(dst, batch.Len, p.format.rowClose)

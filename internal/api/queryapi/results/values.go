@@ -36,7 +36,7 @@ func (p *Printer) valuePrinter(t types.Type, v *vector.Vector) func(dst []byte, 
 	case types.KindBoolean:
 		return func(dst []byte, row int) []byte { return strconv.AppendBool(dst, v.Longs[row] != 0) }
 	case types.KindLong, types.KindNull:
-		return func(dst []byte, row int) []byte { return strconv.AppendInt(dst, v.Longs[row], 10) }
+		return func(dst []byte, row int) []byte { return types.AppendLong(dst, v.Longs[row]) }
 	case types.KindDouble:
 		return func(dst []byte, row int) []byte { return p.appendDouble(dst, v.Doubles[row], 64) }
 	case types.KindFloat:

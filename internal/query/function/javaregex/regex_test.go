@@ -90,7 +90,7 @@ func TestAgreesWithGo(t *testing.T) {
 	var pattern func(depth int) string
 	pattern = func(depth int) (text string) {
 		for range 1 + random.IntN(3) {
-			atom := pick("a", "b", "é", ".", "[^a]", `\w`, "(?i:A)")
+			atom := pick("a", "b", "é", ".", "[^a]", `\w`, "(?i:A)", "[ab]", " ", "(?i:k)")
 			if depth > 0 && random.IntN(3) == 0 {
 				atom = "(" + pattern(depth-1) + pick("", "|"+pattern(depth-1)) + ")"
 			}
@@ -98,7 +98,7 @@ func TestAgreesWithGo(t *testing.T) {
 		}
 		return text
 	}
-	for range 500 {
+	for range 3000 {
 		r, err := Compile(pattern(2))
 		if err != nil {
 			t.Fatal(err)
@@ -106,7 +106,7 @@ func TestAgreesWithGo(t *testing.T) {
 		for range 20 {
 			text := ""
 			for range random.IntN(8) {
-				text += pick("a", "a", "b", "é", " ", "\na")
+				text += pick("a", "a", "b", "é", " ", "\na", "bb", "\u212a")
 			}
 			want := r.linear.FindStringSubmatchIndex(text)
 			got, _ := r.Find(nil, text, 1)

@@ -2,6 +2,7 @@ package javaregex
 
 import (
 	"regexp/syntax"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -13,13 +14,19 @@ type searcher struct {
 	start    uint32
 	anchored bool
 	// canStart marks the bytes at which a match may start.
-	canStart [256]bool
+	canStart *[256]bool
+	// leading is the characters of a loop that the pattern starts with, if it does. An attempt that fails has tried
+	// all that any other in the same run of them would.
+	leading *[256]bool
 }
 
 type step struct {
 	syntax.Inst
 	ascii  *[256]bool // the characters that the step accepts; false past ASCII
 	isLoop bool       // an alternative whose first choice is one character, and then itself again
+	// follows marks the bytes that may come after a loop. If it takes none of them, it keeps all that it took.
+	follows  *[256]bool
+	keepsAll bool
 }
 
 func newSearcher(program *syntax.Prog) *searcher {
@@ -38,23 +45,78 @@ func newSearcher(program *syntax.Prog) *searcher {
 		}
 		s.steps = append(s.steps, next)
 	}
-	s.markStarts(s.start, make([]bool, len(s.steps)))
+	s.canStart, s.leading = s.firstBytes(s.start), s.leadingLoop()
+	for at := range s.steps {
+		if loop := &s.steps[at]; loop.isLoop {
+			if loop.follows = everyByte; len(s.steps) <= mostStudiedSteps {
+				loop.follows = s.firstBytes(loop.Arg)
+			}
+			loop.keepsAll = !s.steps[loop.Out].acceptsAny(loop.follows) || s.steps[loop.Arg].Op == syntax.InstMatch
+		}
+	}
 	return s
 }
 
-func (s *searcher) markStarts(at uint32, seen []bool) {
+// mostStudiedSteps bounds work that grows with the square of a pattern's size.
+const mostStudiedSteps = 200
+
+var everyByte = (*[256]bool)(slices.Repeat([]bool{true}, 256))
+
+// eachFirst calls f for each step that may be the first, from a given one, to read a character or end the match.
+func (s *searcher) eachFirst(at uint32, seen []bool, f func(*step)) {
 	for ; !seen[at]; at = s.steps[at].Out {
 		seen[at] = true
-		next := &s.steps[at]
-		if next.Op == syntax.InstAlt {
-			s.markStarts(next.Arg, seen)
+		if next := &s.steps[at]; next.Op == syntax.InstAlt {
+			s.eachFirst(next.Arg, seen, f)
 		} else if next.Op == syntax.InstMatch || next.ascii != nil {
-			for c := range s.canStart {
-				s.canStart[c] = s.canStart[c] || next.ascii == nil || c >= utf8.RuneSelf || next.ascii[c]
-			}
+			f(next)
 			return
 		}
 	}
+}
+
+// firstBytes marks the bytes at which the rest of the pattern, from a step on, may match.
+func (s *searcher) firstBytes(at uint32) *[256]bool {
+	bytes := new([256]bool)
+	s.eachFirst(at, make([]bool, len(s.steps)), func(first *step) {
+		for c := range bytes {
+			bytes[c] = bytes[c] || first.ascii == nil || first.accepts(c)
+		}
+	})
+	return bytes
+}
+
+// accepts reports whether a character that starts with a byte may be one of the step's.
+func (s *step) accepts(c int) bool {
+	if c < utf8.RuneSelf {
+		return s.ascii[c]
+	}
+	return s.Rune[len(s.Rune)-1] >= utf8.RuneSelf || syntax.Flags(s.Arg)&syntax.FoldCase != 0
+}
+
+func (s *step) acceptsAny(bytes *[256]bool) bool {
+	for c, marked := range bytes {
+		if marked && s.accepts(c) {
+			return true
+		}
+	}
+	return false
+}
+
+// leadingLoop returns the ASCII characters of the x* or x+ that starts the pattern, or none.
+func (s *searcher) leadingLoop() *[256]bool {
+	at := s.start
+	for s.steps[at].Op == syntax.InstCapture {
+		at = s.steps[at].Out
+	}
+	first := &s.steps[at]
+	if first.isLoop {
+		return s.steps[first.Out].ascii
+	}
+	if next := &s.steps[first.Out]; next.isLoop && next.Out == at {
+		return first.ascii
+	}
+	return new([256]bool)
 }
 
 // attempt is the search of one text.
@@ -88,6 +150,9 @@ func (s *searcher) find(found []int, text string, width, limit int) (_ []int, ok
 			return nil, false
 		case end < 0:
 			found = found[:len(found)-width]
+			for end = at; end < len(text) && s.leading[text[end]]; {
+				end++
+			}
 		default:
 			a.groups[0], a.groups[1] = at, end
 			limit--
@@ -113,15 +178,20 @@ func (a *attempt) run(next uint32, at, depth int) int {
 		case syntax.InstNop:
 		case syntax.InstAlt:
 			if s.isLoop {
-				return a.repeat(s, at, depth)
-			}
-			if end := a.run(next, at, depth+1); end >= 0 {
+				from := at
+				at = a.steps[next].skipAll(a.text, at)
+				if a.budget -= at - from; !s.keepsAll {
+					return a.giveBack(s, from, at, depth)
+				}
+			} else if end := a.run(next, at, depth+1); end >= 0 {
 				return end
 			}
 			next = s.Arg
 		case syntax.InstCapture:
 			earlier := a.groups[s.Arg]
-			a.groups[s.Arg] = at
+			if a.groups[s.Arg] = at; depth == 0 { // no choice is left that would need the earlier value
+				continue
+			}
 			end := a.run(next, at, depth+1)
 			if end < 0 {
 				a.groups[s.Arg] = earlier
@@ -144,20 +214,32 @@ func (a *attempt) run(next uint32, at, depth int) int {
 	return -1
 }
 
-// repeat takes as many characters as a loop can, and gives them back one by one until the rest matches.
-func (a *attempt) repeat(loop *step, from, depth int) int {
-	body, text, at := &a.steps[loop.Out], a.text, from
+// skipAll returns the end of the run of the step's characters that starts at an offset.
+func (s *step) skipAll(text string, at int) int {
 	for size := 1; size > 0; at += size {
-		for ascii := body.ascii; at < len(text) && ascii[text[at]]; {
+		for ascii := s.ascii; at < len(text) && ascii[text[at]]; {
 			at++
 		}
-		size = body.acceptsWide(text[at:])
-	}
-	for a.budget -= at - from; a.budget >= 0; {
-		if end := a.run(loop.Arg, at, depth+1); end >= 0 || at == from {
-			return end
+		if at == len(text) || text[at] < utf8.RuneSelf {
+			break
 		}
-		_, size := utf8.DecodeLastRuneInString(text[from:at])
+		size = s.acceptsWide(text[at:])
+	}
+	return at
+}
+
+// giveBack returns the characters that a loop took, one by one, until the rest matches.
+func (a *attempt) giveBack(loop *step, from, at, depth int) int {
+	for a.budget >= 0 {
+		if at == len(a.text) || loop.follows[a.text[at]] {
+			if end := a.run(loop.Arg, at, depth+1); end >= 0 {
+				return end
+			}
+		}
+		if at == from {
+			break
+		}
+		_, size := utf8.DecodeLastRuneInString(a.text[from:at])
 		at -= size
 	}
 	return -1

@@ -1,0 +1,39 @@
+package eval
+
+import (
+	"sync"
+
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// image is a function's value for every code of a domain.
+type image struct {
+	once   sync.Once
+	sweep  *vector.Sweep
+	pieces []*vector.Vector // one for each step of the sweep
+
+	join   sync.Once
+	domain *vector.Listed
+}
+
+func newImage() *image { return new(image) }
+
+// fill works the image out, unless that is done. It returns nil if the function fails on some code, which no row need have.
+func (img *image) fill(t types.Type, size int, compute func(a *vector.Arena, codes []uint32) (*vector.Vector, error)) *vector.Listed {
+	img.once.Do(func() {
+		img.sweep = vector.NewSweep(0, size)
+		img.pieces = make([]*vector.Vector, (size+vector.BatchRows-1)/vector.BatchRows)
+	})
+	complete := img.sweep.Run(func(a *vector.Arena, from, to int) error {
+		results, err := compute(a, a.Sequence(from, to-from))
+		if err == nil {
+			img.pieces[from/vector.BatchRows] = results.Clone()
+		}
+		return err
+	})
+	if complete {
+		img.join.Do(func() { img.domain, img.pieces = &vector.Listed{Values: vector.Concat(nil, t, img.pieces)}, nil })
+	}
+	return img.domain
+}
