@@ -62,7 +62,7 @@ test('completion knows where it is', () => {
   const vocabulary = { tables: [table('druid', 'edits', 'page'), table('druid', 'sales', 'paid'), table('sys', 'segments')], functions: [{ name: 'PARSE_LONG', usage: '' }] };
   const offered = (text) => complete(vocabulary, text.replace('|', ''), text.indexOf('|'), false).found.map((one) => one.typed);
   assert.deepEqual(offered('SELECT pa| FROM edits'), ['"page"', 'PARTITION', 'PARTITIONED', 'PARSE_LONG(']);
-  assert.deepEqual(offered('SELECT 1 FROM s|'), ['"sales"', 'sys."segments"']);
+  assert.deepEqual(offered('SELECT 1 FROM s|'), ['"sales"', '"sys"."segments"']);
   assert.deepEqual(offered('SELECT 1 FROM sys.s|'), ['"segments"']);
   assert.deepEqual(offered("SELECT 'pa|'"), []);
   assert.deepEqual(offered('SELECT page| FROM edits'), []);

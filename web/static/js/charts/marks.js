@@ -19,12 +19,15 @@ export const drawable = (value) => (Number.isFinite(Number(value ?? NaN)) ? Numb
 function valueTicks({ series }, count) {
   const values = series.flatMap((one) => one.values.map(drawable)).filter(Number.isFinite);
   const high = values.reduce((a, b) => Math.max(a, b), 0), low = values.reduce((a, b) => Math.min(a, b), 0);
-  const ticks = roundSteps(low, high, count);
+  const ticks = roundSteps(low, high === low ? 1 : high, count);
   return values.every(Number.isInteger) ? ticks.filter(Number.isInteger) : ticks;
 }
 
+/** @param {number[][]} points */
+const through = (points) => `M${points.map((point) => point.map((n) => n.toFixed(1))).join('L')}`;
+
 /** @param {Plot} plot @param {Scale} x @param {Scale} y */
-function lines({ xs, series }, x, y) {
+function lines({ xs, series, unfinished }, x, y) {
   const filled = series.filter((one) => !one.dashed).length === 1;
   return series.map((one, s) => {
     /** @type {number[][][]} */
@@ -32,14 +35,18 @@ function lines({ xs, series }, x, y) {
     one.values.map(drawable).forEach((value, i) => (Number.isNaN(value) ? runs.push([]) : runs[runs.length - 1].push([x(xs[i]), y(value)])));
     return svg('g', { style: { color: colorOf(one, s) } }, runs.filter((run) => run.length).map((run) => {
       if (run.length === 1) return svg('circle', { cx: run[0][0], cy: run[0][1], r: 2.5, fill: 'currentColor' });
-      const d = `M${run.map((point) => point.map((n) => n.toFixed(1))).join('L')}`;
-      return [filled && !one.dashed && svg('path', { class: 'area', d: `${d}V${y(0)}H${run[0][0]}Z` }), svg('path', { class: one.dashed ? 'line dashed' : 'line', d })];
+      const tail = unfinished && !one.dashed && run === runs.at(-1) && run.length > 2, d = through(tail ? run.slice(0, -1) : run);
+      return [
+        filled && !one.dashed && svg('path', { class: 'area', d: `${d}V${y(0)}H${run[0][0]}Z` }),
+        svg('path', { class: one.dashed ? 'line dashed' : 'line', d }),
+        tail && svg('path', { class: 'line unfinished', d: through(run.slice(-2)) }),
+      ];
     }));
   }).reverse();
 }
 
 /** @param {Plot} plot @param {Scale} x @param {Scale} y */
-const columns = ({ xs, ends = [], series }, x, y) => series.map((one, s) => svg('g', { fill: colorOf(one, s) }, one.values.map(drawable).map((value, i) => {
+const columns = ({ xs, ends = [], series }, x, y) => series.map((one, s) => svg('g', { class: 'columns', fill: colorOf(one, s) }, one.values.map(drawable).map((value, i) => {
   const width = x(ends[i]) - x(xs[i]), gap = Math.min(1, width / 8);
   return Boolean(value) && svg('rect', {
     x: x(xs[i]) + gap, width: Math.max(1, width - 2 * gap), y: Math.min(y(value), y(0) - 1), height: Math.max(1, Math.abs(y(0) - y(value))), rx: 1.5,
@@ -48,7 +55,7 @@ const columns = ({ xs, ends = [], series }, x, y) => series.map((one, s) => svg(
 
 /** Returns the drawing, and the scales that it used. @param {Plot} plot @param {number} width @param {number} height */
 export function drawMarks(plot, width, height) {
-  const from = plot.xs[0], to = plot.ends?.at(-1) ?? plot.xs[plot.xs.length - 1], floor = height - bottom;
+  const from = plot.xs[0], to = (plot.ends ?? plot.xs).reduce((a, b) => Math.max(a, b)), floor = height - bottom;
   const yTicks = valueTicks(plot, Math.max(2, Math.round(height / 52))).map((value) => ({ value, text: (plot.format ?? shortNumber)(value) }));
   const left = Math.max(...yTicks.map((tick) => tick.text.length)) * characterWidth + 16, across = Math.max(2, Math.floor((width - left) / 84));
   const x = linear(from, to, left, width - right), y = linear(yTicks[0].value, yTicks[yTicks.length - 1].value, floor, top);

@@ -13,6 +13,7 @@ import { colorOf, drawable, drawMarks } from './marks.js';
  * @property {number[]} [ends] where each column ends; without them, lines are drawn
  * @property {Series[]} series
  * @property {boolean} [time] whether xs are times
+ * @property {boolean} [unfinished] whether the last point stands for only a part of its step
  * @property {(value: number) => string} [format]
  * @property {(first: number, last: number) => void} [onZoom] gets places in xs
  */
@@ -21,10 +22,10 @@ import { colorOf, drawable, drawMarks } from './marks.js';
 const swatch = (series, index) => h('span', { class: series.dashed ? 'swatch dashed' : 'swatch', style: { color: colorOf(series, index) } });
 
 /** @param {Plot} plot @param {number} i */
-function describe({ xs, ends, series, time, format = number }, i) {
+function describe({ xs, ends, series, time, unfinished, format = number }, i) {
   const place = time ? dateTime : number;
   return [
-    h('strong', null, place(xs[i]), ends && ` – ${place(ends[i])}`, time && ' UTC'),
+    h('strong', null, place(xs[i]), ends && ` – ${place(ends[i])}`, time && ' UTC', unfinished && i === xs.length - 1 && ', so far'),
     series.map((one, s) => h('div', null, swatch(one, s), h('span', 'clip', one.name), h('b', null, format(one.values[i])))),
   ];
 }

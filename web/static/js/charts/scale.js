@@ -13,7 +13,8 @@ export function roundSteps(low, high, count) {
 /** @param {import('../lib/time.js').Range} range @param {number} count @returns {Tick[]} */
 export function timeTicks(range, count) {
   const grain = grainFor(range, count * 3), all = steps(range, grain).filter((time) => time >= range.from);
-  const stride = Math.ceil(all.length / count), roundest = Math.max(0, all.findIndex((time) => time % 86_400_000 === 0));
+  const stride = [1, 2, 3, 4, 6].find((every) => all.length / every <= count) ?? Math.ceil(all.length / count);
+  const roundest = Math.max(0, all.findIndex((time) => (grain.months ? new Date(time).getUTCMonth() % (grain.months * stride) : time % (grain.millis * stride)) === 0));
   return all.filter((_, i) => (i - roundest) % stride === 0).map((value) => ({ value, text: tickLabel(value, grain) }));
 }
 

@@ -1,7 +1,7 @@
 // What tables there are.
 
 import { records } from './query.js';
-import { sql } from './sql.js';
+import { name, sql } from './sql.js';
 
 /** @typedef {{schema: string, name: string, columns: import('./query.js').Column[]}} Table */
 
@@ -30,3 +30,9 @@ export const tableSizes = (signal) => records(sql`SELECT datasource AS name, SUM
 
 /** @param {import('./query.js').Column} column */
 export const typeLabel = ({ type }) => type.toLowerCase();
+
+/** How a table is written in a query. @param {{schema?: string, name: string}} table */
+export const tableSql = ({ schema = 'druid', name: table }) => (schema === 'druid' ? name(table) : sql`${name(schema)}.${name(table)}`);
+
+/** @param {{schema?: string, name: string}} table */
+export const firstRowsSql = (table) => sql`SELECT *\nFROM ${tableSql(table)}\nLIMIT 100`.text;

@@ -31,10 +31,12 @@ const figures = {
 /** @param {Tile[]} tiles @param {number} i @param {(tiles: Tile[]) => Promise<void>} save @returns {import('../ui/popover.js').Item[]} */
 function tileActions(tiles, i, save) {
   const tile = tiles[i], others = tiles.toSpliced(i, 1), title = input({ required: true, value: tile.title });
+  // Numbers have a row of their own, so a tile moves among those of its kind.
+  const alike = (/** @type {Tile} */ other) => (other.show === 'total') === (tile.show === 'total');
+  const moves = { 'Move earlier': tiles.findLastIndex((other, j) => j < i && alike(other)), 'Move later': tiles.findIndex((other, j) => j > i && alike(other)) };
   return [
     { text: 'Rename…', act: () => ask({ title: 'Rename tile', action: 'Rename', body: field('Title', title), submit: () => save(tiles.with(i, { ...tile, title: title.value })) }) },
-    ...i > 0 ? [{ text: 'Move earlier', act: () => save(others.toSpliced(i - 1, 0, tile)) }] : [],
-    ...i < others.length ? [{ text: 'Move later', act: () => save(others.toSpliced(i + 1, 0, tile)) }] : [],
+    ...Object.entries(moves).filter(([, place]) => place >= 0).map(([text, place]) => ({ text, act: () => save(others.toSpliced(place, 0, tile)) })),
     { text: 'Remove…', danger: true, act: () => confirm(`Remove “${tile.title}”?`, 'It will be taken off this dashboard for everyone.', 'Remove tile', () => save(others)) },
   ];
 }
@@ -43,7 +45,9 @@ function tileActions(tiles, i, save) {
 export default async function dashboardPage({ root, name, params, signal }) {
   const builtIn = name === monitoring.name, time = Object.hasOwn(presets, params.get('time') ?? '') ? params.get('time') : null;
   let dashboard = builtIn ? monitoring : await readDashboard(name, signal);
-  let answers = new Answers(), tables = dataTables(signal), drawn = new AbortController();
+  let answers = new Answers(), drawn = new AbortController();
+  /** @type {ReturnType<typeof dataTables> | undefined} */
+  let tables;
 
   /** @param {Partial<typeof dashboard>} changes */
   async function save(changes) {
@@ -58,13 +62,13 @@ export default async function dashboardPage({ root, name, params, signal }) {
       const view = toView(given);
       about.textContent = about.title = [timeLabel(view.time), ...view.filters.map(filterLabel)].join(' · ');
       if (!Object.hasOwn(figures, tile.show)) throw new Error(`This release cannot show a tile as “${tile.show}”.`);
-      if (!(await tables).some((table) => table.name === view.table)) return h('p', 'nothing', `No rows in ${view.table} yet`);
+      if (!(await (tables ??= dataTables(signal))).some((table) => table.name === view.table)) return h('p', 'nothing', `No rows in ${view.table} yet`);
       return figures[tile.show](answers, view, wanted);
     }, (element) => element);
     const element = card(h('a', { href: viewHref(given), title: 'Open in Explore' }, tile.title), [about, figure.element],
       !builtIn && iconButton('more', `More for ${tile.title}`, (anchor) => menu(anchor, tileActions(dashboard.tiles, i, (tiles) => save({ tiles })))));
-    element.classList.add('tile', tile.show === 'total' ? 'total-tile' : 'chart-tile');
-    return { element, refresh: figure.refresh };
+    element.classList.add('tile');
+    return { element, isNumber: tile.show === 'total', refresh: figure.refresh };
   }
 
   function draw() {
@@ -73,7 +77,7 @@ export default async function dashboardPage({ root, name, params, signal }) {
     const shown = AbortSignal.any([signal, drawn.signal]), tiles = dashboard.tiles.map((tile, i) => drawTile(tile, i, shown));
     const refresh = () => {
       answers = new Answers();
-      tables = dataTables(signal);
+      tables = undefined;
       return Promise.all(tiles.map((tile) => tile.refresh()));
     };
     // A slow dashboard is left to finish, rather than started again for ever.
@@ -89,7 +93,7 @@ export default async function dashboardPage({ root, name, params, signal }) {
           (anchor) => menu(anchor, refreshChoices.map(([seconds, text]) => ({ text, act: () => save({ refreshSeconds: Number(seconds) }) }))), { icon: 'clock' }),
         iconButton('refresh', 'Refresh', refresh),
         !builtIn && iconButton('more', 'More actions', (anchor) => menu(anchor, [{ text: 'Delete dashboard…', danger: true, act: erase }]))),
-      tiles.length ? h('div', 'tiles', tiles.map((tile) => tile.element))
+      tiles.length ? [true, false].map((numbers) => h('div', numbers ? 'tiles numbers' : 'tiles', tiles.filter((tile) => tile.isNumber === numbers).map((tile) => tile.element)))
         : empty('dashboards', 'No tiles', 'In Explore, choose “Save to dashboard” above the chart.', linkButton('Go to Explore', href('explore'), { look: 'primary' })));
   }
 

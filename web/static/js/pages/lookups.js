@@ -4,7 +4,7 @@ import { count } from '../lib/format.js';
 import { parseJson, toJson } from '../lib/json.js';
 import { href } from '../lib/location.js';
 import { coordinator } from '../lib/paths.js';
-import { name as quoted, sql } from '../lib/sql.js';
+import { firstRowsSql } from '../lib/schema.js';
 import { button, field, iconButton, input, linkButton, pageHeader, select } from '../ui/controls.js';
 import { ask, confirm } from '../ui/dialog.js';
 import { editor } from '../ui/editor.js';
@@ -71,7 +71,7 @@ export default function lookups({ root, signal }) {
     ['Source', (lookup) => h('span', 'clip', sourceOf(lookup))],
     ['Version', (lookup) => h('span', 'muted', lookup.version)],
     ['', (lookup) => [
-      linkButton('Query', href('query', '', { sql: sql`SELECT k, v\nFROM lookup.${quoted(lookup.name)}`.text }), { look: 'quiet', icon: 'query' }),
+      linkButton('Query', href('query', '', { sql: firstRowsSql({ schema: 'lookup', name: lookup.name }) }), { look: 'quiet', icon: 'query' }),
       iconButton('more', `More for ${lookup.name}`, (anchor) => menu(anchor, [{ text: 'Edit…', act: () => edit(lookup) }, { text: 'Delete…', danger: true, act: () => erase(lookup) }])),
     ], 'actions'],
   ])) : empty('lookups', 'No lookups yet', ['A lookup turns codes into names at query time, as in ', h('code', null, 'LOOKUP(country, \'countries\')'), '.'], create())));

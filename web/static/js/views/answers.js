@@ -15,8 +15,9 @@ const maxKept = 200, usualPoints = 200, maxPoints = 3000, splitValues = 6;
 /** The grains that a range can be drawn at. @param {Range} range */
 export const fittingGrains = ({ from, to }) => grains.filter((grain) => (to - from) / grain.millis <= maxPoints && grain.millis <= to - from);
 
-/** @param {View} view @param {Range} range */
-export const grainOf = (view, range) => fittingGrains(range).find((grain) => grain.period === view.grain) ?? grainFor(range, usualPoints);
+/** A table whose first and last rows both fall on the day, say, is taken to hold only whole days. @param {Range} span */
+const resolutionOf = ({ from, to }) => grains.findLast((grain) => ['PT1M', 'PT1H', 'P1D', 'P1M'].includes(grain.period)
+  && to - from > grain.millis * (grain.months ? 11 : 1) && [from, to - 1].every((time) => floor(time, grain) === time)) ?? grains[0];
 
 /** @param {Range} range */
 const periodBefore = ({ from, to }) => ({ from: 2 * from - to, to: from });
@@ -59,6 +60,12 @@ export class Answers {
     return { from: millis ? to - millis : floor(span.from, grain), to };
   }
 
+  /** No finer than the table's own times, unless asked, or the line would fall to zero between them. @param {View} view */
+  async grain(view) {
+    const [range, span] = await Promise.all([this.range(view), this.span(view.table)]), usual = grainFor(range, usualPoints), finest = resolutionOf(span);
+    return fittingGrains(range).find((grain) => grain.period === view.grain) ?? (finest.millis > usual.millis ? finest : usual);
+  }
+
   /** Each measure's value, now and before. @param {View} view @param {AbortSignal} signal */
   async totals(view, signal) {
     const range = await this.range(view);
@@ -76,12 +83,12 @@ export class Answers {
 
   /** The measure over time, or null if no row matches. @param {View} view @param {AbortSignal} signal */
   async trend(view, signal) {
-    const range = await this.range(view), grain = grainOf(view, range), measure = view.measures[view.focus];
+    const range = await this.range(view), grain = await this.grain(view), measure = view.measures[view.focus];
     const keys = view.split ? (await this.top({ ...view, compare: false }, view.split, splitValues, signal)).map((top) => top.key) : [null];
     if (!keys.length) return null;
-    const asked = view.split ? narrowed(view, view.split, keys) : view, query = trendQuery(asked, range, grain.period);
+    const asked = view.split ? narrowed(view, view.split, keys) : view;
     const [now, before] = await Promise.all([
-      this.#rows(query, signal),
+      this.#rows(trendQuery(asked, range, grain.period), signal),
       view.compare ? this.#rows(trendQuery(asked, periodBefore(range), grain.period, range.to - range.from), signal) : [],
     ]);
     if (!now.length && !before.length) return null;
@@ -93,6 +100,8 @@ export class Answers {
       const name = view.split ? label(key) : measureLabel(measure);
       return { name: dashed ? `${name}, period before` : name, color, dashed, values: xs.map((x) => values.get(x) ?? absent) };
     });
-    return { range, grain, xs, series: [...seriesOf(now, false), ...view.compare ? seriesOf(before, true) : []] };
+    const span = await this.span(view.table), last = xs[xs.length - 1];
+    const unfinished = span.to - 1 > last && span.to < last + grain.millis * 0.9;
+    return { range, grain, xs, unfinished, series: [...seriesOf(now, false), ...view.compare ? seriesOf(before, true) : []] };
   }
 }

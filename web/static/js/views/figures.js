@@ -12,9 +12,9 @@ import { empty } from '../ui/states.js';
 /** @param {Awaited<ReturnType<Answers['trend']>>} trend @param {(range: import('../lib/time.js').Range) => void} [onZoom] */
 export function trendFigure(trend, onZoom) {
   if (!trend) return empty('explore', 'No rows match', 'Try a longer time, or fewer filters.');
-  const { xs, series, grain, range } = trend;
+  const { xs, series, grain, range, unfinished } = trend;
   return plot({
-    title: 'Values over time', xs, series, time: true,
+    title: 'Values over time', xs, series, unfinished, time: true,
     ends: xs.length === 1 && series.length === 1 ? [next(xs[0], grain)] : undefined,
     onZoom: onZoom && ((first, last) => onZoom({ from: Math.max(range.from, xs[first]), to: Math.min(range.to, next(xs[last], grain)) })),
   });

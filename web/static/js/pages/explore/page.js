@@ -1,7 +1,7 @@
 // Explore: a view of one table, changed by pointing. Every change is a new address, so Back undoes it.
 
-import { fill, h } from '../../lib/dom.js';
-import { href, reopen } from '../../lib/location.js';
+import { fill } from '../../lib/dom.js';
+import { href } from '../../lib/location.js';
 import { dataTables } from '../../lib/schema.js';
 import { recall, remember } from '../../lib/storage.js';
 import { linkButton } from '../../ui/controls.js';
@@ -39,19 +39,20 @@ export default async function explore({ root, name, params, signal }) {
   }
   remember('explored', table.name);
 
-  const answers = new Answers(), text = params.get('view');
+  const text = params.get('view');
   let view;
   try {
-    view = text ? parseView(table.name, text) : await firstView(table, answers, signal);
+    view = text ? parseView(table.name, text) : await firstView(table, signal);
   } catch (error) {
-    return fill(root, notice('bad', /** @type {Error} */ (error).message, text ? linkButton('Start afresh', href('explore', table.name)) : h('button', { class: 'button', onclick: reopen }, 'Try again')));
+    if (!text) throw error;
+    return fill(root, notice('bad', /** @type {Error} */ (error).message, linkButton('Start afresh', href('explore', table.name))));
   }
   if (signal.aborted) return;
   history.replaceState(null, '', viewHref(view));
 
   /** @type {Session} */
   const session = {
-    view, answers, signal, columns: table.columns,
+    view, signal, answers: new Answers(), columns: table.columns,
     change(changes) {
       session.view = { ...session.view, ...changes };
       history.pushState(null, '', viewHref(session.view));

@@ -32,7 +32,7 @@ export function toolbar(session, tables) {
       h('div', 'row',
         button('Filter', (anchor) => addFilter(anchor, session), { icon: 'filter' }),
         view.filters.map(chip),
-        !view.filters.length && h('span', 'muted', 'Click a value below to filter by it. Drag across the chart to zoom.'),
+        !view.filters.length && h('span', 'muted hint', 'Click a value below to filter by it. Drag across the chart to zoom.'),
         view.filters.length > 1 && button('Clear', () => session.change({ filters: [] }), { look: 'quiet' })));
   }
 

@@ -6,7 +6,7 @@ import { button, iconButton } from '../../ui/controls.js';
 import { icon } from '../../ui/icons.js';
 import { menu, picker } from '../../ui/popover.js';
 import { region } from '../../ui/states.js';
-import { fittingGrains, grainOf } from '../../views/answers.js';
+import { fittingGrains } from '../../views/answers.js';
 import { totalFigure, trendFigure } from '../../views/figures.js';
 import { measureLabel, possibleMeasures } from '../../views/measures.js';
 import { trendQuery } from '../../views/queries.js';
@@ -30,8 +30,8 @@ async function pickGrain(anchor, { view, answers, change }) {
 
 /** @param {Session} session */
 async function openSql({ view, answers }) {
-  const range = await answers.range(view);
-  go(href('query', '', { sql: trendQuery(view, range, grainOf(view, range).period).text }));
+  const [range, grain] = await Promise.all([answers.range(view), answers.grain(view)]);
+  go(href('query', '', { sql: trendQuery(view, range, grain.period).text }));
 }
 
 /** @param {Session} session */

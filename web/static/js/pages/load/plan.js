@@ -37,22 +37,20 @@ export function dataSchema({ source, table, timeColumn, timeFormat, rollup, role
   };
 }
 
-/** @param {Plan} plan */
-export const readingOptions = ({ reading }) => Object.fromEntries(Object.entries(reading).filter(([, value]) => value));
+/** Options that list columns are typed with commas between the names. @param {Plan} plan */
+export const readingOptions = ({ reading }) => Object.fromEntries(Object.entries(reading).filter(([, value]) => value)
+  .map(([option, value]) => [option, /columns$/i.test(option) ? value.split(',').map((name) => name.trim()) : value]));
 
 /** A supervisor for a stream, and otherwise a task. @param {Plan} plan */
 export function specOf(plan) {
-  const { stream, inputSource } = plan.source, { textColumns, ...options } = readingOptions(plan);
+  const { stream, inputSource } = plan.source;
   if (stream) {
     const inputFormat = plan.timeColumn ? { type: 'json' } : { type: 'kafka', valueFormat: { type: 'json' } };
     return { type: 'kafka', spec: { dataSchema: dataSchema(plan), ioConfig: { ...stream, inputFormat, useEarliestOffset: true } } };
   }
-  const inputFormat = { type: 'auto', ...options, ...textColumns && { textColumns: listed(textColumns) } };
+  const inputFormat = { type: 'auto', ...readingOptions(plan) };
   return {
     type: 'index_parallel',
     spec: { dataSchema: dataSchema(plan), ioConfig: { inputSource, inputFormat, appendToExisting: true }, tuningConfig: plan.skipBadRows ? {} : { maxParseExceptions: 0 } },
   };
 }
-
-/** @param {string} text names with commas between them */
-export const listed = (text) => text.split(',').map((name) => name.trim()).filter(Boolean);

@@ -22,7 +22,8 @@ function readingFields(plan, changed) {
     choice('Delimiter', 'delimiter', [[',', 'Comma'], [';', 'Semicolon'], ['\t', 'Tab'], ['|', 'Pipe']]),
     typed('Encoding', 'encoding', { placeholder: 'utf-8' }),
     typed('Skip header rows', 'skipHeaderRows', { type: 'number', min: 0 }),
-    typed('Text columns', 'textColumns', { placeholder: 'zip, code' }));
+    typed('Text columns', 'textColumns', { placeholder: 'zip, code' }),
+    typed('Names, if no header', 'columns', { placeholder: 'time, city, sales' }));
 }
 
 /** @param {Plan} plan @param {() => void} changed */

@@ -6,12 +6,11 @@ import { count, number } from '../../lib/format.js';
 import { toJson } from '../../lib/json.js';
 import { href } from '../../lib/location.js';
 import { indexer, supervisorPath, tablePath, taskPath } from '../../lib/paths.js';
-import { dataTables } from '../../lib/schema.js';
-import { name, sql } from '../../lib/sql.js';
+import { dataTables, firstRowsSql } from '../../lib/schema.js';
 import { button, linkButton } from '../../ui/controls.js';
 import { confirm } from '../../ui/dialog.js';
 import { empty } from '../../ui/states.js';
-import { dataSchema, listed, readingOptions } from './plan.js';
+import { dataSchema, readingOptions } from './plan.js';
 
 /** @typedef {{table: string, rows?: number, rejected: number}} Loaded A stream has no final count. */
 
@@ -26,9 +25,9 @@ function showProgress(progress, title, ...actions) {
 
 /** Leaving the page does not stop an upload. @param {import('./plan.js').Plan} plan @param {File[]} files @param {HTMLElement} progress */
 export async function uploadFiles(plan, files, progress) {
-  const { textColumns = '', ...options } = readingOptions(plan), table = plan.table.trim(), cancel = new AbortController();
-  const params = new URLSearchParams({ ...options, skipBadRows: String(plan.skipBadRows), dataSchema: toJson(dataSchema(plan)) });
-  for (const column of listed(textColumns)) params.append('textColumns', column);
+  const table = plan.table.trim(), cancel = new AbortController();
+  const params = new URLSearchParams({ skipBadRows: String(plan.skipBadRows), dataSchema: toJson(dataSchema(plan)) });
+  for (const [option, values] of Object.entries(readingOptions(plan))) for (const value of [values].flat()) params.append(option, value);
   const stop = button('Cancel', () => cancel.abort(new Error('The upload was cancelled, and nothing was loaded.')));
   const { note, bar } = showProgress(progress, `Loading into ${table}`, stop);
   const reply = await upload(`${tablePath(table)}/load?${params}`, files, (fraction) => {
@@ -85,5 +84,5 @@ export function finish({ table, rows, rejected }, again) {
   queueMicrotask(() => explore.focus());
   return empty('check', rows === undefined ? `Rows are arriving in ${table}` : `Loaded ${count(rows, 'row')} into ${table}`,
     rejected ? [h('a', { href: href('tables', table, { tab: 'rejects' }) }, count(rejected, 'record')), ' could not be read, and can be seen with the reasons.'] : 'They can be queried now.',
-    explore, linkButton('Query', href('query', '', { sql: sql`SELECT *\nFROM ${name(table)}\nLIMIT 100`.text })), button('Load more', again, { look: 'quiet' }));
+    explore, linkButton('Query', href('query', '', { sql: firstRowsSql({ name: table }) })), button('Load more', again, { look: 'quiet' }));
 }

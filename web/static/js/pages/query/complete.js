@@ -1,6 +1,6 @@
 // What could be typed at the caret.
 
-import { typeLabel } from '../../lib/schema.js';
+import { tableSql, typeLabel } from '../../lib/schema.js';
 import { name } from '../../lib/sql.js';
 import { isJson, keywords, tokenize } from '../../lib/tokens.js';
 
@@ -8,9 +8,6 @@ import { isJson, keywords, tokenize } from '../../lib/tokens.js';
 /** @typedef {{tables: Table[], functions: {name: string, usage: string}[]}} Vocabulary */
 
 const maxOffered = 10;
-
-/** How a table is written in a query. @param {Table} table */
-export const tableSql = (table) => (table.schema === 'druid' ? '' : `${table.schema}.`) + name(table.name).text;
 
 /** @param {string} text */
 const unquoted = (text) => text.replace(/^"|"$/g, '').replaceAll('""', '"');
@@ -28,7 +25,7 @@ export function complete({ tables, functions }, text, caret, asked) {
 
   let candidates;
   if (inSchema.length) candidates = inSchema.map((table) => ({ text: table.name, typed: name(table.name).text, note: 'table' }));
-  else if (/^(from|join)$/i.test(before[0])) candidates = tables.map((table) => ({ text: table.name, typed: tableSql(table), note: table.schema === 'druid' ? 'table' : table.schema }));
+  else if (/^(from|join)$/i.test(before[0])) candidates = tables.map((table) => ({ text: table.name, typed: tableSql(table).text, note: table.schema === 'druid' ? 'table' : table.schema }));
   else if (/^as$/i.test(before[0])) return { start, end: caret, found: [] };
   else {
     const columns = (read.length ? read : tables.filter((table) => table.schema === 'druid')).flatMap((table) => table.columns);

@@ -1,16 +1,15 @@
 import { fill, h } from '../../lib/dom.js';
 import { href } from '../../lib/location.js';
-import { isMonitoring, typeLabel } from '../../lib/schema.js';
+import { firstRowsSql, isMonitoring, typeLabel } from '../../lib/schema.js';
 import { name } from '../../lib/sql.js';
 import { iconButton, input } from '../../ui/controls.js';
 import { icon } from '../../ui/icons.js';
-import { tableSql } from './complete.js';
 
 /** @typedef {import('../../lib/schema.js').Table} Table */
 
 /** @param {Table} table */
 const groupOf = ({ schema, name: table }) =>
-  (schema === 'druid' ? (isMonitoring(table) ? 'Monitoring' : 'Tables') : schema === 'lookup' ? 'Lookups' : 'System');
+  (schema === 'druid' ? (isMonitoring(table) ? 'Monitoring' : 'Tables') : schema === 'lookup' ? 'Lookups' : schema);
 
 /** @param {Table[]} tables @param {(text: string) => void} insert @param {(query: string) => void} run */
 export function schemaTree(tables, insert, run) {
@@ -22,8 +21,8 @@ export function schemaTree(tables, insert, run) {
     const ontoggle = () => fill(leaves, columns.map((column) => h('button', { type: 'button', class: 'menu-item', onclick: () => insert(name(column.name).text) },
       h('span', 'clip', column.name), h('small', null, typeLabel(column)))));
     return h('div', 'branch',
-      h('details', { open, ontoggle }, h('summary', null, icon('down'), h('span', 'clip', groupOf(table) === 'System' ? `${table.schema}.${table.name}` : table.name)), leaves),
-      iconButton('play', `Show rows of ${table.name}`, () => run(`SELECT *\nFROM ${tableSql(table)}\nLIMIT 100`)));
+      h('details', { open, ontoggle }, h('summary', null, icon('down'), h('span', 'clip', table.name)), leaves),
+      iconButton('play', `Show rows of ${table.name}`, () => run(firstRowsSql(table))));
   }
 
   function draw() {
@@ -32,8 +31,8 @@ export function schemaTree(tables, insert, run) {
     fill(list,
       !groups.has('Tables') && !search.value && h('p', 'nothing', 'No tables yet. ', h('a', { href: href('load') }, 'Load data')),
       !groups.size && h('p', 'nothing', 'Nothing matches'),
-      ['Tables', 'Lookups', 'Monitoring', 'System'].filter((group) => groups.has(/** @type {any} */ (group))).map((group) => {
-        const members = groups.get(/** @type {any} */ (group)) ?? [];
+      ['Tables', 'Lookups', 'Monitoring', 'sys', 'INFORMATION_SCHEMA'].filter((group) => groups.has(group)).map((group) => {
+        const members = groups.get(group) ?? [];
         return [h('small', null, group), ...members.map((table) => (matches(table)
           ? branch(table, table.columns, group === 'Tables' && members.length === 1) : branch(table, table.columns.filter(matches), true)))];
       }));

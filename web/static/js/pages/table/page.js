@@ -5,8 +5,7 @@ import { fill, h } from '../../lib/dom.js';
 import { bytes, number } from '../../lib/format.js';
 import { go, href } from '../../lib/location.js';
 import { coordinator } from '../../lib/paths.js';
-import { tableSizes } from '../../lib/schema.js';
-import { name as quoted, sql } from '../../lib/sql.js';
+import { firstRowsSql, tableSizes } from '../../lib/schema.js';
 import { iconButton, linkButton, pageHeader, stats, toast } from '../../ui/controls.js';
 import { confirm } from '../../ui/dialog.js';
 import { menu } from '../../ui/popover.js';
@@ -37,7 +36,7 @@ export default function tablePage({ root, name, params, signal }) {
   fill(root,
     pageHeader([h('a', { class: 'muted', href: href('tables') }, 'Tables'), h('span', 'muted', ' / '), name], null,
       linkButton('Explore', href('explore', name), { look: 'primary', icon: 'explore' }),
-      linkButton('Query', href('query', '', { sql: sql`SELECT *\nFROM ${quoted(name)}\nLIMIT 100`.text }), { icon: 'query' }),
+      linkButton('Query', href('query', '', { sql: firstRowsSql({ name }) }), { icon: 'query' }),
       iconButton('more', 'More actions', (anchor) => menu(anchor, [
         { text: 'Restore to an earlier time…', act: () => restore(name) },
         { text: 'Drop table…', danger: true, act: () => drop(name) },

@@ -16,13 +16,19 @@ function rangeOf({ start, end }) {
   return Number.isNaN(range.from + range.to) ? null : range;
 }
 
+/** @param {ReturnType<typeof rangeOf>} range */
+const chunkLabel = (range) => (range ? rangeLabel(range) : 'All time');
+
 /** @param {Record<string, any>[]} chunks */
 function timeline(chunks) {
-  const placed = chunks.flatMap((chunk) => rangeOf(chunk) ? [{ ...rangeOf(chunk), size: chunk.size }] : []);
-  return placed.length > 0 && card('Size by time chunk', plot({
+  const placed = chunks.flatMap((chunk) => {
+    const range = rangeOf(chunk);
+    return range ? { ...range, size: chunk.size } : [];
+  });
+  return placed.length > 0 && card('Size by time chunk', h('div', 'timeline', plot({
     title: 'Size by time chunk', time: true, format: bytes,
-    xs: placed.map((chunk) => Number(chunk.from)), ends: placed.map((chunk) => Number(chunk.to)), series: [{ name: 'Size', values: placed.map((chunk) => chunk.size) }],
-  }));
+    xs: placed.map((chunk) => chunk.from), ends: placed.map((chunk) => chunk.to), series: [{ name: 'Size', values: placed.map((chunk) => chunk.size) }],
+  })));
 }
 
 /** @param {string} name @param {AbortSignal} signal */
@@ -33,7 +39,7 @@ export const segmentsTab = (name, signal) => region(signal, (wanted) => Promise.
 ]), ([chunks, segments]) => (segments.length ? [
   timeline(chunks),
   card(segments.length < listedSegments ? count(segments.length, 'segment') : `The newest ${listedSegments} segments`, table(segments, [
-    ['Time chunk (UTC)', (segment) => h('b', null, [rangeOf(segment)].map((range) => (range ? rangeLabel(range) : 'All time')))],
+    ['Time chunk (UTC)', (segment) => h('b', null, chunkLabel(rangeOf(segment)))],
     ['State', (segment) => (segment.is_realtime ? badge('Live', 'good') : badge('Published', 'plain'))],
     ['Partition', (segment) => segment.partition_num, 'number'],
     ['Rows', (segment) => number(segment.num_rows), 'number'],
