@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/segment"
 )
@@ -34,9 +35,11 @@ type Ingestion struct {
 	Rollup           bool               `json:"rollup,omitempty"`
 
 	// The rest says how the rows were laid out, which compaction keeps.
-	SortBy            []string `json:"sortBy,omitempty"`
-	BitmapIndexes     []string `json:"bitmapIndexes,omitempty"`
-	MaxRowsPerSegment int      `json:"maxRowsPerSegment,omitempty"`
+	SortBy            []string          `json:"sortBy,omitempty"`
+	BitmapIndexes     []string          `json:"bitmapIndexes,omitempty"`
+	MaxRowsPerSegment int               `json:"maxRowsPerSegment,omitempty"`
+	Partitioning      spec.Partitioning `json:"partitioning,omitzero"`
+	Projections       []json.RawMessage `json:"projections,omitempty"`
 	// Compaction is what the compaction that wrote the rows was asked to change. It is nil if none has.
 	Compaction json.RawMessage `json:"compaction,omitempty"`
 }

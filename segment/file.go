@@ -19,10 +19,15 @@ type File struct {
 	sizeBytes int64
 	mapping   atomic.Pointer[mapping] // nil once closed
 	unsound   atomic.Bool
+
+	projections atomic.Pointer[[]Projection] // nil until asked for
 }
 
 // mapping is a file's bytes. They stay valid for as long as it is reachable.
-type mapping struct{ data []byte }
+type mapping struct {
+	data   []byte
+	within *mapping // of the file that a projection is in
+}
 
 // Open maps a file into memory and reads its footer. Each column is checked when first opened.
 func Open(path string) (*File, error) {
@@ -39,7 +44,9 @@ func Open(path string) (*File, error) {
 }
 
 // OpenBytes reads a segment from memory, which must not change afterwards.
-func OpenBytes(data []byte) (*File, error) { return open("the segment", &mapping{slices.Clip(data)}) }
+func OpenBytes(data []byte) (*File, error) {
+	return open("the segment", &mapping{data: slices.Clip(data)})
+}
 
 func open(name string, m *mapping) (*File, error) {
 	footer, err := readFooter(name, m.data)
@@ -89,6 +96,7 @@ func (f *File) closed() error { return errs.New(errs.Unavailable, "%s has been c
 // and its bytes are unmapped when the last of those is collected.
 func (f *File) Close() error {
 	f.mapping.Store(nil)
+	f.projections.Store(nil)
 	f.columns.Clear()
 	f.loaded.Clear()
 	return nil
@@ -142,5 +150,6 @@ func (f *File) Verify() error {
 			return err
 		}
 	}
-	return nil
+	_, err := f.Projections()
+	return err
 }

@@ -52,10 +52,11 @@ type section struct {
 
 // footer is the directory of a file.
 type footer struct {
-	rows   int
-	times  chrono.Interval
-	schema types.Schema
-	parts  []*part
+	rows     int
+	times    chrono.Interval
+	schema   types.Schema
+	parts    []*part
+	sections []section // about the whole file
 }
 
 func appendHeader(dst []byte) []byte {
@@ -77,7 +78,7 @@ func (f *footer) bytes() []byte {
 		}
 		dst = appendSections(encoding.AppendText(encoding.AppendInt(dst, p.role), p.typ.String()), p.sections)
 	}
-	dst = appendSections(dst, nil) // those about the whole file; this version writes none
+	dst = appendSections(dst, f.sections)
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(dst)))
 	return append(binary.LittleEndian.AppendUint32(dst, checksum(dst)), magic...)
 }
@@ -138,7 +139,7 @@ func parseFooter(c *encoding.Cursor, sectionsEnd int) *footer {
 		c.Require(len(p.path) > 0 || p.role == roleSpill)
 		f.parts = append(f.parts, p)
 	}
-	parseSections(c, sectionsEnd)
+	f.sections = parseSections(c, sectionsEnd)
 	return f
 }
 

@@ -11,5 +11,5 @@ import (
 // mapFile reads the whole file, where the system has no mmap.
 func mapFile(file *os.File) (*mapping, error) {
 	data, err := io.ReadAll(file)
-	return &mapping{slices.Clip(data)}, err
+	return &mapping{data: slices.Clip(data)}, err
 }

@@ -18,7 +18,7 @@ func mapFile(file *os.File) (*mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &mapping{data}
+	m := &mapping{data: data}
 	runtime.AddCleanup(m, func(data []byte) { _ = unix.Munmap(data) }, data)
 	return m, nil
 }

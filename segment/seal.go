@@ -22,6 +22,9 @@ type SealOptions struct {
 	// SortBy lists the top-level columns that order the rows, each rising with nulls first; by default, the time.
 	// Rows that tie keep the order of their builders, and within those of their arrival.
 	SortBy []string
+	// Ranged lists columns whose ranges the summary has even beyond MaxRanges.
+	Ranged      []string
+	Projections []Projection
 }
 
 // Seal writes the rows that some builders have at this moment as one file.
@@ -47,7 +50,7 @@ func Seal(w io.Writer, builders []*Builder, options SealOptions) (Summary, error
 		return Summary{}, err
 	}
 	addFilters(jobs, s.rows)
-	return s.write(w, jobs)
+	return s.write(w, jobs, options)
 }
 
 // sealing is one call of Seal. Its source rows are those of its snapshots, numbered one after another.
@@ -138,7 +141,7 @@ func (s *sealing) run(jobs []*job) error {
 	return nil
 }
 
-func (s *sealing) write(w io.Writer, jobs []*job) (Summary, error) {
+func (s *sealing) write(w io.Writer, jobs []*job, options SealOptions) (Summary, error) {
 	summary := Summary{Rows: s.rows, Schema: schemaOf(s.snapshots...), Times: s.times(), Ranges: map[string]ValueRange{}}
 	f := footer{rows: s.rows, times: summary.Times, schema: summary.Schema}
 	buffered := bufio.NewWriterSize(w, 64<<10)
@@ -156,9 +159,15 @@ func (s *sealing) write(w io.Writer, jobs []*job) (Summary, error) {
 			put(data)
 		}
 		f.parts = append(f.parts, j.part)
-		if j.isWholeColumn && j.values != nil && len(summary.Ranges) < MaxRanges && utf8.ValidString(j.part.path[0]) {
+		if j.isWholeColumn && j.values != nil && (len(summary.Ranges) < MaxRanges || slices.Contains(options.Ranged, j.part.path[0])) &&
+			utf8.ValidString(j.part.path[0]) {
 			summary.Ranges[j.part.path[0]] = *j.values
 		}
+	}
+	for _, projection := range options.Projections {
+		data := projection.section()
+		f.sections = append(f.sections, section{sectionProjection, int(summary.SizeBytes), len(data), checksum(data)})
+		put(data)
 	}
 	put(make([]byte, kernel.PackPadding))
 	put(f.bytes())

@@ -24,6 +24,8 @@ type Summary struct {
 	// Ranges has, by name, some of the top-level columns whose values are all of one scalar type.
 	// Nothing follows from a column's absence.
 	Ranges map[string]ValueRange `json:"ranges,omitempty"`
+	// Shard is set by whoever placed the rows by a hash.
+	Shard *Shard `json:"shard,omitempty"`
 	// Filters has, by name, some of the top-level columns whose values are all text.
 	Filters map[string]FilterPlace `json:"filters,omitempty"`
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/projection"
 	"github.com/ogham-db/ogham/internal/types"
 )
 
@@ -43,9 +44,10 @@ type Pipeline struct {
 	timeFormat    chrono.TimestampFormat
 	env           *expr.Env
 
-	transforms []*formula
-	filter     *formula
-	metrics    []*metric
+	transforms  []*formula
+	filter      *formula
+	metrics     []*metric
+	projections []*projection.Definition
 
 	used     map[string]bool // the fields that something in the schema reads
 	reserved map[string]bool // the fields that are never discovered
@@ -63,7 +65,7 @@ func New(config Config) (*Pipeline, error) {
 	if p.timeFormat, err = chrono.ParseTimestampFormat(p.Schema.Timestamp.Format); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.compileTransforms(), p.compileMetrics()); err != nil {
+	if err := cmp.Or(p.compileTransforms(), p.compileMetrics(), p.compileProjections()); err != nil {
 		return nil, err
 	}
 	for _, dimension := range p.Schema.Dimensions {
@@ -71,6 +73,9 @@ func New(config Config) (*Pipeline, error) {
 	}
 	for _, name := range p.Schema.Exclusions {
 		p.reserved[name] = true
+	}
+	if err := p.checkPartitioning(); err != nil && p.Format.Type != "" { // stored rows may have lost the column
+		return nil, err
 	}
 	options := format.Options{Timestamp: p.Schema.Timestamp, DiscoversTypes: p.Schema.Discovery == spec.DiscoverTypes}
 	if p.Format.Type != "auto" && !p.keepsAllFields {

@@ -114,6 +114,9 @@ func typesOf(schema types.Schema) []types.Type {
 
 // rollUp returns the set with the rows merged that have the same time and dimensions. Reading it does the work.
 func (p *Pipeline) rollUp(set rowSet) rowSet {
+	if !p.Schema.Rollup {
+		return set
+	}
 	return rowSet{set.schema, func(visit visitor) error {
 		keyCount := len(set.schema) - len(p.metrics)
 		calls, programs := make([]*aggregate.Call, len(p.metrics)), make([]*eval.Program, len(p.metrics))
@@ -145,8 +148,8 @@ func (p *Pipeline) rollUp(set rowSet) rowSet {
 	}}
 }
 
-// spilledChunks keeps on disk the rows that did not fit in memory, when rollup must be perfect and so no part of a
-// chunk can be sealed before the input ends.
+// spilledChunks keeps on disk the rows that did not fit in memory, when rollup must be perfect or rows are
+// partitioned, and so no part of a chunk can be sealed before the input ends.
 type spilledChunks struct {
 	pipeline *Pipeline
 	mutex    sync.Mutex
@@ -190,7 +193,7 @@ func (s *spilledChunks) seal(ctx context.Context, chunk chrono.Interval, output 
 		defer spilled.file.Close()
 		sets, sizeBytes = append(sets, rowsOfFile(ctx, spilled.schema, spilled.file)), sizeBytes+spilled.file.SizeBytes()
 	}
-	return s.pipeline.write(ctx, chunk, s.rollUpInParts(ctx, s.pipeline.union(sets), sizeBytes, 0), output)
+	return s.pipeline.place(ctx, chunk, s.rollUpInParts(ctx, s.pipeline.union(sets), sizeBytes, 0), output)
 }
 
 func rowsOfFile(ctx context.Context, schema types.Schema, file *spill.File) rowSet {
@@ -209,7 +212,7 @@ func rowsOfFile(ctx context.Context, schema types.Schema, file *spill.File) rowS
 // rollUpInParts splits rows by a hash of their keys until each part's groups fit in memory.
 func (s *spilledChunks) rollUpInParts(ctx context.Context, set rowSet, sizeBytes int64, level int) rowSet {
 	const deepest = 3 // what is still large by then is a few keys many times over
-	if sizeBytes <= s.pipeline.openBytesLimit()/4 || level == deepest {
+	if !s.pipeline.Schema.Rollup || sizeBytes <= s.pipeline.openBytesLimit()/4 || level == deepest {
 		return s.pipeline.rollUp(set)
 	}
 	return rowSet{set.schema, func(visit visitor) error {

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/types"
@@ -23,42 +24,59 @@ func (p *Pipeline) newBuilder() *segment.Builder {
 
 // seal writes the rows of some builders of one chunk, rolled up if the schema asks for that.
 func (p *Pipeline) seal(ctx context.Context, chunk chrono.Interval, builders []*segment.Builder, output Output) error {
-	if !p.Schema.Rollup {
-		return p.writeFile(ctx, chunk, builders, output)
+	if !p.Schema.Rollup && !p.needsPlacing(builders) {
+		return p.writeFile(ctx, chunk, builders, nil, output)
 	}
 	set, err := p.rowsOfBuilders(ctx, builders)
 	if err != nil {
 		return err
 	}
-	return p.write(ctx, chunk, p.rollUp(set), output)
+	return p.place(ctx, chunk, p.rollUp(set), output)
 }
 
-func (p *Pipeline) writeFile(ctx context.Context, chunk chrono.Interval, builders []*segment.Builder, output Output) error {
+func (p *Pipeline) writeFile(ctx context.Context, chunk chrono.Interval, builders []*segment.Builder, shard *segment.Shard, output Output) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	projections, err := p.project(ctx, builders)
+	if err != nil {
+		return err
+	}
 	return output(ctx, chunk, func(w io.Writer) (segment.Summary, error) {
-		return segment.Seal(w, builders, segment.SealOptions{SortBy: p.Schema.SortBy})
+		summary, err := segment.Seal(w, builders, segment.SealOptions{SortBy: p.Schema.SortBy, Ranged: p.Tuning.Partitioning.Columns, Projections: projections})
+		summary.Shard = shard
+		return summary, err
 	})
 }
 
-// write puts a set of rows into as few files as the limits on rows and memory allow.
-func (p *Pipeline) write(ctx context.Context, chunk chrono.Interval, set rowSet, output Output) error {
+// write puts a set of rows into as few files as the limits on rows and memory allow. If they are sharded,
+// a column beyond the schema has their shards, in rising order.
+func (p *Pipeline) write(ctx context.Context, chunk chrono.Interval, set rowSet, sharded *segment.Shard, output Output) error {
 	builder := p.newBuilder()
+	var shard *segment.Shard // of the builder
 	flush := func() error {
 		full := builder
 		builder = p.newBuilder()
-		return p.writeFile(ctx, chunk, []*segment.Builder{full}, output)
+		return p.writeFile(ctx, chunk, []*segment.Builder{full}, shard, output)
 	}
 	err := set.each(func(a *vector.Arena, rolled vector.Batch) error {
 		batch := set.batchOf(a, rolled)
+		var numbers []int64
+		if sharded != nil {
+			numbers = rolled.Columns[len(set.schema)].Flatten(a).Longs[:rolled.Len]
+		}
 		for rows := allRows[:rolled.Len]; len(rows) > 0; {
-			if builder.Rows() == p.Tuning.MaxRowsPerSegment || builder.SizeBytes() > max(p.openBytesLimit(), fewestOpenBytes) {
+			endsShard := shard != nil && int64(shard.Number) != numbers[rows[0]]
+			if endsShard || builder.Rows() == p.Tuning.MaxRowsPerSegment || builder.SizeBytes() > max(p.openBytesLimit(), fewestOpenBytes) {
 				if err := flush(); err != nil {
 					return err
 				}
 			}
 			count := min(len(rows), p.Tuning.MaxRowsPerSegment-builder.Rows())
+			if sharded != nil {
+				shard = &segment.Shard{Columns: sharded.Columns, Count: sharded.Count, Number: int(numbers[rows[0]])}
+				count, _ = slices.BinarySearch(numbers[rows[0]:][:count], numbers[rows[0]]+1)
+			}
 			builder.AppendRows(batch, rows[:count])
 			rows = rows[count:]
 		}

@@ -17,11 +17,11 @@ import (
 // fewestOpenBytes is what a job holds whatever the budget says, or it could end up sealing row by row.
 const fewestOpenBytes = 4 << 20
 
-// openBytesLimit caps the builders that a job is filling. Rollup needs room for its groups besides.
+// openBytesLimit caps the builders that a job is filling. Rollup and partitioning need room besides.
 func (p *Pipeline) openBytesLimit() int64 {
 	const mostBytes = 384 << 20
 	limit := min(mostBytes, p.Budget.LimitBytes()/2)
-	if p.Schema.Rollup {
+	if p.Schema.Rollup || !p.Tuning.Partitioning.IsZero() {
 		limit /= 2
 	}
 	return limit
@@ -70,10 +70,11 @@ func newBatchSink(p *Pipeline, job Job) *batchSink {
 		open: map[chrono.Interval]*openChunk{}, hold: p.Budget.Hold(),
 	}
 	s.changed.L, s.maxRows, s.maxBytes = &s.mutex, p.Tuning.MaxRowsPerSegment, p.openBytesLimit()
-	if p.Schema.Rollup {
-		s.maxRows = spec.DefaultRowsPerSegment * 10 // the spec's limit is on rows after rollup
+	partitioned := !p.Tuning.Partitioning.IsZero()
+	if p.Schema.Rollup || partitioned {
+		s.maxRows = spec.DefaultRowsPerSegment * 10 // the spec's limit is on rows after rollup and placing
 	}
-	if p.Schema.Rollup && p.Tuning.PerfectRollup {
+	if p.Schema.Rollup && p.Tuning.PerfectRollup || partitioned {
 		s.spilled = newSpilledChunks(p)
 	}
 	return s

@@ -32,6 +32,8 @@ type Changes struct {
 	DimensionsSpec     map[string]any      `json:"dimensionsSpec,omitempty"`
 	Metrics            []json.RawMessage   `json:"metricsSpec,omitzero"`
 	Filter             json.RawMessage     `json:"filter,omitempty"`
+	Projections        []json.RawMessage   `json:"projections,omitzero"`
+	Partitioning       Partitioning        `json:"partitioning,omitzero"`
 }
 
 // Mark returns the changes as JSON, which is the same for the same changes.
@@ -45,6 +47,7 @@ func (c Changes) None() bool { return reflect.ValueOf(c).IsZero() }
 
 // Lossy reports whether some query could get another answer afterwards.
 func (c Changes) Lossy() bool {
+	c.Projections, c.Partitioning = nil, Partitioning{}
 	if c.SegmentGranularity = nil; c.QueryGranularity != nil && c.QueryGranularity.IsNone() {
 		c.QueryGranularity = nil
 	}
@@ -74,11 +77,9 @@ func ParseRewrite(data []byte) (Rewrite, error) {
 	granularities := j.GranularitySpec
 	r := Rewrite{Changes: Changes{
 		SegmentGranularity: cmp.Or(granularities.SegmentGranularity, j.SegmentGranularity), QueryGranularity: granularities.QueryGranularity,
-		Rollup: granularities.Rollup, Metrics: j.MetricsSpec,
+		Rollup: granularities.Rollup, Metrics: j.MetricsSpec, Projections: j.Projections,
 	}}
 	switch {
-	case len(j.Projections) > 0:
-		return r, unsupported("projections are not supported in a compaction")
 	case len(j.TransformSpec.Transforms)+len(j.TransformSpec.VirtualColumns) > 0:
 		return r, unsupported("a compaction's transformSpec takes only a filter")
 	case r.SegmentGranularity != nil && r.SegmentGranularity.IsNone():
@@ -96,6 +97,7 @@ func ParseRewrite(data []byte) (Rewrite, error) {
 		}
 	}
 	tuning, err := j.TuningConfig.resolve()
+	r.Partitioning = tuning.Partitioning
 	r.MaxRowsPerSegment = cmp.Or(tuning.MaxRowsPerSegment, int(min(j.rows(), 1<<30)))
 	return r, cmp.Or(err, dimensions.resolve(&r.Dimensions, false))
 }

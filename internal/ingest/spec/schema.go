@@ -23,6 +23,8 @@ type Schema struct {
 	Metrics    []json.RawMessage // native aggregators
 	Transforms []Transform
 	Filter     json.RawMessage // a native filter, or nil
+	// Projections are the declared rollups, as package projection reads them.
+	Projections []json.RawMessage
 
 	SegmentGranularity chrono.Granularity
 	QueryGranularity   chrono.Granularity
@@ -116,16 +118,13 @@ type granularityJSON struct {
 
 // resolve fills in the defaults. With guessing, the input format works out what the spec leaves unsaid.
 func (j *schemaJSON) resolve(guessing bool) (Schema, error) {
-	switch {
-	case present(j.Parser):
+	if present(j.Parser) {
 		return Schema{}, unsupported("dataSchema.parser is not supported: use timestampSpec, dimensionsSpec and ioConfig.inputFormat")
-	case len(j.Projections) > 0:
-		return Schema{}, unsupported("dataSchema.projections is not supported")
 	}
 	if err := CheckName("table name (dataSource)", j.DataSource); err != nil {
 		return Schema{}, err
 	}
-	s := Schema{Table: j.DataSource, Metrics: j.MetricsSpec, Transforms: j.TransformSpec.Transforms}
+	s := Schema{Table: j.DataSource, Metrics: j.MetricsSpec, Projections: j.Projections, Transforms: j.TransformSpec.Transforms}
 	if present(j.TransformSpec.Filter) {
 		s.Filter = j.TransformSpec.Filter
 	}

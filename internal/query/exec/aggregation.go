@@ -50,6 +50,11 @@ func (r *execution) newAggregation(node *plan.Aggregate) (_ *aggregation, err er
 }
 
 func (g *aggregation) run(open func() sink) error {
+	if projected, err := g.throughProjections(); err != nil {
+		return err
+	} else if projected != nil {
+		return projected.run(open)
+	}
 	keys, done := g.keysFor(g.node)
 	defer done()
 	pass := g.newPass(keys, 0, g.workers).newPartitioned()

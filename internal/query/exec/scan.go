@@ -33,6 +33,9 @@ type scan struct {
 	program *eval.Program
 	hints   []*scanHint
 
+	parts    []Part // those that projections do not stand in for
+	hasParts bool
+
 	conversions            conversions
 	totalRows              int
 	rowsTested, rowsPassed atomic.Int64
@@ -86,10 +89,10 @@ type scanPiece struct {
 
 func (s *scan) run(open func() sink) error {
 	within := eval.TimeBounds(s.node.Filter, s.columns[s.time])
-	parts, err := s.query.Storage.Parts(s.ctx, s.node.Table, within)
-	if err != nil {
+	if err := s.findParts(); err != nil {
 		return err
 	}
+	parts := s.parts
 	var pieces []scanPiece
 	var scanned []*scannedPart
 	blocks := 0
@@ -97,6 +100,9 @@ func (s *scan) run(open func() sink) error {
 		times := part.Reader.Times()
 		if part.Reader.Rows() == 0 || !times.Overlaps(within) {
 			continue
+		}
+		if s.node.Projections.Forced {
+			return errNoProjection
 		}
 		p := s.newPart(part, i)
 		for from := 0; from < p.blocks; from += pieceBlocks {

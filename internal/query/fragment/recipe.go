@@ -50,11 +50,12 @@ type Recipe struct {
 	Zone       string    `json:"zone,omitempty"`
 	NowMillis  int64     `json:"now"`
 	// Earlier counts the plans that a native query has run before this one.
-	Earlier                  int     `json:"earlier,omitempty"`
-	OuterLimit               *int64  `json:"outerLimit,omitempty"`
-	ApproximateCountDistinct bool    `json:"approximateCountDistinct,omitempty"`
-	KeepSketches             bool    `json:"keepSketches,omitempty"`
-	Tables                   []Table `json:"tables"`
+	Earlier                  int                   `json:"earlier,omitempty"`
+	OuterLimit               *int64                `json:"outerLimit,omitempty"`
+	ApproximateCountDistinct bool                  `json:"approximateCountDistinct,omitempty"`
+	Projections              plan.ProjectionChoice `json:"projections,omitzero"`
+	KeepSketches             bool                  `json:"keepSketches,omitempty"`
+	Tables                   []Table               `json:"tables"`
 }
 
 // Literal is a constant.
@@ -109,7 +110,7 @@ func (r *Recipe) plan(ctx context.Context, lookups map[string]map[string]string)
 	if err != nil {
 		return nil, err
 	}
-	return rewrite.Apply(again.made)
+	return rewrite.Apply(rewrite.ChooseProjections(again.made, r.Projections))
 }
 
 // replay implements native.Runner, as if no table had rows.

@@ -30,10 +30,22 @@ func (s spec) virtualColumn(scope Scope) *expr.Expr {
 	return s.bounded(read(s, scope))
 }
 
-// withVirtualColumns adds the columns that the spec lists. They may name each other, in any order.
+// VirtualColumns reads a list of virtual columns, and returns a scope that has them too. Errors start with place.
+func VirtualColumns(env *expr.Env, place string, text []byte, stored Scope) (Scope, error) {
+	s := readSpec(env, place, text)
+	scope, _ := s.virtualScope(stored)
+	return scope, s.err
+}
+
+// withVirtualColumns adds the columns that the spec lists.
 func (s spec) withVirtualColumns(rows relation) relation {
-	specs, values, stored := map[string]spec{}, map[string]*expr.Expr{}, rows.scope()
-	var scope Scope
+	_, added := s.virtualScope(rows.scope())
+	return rows.with(rows.node, added...)
+}
+
+// virtualScope lets the columns name each other, in any order.
+func (s spec) virtualScope(stored Scope) (scope Scope, added []named) {
+	specs, values := map[string]spec{}, map[string]*expr.Expr{}
 	scope = func(name string) *expr.Expr {
 		column, isVirtual := specs[name]
 		if !isVirtual {
@@ -55,11 +67,11 @@ func (s spec) withVirtualColumns(rows relation) relation {
 		specs[name] = column
 		return name
 	})
-	added := make([]named, len(names))
+	added = make([]named, len(names))
 	for i, name := range names {
 		added[i] = named{name, scope(name)}
 	}
-	return rows.with(rows.node, added...)
+	return scope, added
 }
 
 // expressionColumn takes outputType as Druid does: it settles only what the expression's own type leaves open.

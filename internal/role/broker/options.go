@@ -31,6 +31,7 @@ type Options struct {
 	outerLimit               int64
 	approximateCountDistinct bool
 	unnestMultiValues        bool
+	projections              plan.ProjectionChoice
 	keepSketches             bool
 	writing                  statement.Settings
 
@@ -49,8 +50,11 @@ func (b *Broker) commonOptions(c *contextReader) Options {
 	c.refuseFlag("bySegment", true, "use a segmentMetadata query, or sys.segments")
 	c.refuseFlag("realtimeSegmentsOnly", true, "filter on __time instead")
 	const longestMillis = math.MaxInt64 / int64(time.Millisecond)
-	useSegments, useResults := c.flag("useCache", true), c.flag("useResultLevelCache", true)
+	projections := plan.ProjectionChoice{None: c.flag("noProjections", false), Forced: c.flag("forceProjections", false), Only: c.text("useProjection")}
+	cached := projections == plan.ProjectionChoice{} // whoever chooses wants to see the effect
+	useSegments, useResults := c.flag("useCache", true) && cached, c.flag("useResultLevelCache", true) && cached
 	return Options{
+		projections:       projections,
 		Zone:              chrono.UTC,
 		queryID:           c.id("queryId"),
 		timeout:           time.Duration(min(c.count("timeout", b.config.Timeout.Milliseconds()), longestMillis)) * time.Millisecond,

@@ -20,7 +20,8 @@ func valueTest(root plan.Node, table string) segmentTest {
 	var scans []segmentTest
 	plan.Walk(root, func(node plan.Node) bool {
 		if scan, isScan := node.(*plan.Scan); isScan && scan.Table == table {
-			scans = append(scans, conditionTest(scan, scan.Filter, nil))
+			inRange, inShard := conditionTest(scan, scan.Filter, nil), shardTest(scan)
+			scans = append(scans, func(s *metadata.Segment) bool { return inRange(s) && inShard(s) })
 		}
 		return true
 	})

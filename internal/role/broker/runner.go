@@ -41,7 +41,11 @@ func (r *runner) optimize(node plan.Node) (plan.Node, error) {
 			return nil, err
 		}
 	}
-	return rewrite.Apply(node)
+	node, err := rewrite.Apply(node)
+	if err != nil {
+		return nil, err
+	}
+	return rewrite.ChooseProjections(node, r.options.projections), nil
 }
 
 func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profile, emit Emit) error {
@@ -62,7 +66,7 @@ func (r *runner) scope() string { return string(r.text.Language) + " " + r.optio
 func (r *runner) recipe() *fragment.Recipe {
 	recipe, o := r.text, r.options
 	recipe.Zone, recipe.NowMillis, recipe.ApproximateCountDistinct = o.Zone.String(), o.nowMillis, o.approximateCountDistinct
-	recipe.KeepSketches = o.keepSketches
+	recipe.KeepSketches, recipe.Projections = o.keepSketches, o.projections
 	if recipe.Language != fragment.Native && o.outerLimit != plan.NoLimit {
 		recipe.OuterLimit = &o.outerLimit
 	}

@@ -135,7 +135,10 @@ func (p *compactionPlanner) targetRows(s *metadata.Segment) int {
 }
 
 func (p *compactionPlanner) mergeChunk(segments []*metadata.Segment) {
-	if len(segments) < 2 {
+	// One job's partitions are as they were asked for, however small.
+	if len(segments) < 2 || !slices.ContainsFunc(segments, func(s *metadata.Segment) bool {
+		return s.Added != segments[0].Added || s.Made().Partitioning.IsZero()
+	}) {
 		return
 	}
 	quietMillis := slices.MaxFunc(segments, func(a, b *metadata.Segment) int { return cmp.Compare(a.Added, b.Added) }).AddedMillis + quietTime.Milliseconds()

@@ -101,3 +101,6 @@ func (r *reader) Column(path ...string) (segment.Column, error) {
 	}
 	return column, err
 }
+
+// Projections implements segment.Projected.
+func (r *reader) Projections() ([]segment.Projection, error) { return r.file.Load().Projections() }

@@ -95,7 +95,11 @@ func (c *compaction) batches(segments []*metadata.Segment) (batches []batch) {
 }
 
 func (c *compaction) alike(a, b *metadata.Segment) bool {
-	return a.Made().Merges(b.Made()) && c.filtered(a) == c.filtered(b)
+	one, other := a.Made(), b.Made()
+	if c.rewrite.Rollup != nil {
+		one.Rollup = other.Rollup
+	}
+	return one.Merges(other) && c.filtered(a) == c.filtered(b)
 }
 
 // filtered reports whether a segment has been through the filter. A second pass could find its columns gone.
@@ -151,6 +155,7 @@ func (c *compaction) ingestion(segments []*metadata.Segment) *metadata.Ingestion
 			made.Compaction = nil
 		}
 	}
+	keepLayout(&made, segments, r)
 	if made.Compaction == nil || !r.None() {
 		made.Compaction = mark
 	}
@@ -167,6 +172,24 @@ func (c *compaction) ingestion(segments []*metadata.Segment) *metadata.Ingestion
 	return &made
 }
 
+// keepLayout takes the partitioning and the projections from the rewrite, or else from the newest segment that has any.
+func keepLayout(made *metadata.Ingestion, segments []*metadata.Segment, r spec.Rewrite) {
+	for _, s := range slices.SortedStableFunc(slices.Values(segments), func(a, b *metadata.Segment) int { return cmp.Compare(a.Added, b.Added) }) {
+		if own := s.Made().Partitioning; !own.IsZero() {
+			made.Partitioning = own
+		}
+		if own := s.Made().Projections; len(own) > 0 {
+			made.Projections = own
+		}
+	}
+	if !r.Partitioning.IsZero() {
+		made.Partitioning = r.Partitioning
+	}
+	if r.Projections != nil {
+		made.Projections = r.Projections
+	}
+}
+
 func bitmapIndexes(dimensions []spec.Dimension) (names []string) {
 	for _, dimension := range dimensions {
 		if dimension.BitmapIndex {
@@ -180,7 +203,7 @@ func bitmapIndexes(dimensions []spec.Dimension) (names []string) {
 func (c *compaction) pipeline(b batch, readers []segment.Reader) (*pipeline.Pipeline, error) {
 	made := c.rows.ingestion
 	schema := spec.Schema{
-		Table: c.table.Name, Timestamp: storedTimes, SortBy: made.SortBy, Rollup: made.Rollup,
+		Table: c.table.Name, Timestamp: storedTimes, SortBy: made.SortBy, Rollup: made.Rollup, Projections: made.Projections,
 		SegmentGranularity: chrono.All, QueryGranularity: chrono.None,
 	}
 	if !c.filtered(b.segments[0]) {
@@ -200,7 +223,9 @@ func (c *compaction) pipeline(b batch, readers []segment.Reader) (*pipeline.Pipe
 	if err := c.addColumns(&schema, b.segments[0].Made().Metrics, readers); err != nil {
 		return nil, err
 	}
-	return c.compile(pipeline.Config{Schema: schema, Tuning: spec.Tuning{MaxRowsPerSegment: made.MaxRowsPerSegment, PerfectRollup: true}})
+	return c.compile(pipeline.Config{Schema: schema, Tuning: spec.Tuning{
+		MaxRowsPerSegment: made.MaxRowsPerSegment, PerfectRollup: true, Partitioning: made.Partitioning,
+	}})
 }
 
 func (c *compaction) compile(config pipeline.Config) (*pipeline.Pipeline, error) {

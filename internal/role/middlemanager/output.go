@@ -33,6 +33,7 @@ func ingestionOf(config pipeline.Config) *metadata.Ingestion {
 	ingestion := &metadata.Ingestion{
 		Metrics: schema.Metrics, TimeFormat: schema.Timestamp.Format, QueryGranularity: schema.QueryGranularity, Rollup: schema.Rollup,
 		SortBy: schema.SortBy, BitmapIndexes: bitmapIndexes(schema.Dimensions), MaxRowsPerSegment: config.Tuning.MaxRowsPerSegment,
+		Partitioning: config.Tuning.Partitioning, Projections: schema.Projections,
 	}
 	if len(schema.Timestamp.Columns) == 1 {
 		ingestion.TimeColumn = schema.Timestamp.Columns[0]
