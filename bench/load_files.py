@@ -66,7 +66,7 @@ def best_of(rounds: int, server: int, load: Callable[[], int], rows: int) -> tup
 
 def load_ogham(binary: Path, url: str, file: Path) -> int:
     table = f"t{time.time_ns()}"
-    subprocess.run([binary, "load", file, "--table", table, "--server", url], check=True, capture_output=True)
+    subprocess.run([binary, "load", file, "--table", table, "--url", url], check=True, capture_output=True)
     return Client(url).sql(f"SELECT COUNT(*) FROM {table}")[0][0]
 
 
