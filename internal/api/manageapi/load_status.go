@@ -30,11 +30,14 @@ func (a *API) datasourceLoadStatus(w http.ResponseWriter, r *api.Request) error 
 // gives the number that are not, or for each tier the number of replicas that its servers could hold and lack.
 func (a *API) loadStatus(r *api.Request, tables []*metadata.Table, interval chrono.Interval) any {
 	servers, byTier, byTable := map[string]int{}, map[string]map[string]int{}, object{}
-	a.Inventory.Each(func(server *inventory.Inventory) {
-		servers[server.TierName()]++
-		byTier[server.TierName()] = map[string]int{}
-	})
 	snapshot, nowMillis := a.Catalog.Snapshot(), a.Catalog.Now().UnixMilli()
+	leaving := coordinator.SettingsOf(snapshot).DecommissioningNodes
+	a.Inventory.Each(func(server *inventory.Inventory) {
+		if !slices.Contains(leaving, server.Address) {
+			servers[server.TierName()]++
+			byTier[server.TierName()] = map[string]int{}
+		}
+	})
 	for _, t := range tables {
 		policy, wanted, missing := coordinator.PolicyOf(snapshot, t, nowMillis), 0, 0
 		for _, s := range t.Segments {

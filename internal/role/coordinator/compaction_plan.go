@@ -59,13 +59,13 @@ type compactionPlanner struct {
 
 func planCompaction(table *metadata.Table, config CompactionConfig, nowMillis int64) CompactionPlan {
 	p := &compactionPlanner{table: table, config: config, nowMillis: nowMillis}
-	latest := int64(chrono.MinMillis)
+	latest := chrono.MinMillis
 	for _, s := range table.Segments {
 		if s.Chunk.Start <= nowMillis { // one stray time in the future must not make the present look old
 			latest = max(latest, min(s.Chunk.End, max(s.Summary.Times.End, nowMillis)))
 		}
 	}
-	mergeBefore, changeBefore := int64(chrono.MaxMillis), latest-chrono.Day
+	mergeBefore, changeBefore := chrono.MaxMillis, latest-chrono.Day
 	if offset := config.SkipOffsetFromLatest; offset != nil && offset.IsZero() {
 		changeBefore = chrono.MaxMillis
 	} else if offset != nil {

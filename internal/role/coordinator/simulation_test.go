@@ -219,9 +219,28 @@ func (s *simulation) check(tier string, replicas, racks int) {
 
 const twoReplicas = `[{"type": "loadForever"}]`
 
-// grow fills a cluster, adds a server and loses one.
-func (s *simulation) grow(servers, segments int) (share, moved int) {
-	s.add(servers, 5, discovery.Server{CacheBytes: 4 << 40})
+// deal gives each segment two replicas, sparing the many rounds that the throttles would take.
+func (s *simulation) deal() {
+	orders, next := make([]serving.Order, len(s.servers)), 0
+	for _, table := range s.tables {
+		for _, segment := range table.segments {
+			for range 2 {
+				orders[next].Load, next = append(orders[next].Load, serving.StoredOf(segment)), (next+1)%len(orders)
+			}
+		}
+	}
+	for i, server := range s.servers {
+		orders[i].After = server.ledger.Since(serving.Cursor{}).Cursor.OrderMark
+		s.deliver(server, orders[i])
+		for !s.work(server) {
+			continue
+		}
+	}
+}
+
+// grow lets a cluster come to rest, adds a server and loses one.
+func (s *simulation) grow(segments int) (share, moved int) {
+	servers := len(s.servers)
 	s.settle()
 	s.check(discovery.DefaultTier, 2, 2)
 
@@ -242,13 +261,18 @@ func (s *simulation) grow(servers, segments int) (share, moved int) {
 }
 
 func TestAClusterGrows(t *testing.T) {
-	newSimulation(t, 5, 2000, twoReplicas).grow(40, 10_000)
+	s := newSimulation(t, 5, 2000, twoReplicas)
+	s.add(40, 5, discovery.Server{CacheBytes: 4 << 40})
+	s.grow(10_000)
 }
 
 func BenchmarkAThousandServers(b *testing.B) {
 	for b.Loop() {
 		s := newSimulation(b, 100, 10_000, twoReplicas)
-		share, moved := s.grow(1000, 1_000_000)
+		s.add(1000, 5, discovery.Server{CacheBytes: 4 << 40})
+		s.deal()
+		share, moved := s.grow(1_000_000)
+		b.ReportMetric(float64(s.now), "rounds")
 		b.ReportMetric(s.longestRound.Seconds(), "s/longest-round")
 		b.ReportMetric(float64(moved)/float64(share), "moved/share")
 	}

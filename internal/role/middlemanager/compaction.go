@@ -110,23 +110,25 @@ func (c *compaction) filtered(s *metadata.Segment) bool {
 }
 
 func (c *compaction) merge(ctx context.Context, b batch) error {
-	stored := &storedRows{historicals: c.manager.config.Historicals}
-	defer stored.release()
+	servers, err := c.manager.config.Historicals.All()
+	if err != nil {
+		return err
+	}
+	loan, err := servers[0].Client.Lend(ctx, b.segments) // in one loan, they are fetched side by side
+	if err != nil {
+		return err
+	}
+	defer loan.Release()
 	var (
-		inputs  []source.Input
-		readers []segment.Reader
-		rows    int64
+		inputs []source.Input
+		rows   int64
 	)
-	for _, s := range b.segments {
-		reader, err := stored.open(ctx, s)
-		if err != nil {
-			return err
-		}
-		inputs = append(inputs, source.Input{Name: "table " + c.table.Name, Segment: source.Segment{Reader: reader, Visible: s.Visible}})
-		readers, rows = append(readers, reader), rows+s.Rows
+	for i, s := range b.segments {
+		inputs = append(inputs, source.Input{Name: "table " + c.table.Name, Segment: source.Segment{Reader: loan.Readers[i], Visible: s.Visible}})
+		rows += s.Rows
 	}
 	c.rows.ingestion = c.ingestion(b.segments)
-	p, err := c.pipeline(b, readers)
+	p, err := c.pipeline(b, loan.Readers)
 	if err != nil {
 		return err
 	}
