@@ -146,6 +146,18 @@ test('scrolls 100,000 rows, and runs native queries', async () => {
   await page.getByRole('cell', { name: String(edits.length + 1), exact: true }).waitFor();
 });
 
+test('cancels a query from the Cluster page', async () => {
+  await runQuery('SELECT MAX(a.added * b.added + c.added) FROM wikipedia AS a, wikipedia AS b, wikipedia AS c');
+  await click('Cluster', 'link');
+  await see('SELECT MAX(a.added');
+  await click('Cancel');
+  await answer('Cancel query');
+  await see('No query is running');
+  await click('Query', 'link');
+  await see(/cancel/i, page.getByRole('alert'));
+  expectRefusals(500);
+});
+
 test('asks about an ambiguous file, and rolls it up', async () => {
   await page.goto('/#/load');
   await chooseFile('sales.csv', 'date;shop;sold\n01/02/2024;Cork;3\n01/02/2024;Cork;4\n02/02/2024;Sligo;5\n');
@@ -161,19 +173,24 @@ test('asks about an ambiguous file, and rolls it up', async () => {
   expectRefusals(400);
 });
 
-test('loads from a URL, and shows its rejects', async (t) => {
-  const host = await serve(t, (_, reply) => reply.end('{"time": "2024-05-01T00:00:00Z", "n": 1}\n{"time": "2024-05-02T00:00:00Z", "n": }\n'));
+test('loads from a URL, and replays a reject', async (t) => {
+  const host = await serve(t, (_, reply) => reply.end('{"time": "2024-05-01T00:00:00Z", "n": 1}\n{"time": "soon", "timestamp": "2024-05-02", "n": 2}\n'));
   await page.goto('/#/load/url');
   await page.getByLabel('URL').fill(`http://${host}/visits.json`);
   await click('Preview rows');
+  await page.getByRole('combobox', { name: 'Time column' }).selectOption('time');
   await see('1 record in the preview cannot be stored');
   await page.getByLabel('Set bad rows aside').check();
   await click('Load');
   await see('Loaded 1 row into visits');
-  await click('1 record', 'link');
-  await see('"n": }', page.getByRole('table', { name: 'Rows' }));
-  await page.goto('/');
+  await click('Home', 'link');
   await see('1 record for visits could not be stored');
+  await click('Look', 'link');
+  await see('"n": 2}', page.getByRole('table', { name: 'Rows' }));
+  await click('Replay…');
+  await answer('Replay');
+  await see('No rejects');
+  assert.deepEqual(await rowsOf('SELECT SUM(n) FROM visits'), [[3]]);
 });
 
 async function startReading(brokers, topic) {
@@ -256,6 +273,7 @@ test('adds a lookup', async () => {
 
 test('opens every page on a narrow screen', async () => {
   await page.setViewportSize({ width: 390, height: 780 });
+  await page.reload(); // forgets the cancelled query's error
   const tabs = ['columns', 'segments', 'retention', 'compaction', 'rejects'].map((tab) => `tables/wikipedia?tab=${tab}`);
   for (const address of ['home', 'explore', 'query', 'dashboards', 'dashboards/.ogham', 'load', 'tables', ...tabs, 'lookups', 'ingestion', 'cluster']) {
     await page.goto(`/#/${address}`);

@@ -45,9 +45,11 @@ export function steps({ from, to }, grain) {
   return starts;
 }
 
-/** @param {Intl.DateTimeFormatOptions} options */
-const inUtc = (options) => new Intl.DateTimeFormat('en-GB', { timeZone: 'UTC', ...options }).format;
-const dayOfYear = inUtc({ day: 'numeric', month: 'short' }), monthOfYear = inUtc({ month: 'short' });
+/** @param {number} time */
+const monthOfYear = (time) => new Date(time).toUTCString().slice(8, 11);
+
+/** @param {number} time */
+const dayOfYear = (time) => `${new Date(time).getUTCDate()} ${monthOfYear(time)}`;
 
 /** @param {number} time */
 const clock = (time) => new Date(time).toISOString().slice(-13, time % minute ? -5 : -8);

@@ -3,7 +3,7 @@
 import { get } from '../lib/api.js';
 import { count, duration } from '../lib/format.js';
 import { href } from '../lib/location.js';
-import { indexer } from '../lib/paths.js';
+import { coordinator, indexer } from '../lib/paths.js';
 import { records } from '../lib/query.js';
 import { sql } from '../lib/sql.js';
 import { day, minute } from '../lib/time.js';
@@ -39,6 +39,10 @@ const rejects = async (signal) => (await records(sql`SELECT datasource, COUNT(*)
   concern('warn', `${count(n, 'record')} for ${datasource} could not be stored whole in the last day.`, href('tables', datasource, { tab: 'rejects' })));
 
 /** @type {Check} */
+const lookups = async (signal) => Object.values(await get(`${coordinator}/lookups/status`, signal)).flatMap((named) => Object.entries(named))
+  .flatMap(([name, { error }]) => (error ? concern('warn', `The lookup ${name} cannot be refreshed, so its last good copy is used: ${error}`, href('lookups')) : []));
+
+/** @type {Check} */
 async function servers(signal) {
   const all = await records(sql`SELECT server, server_type, curr_size, max_size FROM sys.servers`, signal);
   return [
@@ -51,7 +55,7 @@ async function servers(signal) {
 
 /** The gravest first. A check that cannot be made is itself a concern. @param {AbortSignal} signal */
 export async function concerns(signal) {
-  const found = await Promise.all(Object.entries({ servers, streams, tasks, rejects }).map(([subject, check]) =>
+  const found = await Promise.all(Object.entries({ servers, streams, tasks, rejects, lookups }).map(([subject, check]) =>
     check(signal).catch((error) => concern('bad', `Cannot check the ${subject}: ${error.message}`, href('cluster')))));
   return found.flat().sort((a, b) => a.tone.localeCompare(b.tone));
 }

@@ -5,14 +5,14 @@ import { parseJson, toJson } from '../lib/json.js';
 import { href } from '../lib/location.js';
 import { coordinator } from '../lib/paths.js';
 import { firstRowsSql } from '../lib/schema.js';
-import { button, field, iconButton, input, linkButton, pageHeader, select } from '../ui/controls.js';
+import { badge, button, field, iconButton, input, linkButton, pageHeader, select } from '../ui/controls.js';
 import { ask, confirm } from '../ui/dialog.js';
 import { editor } from '../ui/editor.js';
 import { menu } from '../ui/popover.js';
 import { empty, region } from '../ui/states.js';
 import { table } from '../ui/table.js';
 
-/** @typedef {{tier: string, name: string, version?: string, factory: any}} Lookup */
+/** @typedef {{tier: string, name: string, version: string, factory: any, status: {entries?: number, error?: string}}} Lookup */
 
 const config = `${coordinator}/lookups/config`;
 
@@ -33,14 +33,17 @@ const examples = {
 };
 
 /** @param {AbortSignal} signal @returns {Promise<Lookup[]>} */
-const listLookups = async (signal) => Object.entries(await get(`${config}/all`, signal)).flatMap(([tier, named]) =>
-  Object.entries(named).map(([name, spec]) => ({ tier, name, version: spec.version, factory: spec.lookupExtractorFactory })));
+async function listLookups(signal) {
+  const [tiers, statuses] = await Promise.all([get(`${config}/all`, signal), get(`${coordinator}/lookups/status`, signal)]);
+  return Object.entries(tiers).flatMap(([tier, named]) => Object.entries(named).map(([name, spec]) =>
+    ({ tier, name, version: spec.version, factory: spec.lookupExtractorFactory, status: statuses[tier]?.[name] ?? {} })));
+}
 
 /** A changed lookup needs a version that sorts later. @param {string} [old] */
 const nextVersion = (old = '') => (new Date().toISOString() > old ? new Date().toISOString() : `${old}.1`);
 
 /** @param {Lookup} lookup */
-const sourceOf = ({ factory: { map, extractionNamespace: from, type } }) => (map ? count(Object.keys(map).length, 'entry') : from?.uri ?? from?.uriPrefix ?? from?.table ?? type);
+const sourceOf = ({ factory: { map, extractionNamespace: from, kafkaTopic } }) => (map ? 'Typed here' : from?.uri ?? from?.uriPrefix ?? from?.table ?? kafkaTopic);
 
 /** @param {import('../lib/location.js').Visit} visit */
 export default function lookups({ root, signal }) {
@@ -69,7 +72,8 @@ export default function lookups({ root, signal }) {
   const list = region(signal, listLookups, (all) => (all.length ? h('div', 'card', table(all, [
     ['Lookup', (lookup) => h('b', null, lookup.name)],
     ['Source', (lookup) => h('span', 'clip', sourceOf(lookup))],
-    ['Version', (lookup) => h('span', 'muted', lookup.version)],
+    ['State', ({ status }) => (status.error ? [badge('Out of date', 'warn'), ' ', h('small', null, status.error)] : badge('Loaded', 'good')), 'prose'],
+    ['Size', ({ status, factory }) => count(status.entries ?? Object.keys(factory.map ?? {}).length, 'entry'), 'number'],
     ['', (lookup) => [
       linkButton('Query', href('query', '', { sql: firstRowsSql({ schema: 'lookup', name: lookup.name }) }), { look: 'quiet', icon: 'query' }),
       iconButton('more', `More for ${lookup.name}`, (anchor) => menu(anchor, [{ text: 'Edit…', act: () => edit(lookup) }, { text: 'Delete…', danger: true, act: () => erase(lookup) }])),

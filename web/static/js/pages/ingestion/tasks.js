@@ -41,6 +41,6 @@ export function tasks(signal) {
     ['Took', (task) => (task.duration < 0 ? '–' : duration(task.duration)), 'number'],
     ['Submitted', (task) => ago(task.createdTime), 'number'],
     ['', (task) => task.status === 'RUNNING' && button('Stop', () => stop(task.id), { look: 'quiet' }), 'actions'],
-  ]) : empty('clock', 'No tasks in the last 7 days', 'Loads from URLs and buckets, submitted specs and compactions are listed here.')), 3000);
+  ]) : empty('clock', 'No tasks in the last 7 days', 'Loads from URLs and buckets, and submitted specs, are listed here.')), 3000);
   return view;
 }
