@@ -32,7 +32,8 @@ type Cluster interface {
 	// Admit reports whether a request comes from one of them.
 	Admit(http.ResponseWriter, *http.Request) bool
 	// Locate returns the way to the server that answers for a role, or nil if this one does.
-	Locate(context.Context, discovery.Role) (http.RoundTripper, error)
+	// Where several could, requests with the same affinity get the same one, unless that is empty.
+	Locate(ctx context.Context, role discovery.Role, affinity string) (http.RoundTripper, error)
 }
 
 func roleByPath(pattern string) discovery.Role {
@@ -60,19 +61,23 @@ func (rt *Router) admit(w http.ResponseWriter, r *http.Request, needed Access) (
 }
 
 // passOn has another server answer, unless this one should. A request is passed on at most once.
-func (rt *Router) passOn(role discovery.Role, w http.ResponseWriter, r *Request, passedOn bool) (elsewhere bool, err error) {
+func (rt *Router) passOn(route Route, w http.ResponseWriter, r *Request, passedOn bool) (elsewhere bool, err error) {
+	role, affinity := route.On, ""
 	if rt.Cluster == nil || role == Here {
 		return false, nil
 	}
+	if route.Sticky {
+		affinity = string(r.Principal.Tenant) + "/" + r.Principal.Name
+	}
 	for deadline := time.Now().Add(leaderPatience); ; {
-		server, err := rt.Cluster.Locate(r.Context(), role)
+		server, err := rt.Cluster.Locate(r.Context(), role, affinity)
 		switch {
 		case err == nil && server == nil:
 			return false, nil
 		case err == nil && passedOn:
 			err = errs.New(errs.Unavailable, "this server does not answer for the %s; try again", role)
 		case err == nil:
-			if err = rt.relay(server, w, r); !errors.Is(err, rpc.ErrNotSent) {
+			if err = rt.relay(route, server, w, r); !errors.Is(err, rpc.ErrNotSent) {
 				return true, err
 			}
 		}
@@ -87,7 +92,7 @@ func (rt *Router) passOn(role discovery.Role, w http.ResponseWriter, r *Request,
 	}
 }
 
-func (rt *Router) relay(server http.RoundTripper, w http.ResponseWriter, r *Request) (failure error) {
+func (rt *Router) relay(route Route, server http.RoundTripper, w http.ResponseWriter, r *Request) (failure error) {
 	principal, err := json.Marshal(r.Principal)
 	if err != nil {
 		return err
@@ -101,6 +106,9 @@ func (rt *Router) relay(server http.RoundTripper, w http.ResponseWriter, r *Requ
 			p.Out.Header.Set(principalHeader, string(principal))
 		},
 		ModifyResponse: func(reply *http.Response) error {
+			if route.Refuse != nil && reply.StatusCode == http.StatusServiceUnavailable {
+				return errs.New(errs.Unavailable, "the %s is not available; try again", route.On)
+			}
 			for name := range w.Header() {
 				reply.Header.Del(name)
 			}

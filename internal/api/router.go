@@ -80,6 +80,10 @@ type Route struct {
 	// /druid/indexer is the leading overlord's, /druid/coordinator the leading coordinator's, /druid/v2 any
 	// broker's, and all else is answered Here.
 	On discovery.Role
+	// Sticky passes all of a principal's requests to one server, for an endpoint that keeps state between them.
+	Sticky bool
+	// Refuse, if set, sends failures in place of Druid's shape, and of another server's 503.
+	Refuse func(http.ResponseWriter, error)
 }
 
 // Router sends requests to their routes.
@@ -129,7 +133,7 @@ func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	reply, request := &watchedWriter{ResponseWriter: w}, &Request{Request: r, Principal: principal}
-	elsewhere, err := rt.passOn(route.On, reply, request, passedOn)
+	elsewhere, err := rt.passOn(route, reply, request, passedOn)
 	if !elsewhere {
 		if route.MaxBodyBytes != Streamed {
 			r.Body = http.MaxBytesReader(w, r.Body, route.MaxBodyBytes)
@@ -144,6 +148,10 @@ func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	}
 	if reply.begun {
 		panic(http.ErrAbortHandler)
+	}
+	if route.Refuse != nil {
+		route.Refuse(w, err)
+		return
 	}
 	WriteError(w, err)
 }

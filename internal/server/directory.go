@@ -30,9 +30,9 @@ func (d directory) Admit(w http.ResponseWriter, r *http.Request) bool {
 	return d.server.calls.Admit(w, r)
 }
 
-func (d directory) Locate(ctx context.Context, role discovery.Role) (http.RoundTripper, error) {
+func (d directory) Locate(ctx context.Context, role discovery.Role, affinity string) (http.RoundTripper, error) {
 	if role != discovery.Overlord && role != discovery.Coordinator {
-		return d.anyMember(role)
+		return d.anyMember(role, affinity)
 	}
 	leader, err := d.byRole[role].Leader()
 	if err != nil || leader.Client != nil {
@@ -45,13 +45,16 @@ func (d directory) Locate(ctx context.Context, role discovery.Role) (http.RoundT
 	return nil, nil
 }
 
-func (d directory) anyMember(role discovery.Role) (http.RoundTripper, error) {
+func (d directory) anyMember(role discovery.Role, affinity string) (http.RoundTripper, error) {
 	if d.server.has(role) {
 		return nil, nil
 	}
 	members, err := d.byRole[role].All()
 	if err != nil {
 		return nil, err
+	}
+	if affinity != "" {
+		return peers.Choose(members, affinity).Client, nil
 	}
 	return members[rand.N(len(members))].Client, nil
 }

@@ -14,6 +14,7 @@ func (s *Server) router() *api.Router {
 	directory := s.newDirectory()
 	router.Cluster = directory
 	queries := queryapi.New(s.broker, s.statementTasks())
+	queries.CancelElsewhere = s.shareCancellations()
 	manage := &manageapi.API{
 		StatementPayload: queries.TaskPayload, StatementReports: queries.TaskReports,
 		Address: s.address, Roles: s.config.Roles, Leader: directory.leader, MemoryBytes: s.config.MemoryBytes, Catalog: s.catalog,

@@ -40,7 +40,7 @@ func New(b *broker.Broker) *API {
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
 	return []api.Route{
-		{Pattern: "POST /druid/v2/sql/avatica", Access: api.Read, Handle: a.serve},
+		{Pattern: "POST /druid/v2/sql/avatica", Access: api.Read, Handle: a.serve, Sticky: true, Refuse: refuse},
 		{Pattern: "POST /druid/v2/sql/avatica-protobuf", Access: api.Read, Handle: refuseProtobuf},
 	}
 }
@@ -86,10 +86,15 @@ func (a *API) serve(w http.ResponseWriter, r *api.Request) error {
 		reply, err = a.answer(r.Context(), broker.Caller{Tenant: r.Principal.Tenant, Name: r.Principal.Name}, &call)
 	}
 	if err != nil {
-		// The driver reads the body of no other failure, and retries a 503 at once and for ever.
-		return api.WriteJSON(w, http.StatusInternalServerError, errorReply(err))
+		refuse(w, err)
+		return nil
 	}
 	return api.WriteJSON(w, http.StatusOK, reply)
+}
+
+// refuse always sends 500: the driver reads the body of no other failure, and retries a 503 at once and for ever.
+func refuse(w http.ResponseWriter, err error) {
+	_ = api.WriteJSON(w, http.StatusInternalServerError, errorReply(err)) // fails only if the client has gone
 }
 
 func (a *API) answer(ctx context.Context, caller broker.Caller, call *request) (object, error) {

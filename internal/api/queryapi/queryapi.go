@@ -2,17 +2,21 @@
 package queryapi
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/role/broker"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // API holds what the handlers need.
 type API struct {
 	broker *broker.Broker
 	tasks  Tasks
+	// CancelElsewhere, if set, has the other brokers cancel a query, and reports whether any was running it.
+	CancelElsewhere func(ctx context.Context, tenant metadata.Tenant, id string) (bool, error)
 }
 
 // New returns the endpoints of a broker.
@@ -65,8 +69,23 @@ func (a *API) native(w http.ResponseWriter, r *api.Request) error {
 	return out.end(query.Run(out))
 }
 
+// cancel fails only if the query was not found and some broker could not be asked.
+func (a *API) cancel(r *api.Request) (found bool, err error) {
+	tenant, id := r.Principal.Tenant, r.PathValue("id")
+	here := a.broker.Cancel(tenant, id)
+	if a.CancelElsewhere != nil {
+		found, err = a.CancelElsewhere(r.Context(), tenant, id)
+	}
+	if here || found {
+		return true, nil
+	}
+	return false, err
+}
+
 func (a *API) cancelSQL(w http.ResponseWriter, r *api.Request) error {
-	if !a.broker.Cancel(r.Principal.Tenant, r.PathValue("id")) {
+	if found, err := a.cancel(r); err != nil {
+		return err
+	} else if !found {
 		return errs.New(errs.NotFound, "no query with the id [%s] is running", r.PathValue("id"))
 	}
 	w.WriteHeader(http.StatusAccepted)
@@ -75,7 +94,9 @@ func (a *API) cancelSQL(w http.ResponseWriter, r *api.Request) error {
 
 // cancelNative accepts an unknown id, as Druid does.
 func (a *API) cancelNative(w http.ResponseWriter, r *api.Request) error {
-	a.broker.Cancel(r.Principal.Tenant, r.PathValue("id"))
+	if _, err := a.cancel(r); err != nil {
+		return err
+	}
 	w.WriteHeader(http.StatusAccepted)
 	return nil
 }
