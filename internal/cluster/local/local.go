@@ -29,6 +29,8 @@ type Config struct {
 	Counts     map[discovery.Role]int
 	BrokerPort int      // of the first broker; zero picks a free one, as for all other processes
 	Flags      []string // of "ogham serve", for every process
+	// Prepare, if set, may change each process before it first starts.
+	Prepare func(*Process)
 
 	CatalogURL  string
 	ZooKeeper   string
@@ -78,8 +80,12 @@ func plan(config Config) (*Cluster, error) {
 			}
 			defer held.Close()
 			name := fmt.Sprintf("%s-%d", strings.ToLower(string(role)), n)
-			process := &Process{Name: name, Role: role, Address: held.Addr().String(), Dir: filepath.Join(config.Dir, name), Program: config.Program, environment: environment}
-			process.args = append([]string{"serve", "--roles", string(role), "--listen", process.Address, "--data", process.Dir}, config.Flags...)
+			process := &Process{Name: name, Role: role, Address: held.Addr().String(), Dir: filepath.Join(config.Dir, name), environment: environment}
+			process.Command = []string{config.Program, "serve", "--roles", string(role)}
+			process.Flags = append([]string{"--listen", process.Address, "--data", process.Dir}, config.Flags...)
+			if config.Prepare != nil {
+				config.Prepare(process)
+			}
 			cluster.Processes = append(cluster.Processes, process)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -26,10 +27,11 @@ type Process struct {
 	Role    discovery.Role
 	Address string
 	Dir     string // its data folder
-	Program string // may be changed before a restart, to try an upgrade
+	// These may be changed before a restart, to try an upgrade.
+	Command, Flags []string
 
-	args, environment []string
-	run               *run // the latest; nil before the first
+	environment []string
+	run         *run // the latest; nil before the first
 }
 
 type run struct {
@@ -89,7 +91,7 @@ func (p *Process) spawn() error {
 		return err
 	}
 	defer log.Close()
-	command := exec.Command(p.Program, p.args...)
+	command := exec.Command(p.Command[0], slices.Concat(p.Command[1:], p.Flags)...)
 	command.Env, command.Stdout, command.Stderr, command.SysProcAttr = p.environment, log, log, attributes()
 	if err := command.Start(); err != nil {
 		return err

@@ -1,0 +1,166 @@
+//go:build unix
+
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/local"
+)
+
+// outage is how long a service stays away: longer than a ZooKeeper session.
+const outage = 8 * time.Second
+
+// A fault breaks something and mends it. It returns the brokers whose queries may have failed meanwhile.
+type fault struct {
+	name   string
+	strike func(*traffic) (excused []*local.Process)
+}
+
+// chooseFaults returns every fault in a full run, and one of each kind in a quick one.
+func (c *cluster) chooseFaults() (faults []fault) {
+	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("OGHAM_TEST_SEED"), "1"), 10, 64)
+	c.check(err)
+	c.Logf("OGHAM_TEST_SEED=%d", seed)
+	random := rand.New(rand.NewPCG(seed, 0))
+	some := func(roles ...discovery.Role) []discovery.Role {
+		if isFull() {
+			return discovery.Roles
+		}
+		return roles[random.IntN(len(roles)):][:1]
+	}
+	for _, role := range some(discovery.MiddleManager, discovery.Historical) {
+		faults = append(faults, kill(role, random.IntN(2)))
+	}
+	for _, role := range some(discovery.Overlord) {
+		faults = append(faults, pause(role, random.IntN(2)))
+	}
+	for _, role := range some(discovery.Roles...) {
+		faults = append(faults, upgrade(role))
+	}
+	faults = append(faults, away("zookeeper"), away("postgres"), away("s3"),
+		fault{"wipe the historicals", wipeHistoricals}, fault{"kill all masters", killMasters})
+	if isFull() {
+		faults = append(faults, fault{"kill both middle managers", killMiddleManagers}, fault{"lose a middle manager and postgres", killWithoutCatalog})
+	}
+	random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+	return faults
+}
+
+// victim is a role's leader if it has one, and otherwise its nth process.
+func (t *traffic) victim(role discovery.Role, n int) *local.Process {
+	if role == discovery.Overlord || role == discovery.Coordinator {
+		return t.leader(role)
+	}
+	return t.Of(role)[n]
+}
+
+// awaitLoss waits until the others have given a process up, and ingestion goes on without it. It returns a live broker.
+func (t *traffic) awaitLoss(lost *local.Process) *local.Process {
+	broker := t.brokers[slices.IndexFunc(t.brokers, func(p *local.Process) bool { return p != lost })]
+	t.awaitMembers(broker, len(t.Processes)-1)
+	t.awaitIngestion()
+	return broker
+}
+
+func kill(role discovery.Role, n int) fault {
+	return fault{fmt.Sprint("kill ", role), func(t *traffic) []*local.Process {
+		victim := t.victim(role, n)
+		victim.Kill()
+		t.awaitLoss(victim)
+		t.start(victim)
+		return []*local.Process{victim}
+	}}
+}
+
+func pause(role discovery.Role, n int) fault {
+	return fault{fmt.Sprint("pause ", role), func(t *traffic) []*local.Process {
+		victim := t.victim(role, n)
+		t.check(victim.Pause())
+		var waiting sync.WaitGroup
+		defer waiting.Wait()
+		if role == discovery.Overlord { // it wakes to work that only a leader may do, and may refuse it or pass it on
+			waiting.Go(func() { _, _, _ = t.call(victim, "POST /druid/indexer/v1/task", smallTask) })
+		}
+		broker := t.awaitLoss(victim)
+		t.check(t.expect(broker, "POST /druid/indexer/v1/task", smallTask, 200, "task"))
+		t.check(victim.Resume())
+		return []*local.Process{victim}
+	}}
+}
+
+const smallTask = `{"type": "index_parallel", "spec": {
+	"dataSchema": {"dataSource": "loaded", "timestampSpec": {"column": "t"}, "dimensionsSpec": {"dimensions": ["k"]}},
+	"ioConfig": {"inputSource": {"type": "inline", "data": "{\"t\": \"2024-01-01\", \"k\": \"a\"}"}, "inputFormat": {"type": "json"}}}}`
+
+// upgrade restarts a role's processes one after the other, as the role's own program.
+func upgrade(role discovery.Role) fault {
+	return fault{fmt.Sprint("upgrade ", role), func(t *traffic) []*local.Process {
+		for _, p := range t.Of(role) {
+			p.Command = []string{program(string(role))}
+			t.check(p.Restart(t.Context()))
+			t.awaitIngestion()
+		}
+		return t.Of(role)
+	}}
+}
+
+func away(service string) fault {
+	return fault{"stop " + service, func(t *traffic) []*local.Process {
+		t.service("stop", service)
+		defer t.service("start", service)
+		time.Sleep(outage)
+		t.awaitIngestion()
+		if service == "s3" { // the newest segment may not be cached yet
+			return t.brokers
+		}
+		return nil
+	}}
+}
+
+func wipeHistoricals(t *traffic) []*local.Process {
+	for _, p := range t.Of(discovery.Historical) {
+		p.Kill()
+		t.check(os.RemoveAll(p.Dir))
+	}
+	t.start(t.Of(discovery.Historical)...)
+	return nil
+}
+
+func killMasters(t *traffic) []*local.Process {
+	masters := slices.Concat(t.Of(discovery.Overlord), t.Of(discovery.Coordinator))
+	for _, p := range masters {
+		p.Kill()
+	}
+	t.awaitMembers(t.front(), len(t.Processes)-len(masters))
+	t.awaitIngestion()
+	t.start(masters...)
+	return nil
+}
+
+func killMiddleManagers(t *traffic) []*local.Process {
+	for _, p := range t.Of(discovery.MiddleManager) {
+		p.Kill()
+	}
+	t.start(t.Of(discovery.MiddleManager)...)
+	return nil
+}
+
+func killWithoutCatalog(t *traffic) []*local.Process {
+	victim := t.Of(discovery.MiddleManager)[0]
+	t.service("stop", "postgres")
+	defer t.start(victim)
+	defer t.service("start", "postgres")
+	victim.Kill()
+	time.Sleep(outage)
+	t.awaitIngestion()
+	return nil
+}
