@@ -78,7 +78,8 @@ func (l *tableLoader) eachPair(ctx context.Context, query string, visit func(key
 		_, values, err := rows.Next()
 		if err == io.EOF { //nolint:errorlint // a wrapped one is a failure
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			err = visit(values[0], values[1])
 		}
 		if err != nil {

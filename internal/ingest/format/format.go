@@ -21,12 +21,13 @@ import (
 
 // Format is an input format that is ready for use, by any number of goroutines.
 type Format struct {
-	spec    spec.Format
-	options Options
-	pickers []picker
-	pattern *regexp.Regexp
-	text    *dialect // of csv and tsv, and of delimited text that auto found
-	guessed bool     // whether auto found the file to be of a binary format
+	spec     spec.Format
+	options  Options
+	pickers  []picker
+	features jsonFeatures
+	pattern  *regexp.Regexp
+	text     *dialect // of csv and tsv, and of delimited text that auto found
+	guessed  bool     // whether auto found the file to be of a binary format
 
 	decodeMessage    decodeMessage // of avro_stream and protobuf
 	avroReaderSchema *avro.Schema
@@ -46,7 +47,7 @@ type kind struct {
 
 var kinds = map[string]kind{
 	"auto":        {},
-	"json":        {reader: newJSONReader, cut: func(_ *Format, data string) int { return cutJSON(data) }},
+	"json":        {prepare: prepareJSON, reader: newJSONReader, cut: cutAtObject},
 	"csv":         {prepare: prepareDelimited, reader: newDelimitedReader, cut: cutDelimited},
 	"tsv":         {prepare: prepareDelimited, reader: newDelimitedReader, cut: cutDelimited},
 	"lines":       {reader: newLineReader, cut: cutAtLine},

@@ -23,9 +23,10 @@ const failed = -1
 // Its methods take the position of a value and return the position after it, or failed.
 type jsonReader struct {
 	*table
-	pickers []picker
-	data    string
-	trouble trouble
+	pickers  []picker
+	features jsonFeatures
+	data     string
+	trouble  trouble
 	// unbalancedTo is how far data was searched for the end of a bad item, so that no stretch is searched twice.
 	unbalancedTo int
 }
@@ -33,7 +34,14 @@ type jsonReader struct {
 func newJSONReader(f *Format, t *table) recordReader {
 	flattens := f.spec.Flatten != nil && f.spec.Flatten.UseFieldDiscovery.Or(true)
 	t.keepsNullColumns = f.options.DiscoversTypes || f.spec.KeepNullColumns.Or(flattens)
-	return &jsonReader{table: t, pickers: f.pickers}
+	return &jsonReader{table: t, pickers: f.pickers, features: f.features}
+}
+
+func cutAtObject(f *Format, data string) int {
+	if f.features.any() {
+		return f.features.cut(data)
+	}
+	return cutJSON(data)
 }
 
 // keyPattern matches a key as it is usually written, with its quotes and colon.
@@ -78,6 +86,13 @@ func (j *jsonReader) tooDeep(at int) int {
 func (j *jsonReader) begin(string) (int, error) { return 0, nil }
 
 func (j *jsonReader) read(data string, at int) (from, to int, bad *trouble) {
+	if j.features.any() {
+		return j.readWithFeatures(data, at)
+	}
+	return j.readStandard(data, at)
+}
+
+func (j *jsonReader) readStandard(data string, at int) (from, to int, bad *trouble) {
 	if j.data = data; at <= len(byteOrderMark) { // a new block or record
 		j.unbalancedTo = 0
 	}

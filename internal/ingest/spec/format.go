@@ -2,7 +2,6 @@ package spec
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/errs"
@@ -62,12 +61,6 @@ type FlattenField struct {
 func (f Format) Check() error {
 	hasHeader := bool(f.FindColumnsFromHeader || f.HasHeaderRow)
 	switch f.Type {
-	case "json":
-		for _, feature := range slices.Sorted(maps.Keys(f.Features)) {
-			if f.Features[feature] {
-				return unsupported("featureSpec [%s] is not supported: the input must be standard JSON", feature)
-			}
-		}
 	case "csv", "tsv":
 		if !hasHeader && len(f.Columns) == 0 {
 			return errs.Invalid("inputFormat of type %s needs columns, or findColumnsFromHeader", f.Type)
@@ -79,7 +72,7 @@ func (f Format) Check() error {
 		if f.Pattern == "" {
 			return errs.Invalid("inputFormat of type regex needs a pattern")
 		}
-	case "lines":
+	case "json", "lines":
 	case "parquet", "avro_ocf", "avro_stream", "protobuf":
 		return f.checkBinary()
 	case "kafka", "kinesis":

@@ -13,6 +13,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/external"
 )
 
 const (
@@ -47,6 +48,7 @@ func newClient(config Config, topics ...string) *client {
 		brokers:  kafkago.TCP(config.brokers...),
 		retryFor: retryFor,
 		transport: &kafkago.Transport{
+			Dial:           external.Dial,
 			ClientID:       config.clientID,
 			TLS:            config.tls,
 			SASL:           config.sasl,

@@ -25,6 +25,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/external"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 )
 
@@ -97,7 +98,7 @@ func Open(config Config) (*Log, error) {
 	l := &Log{name: config.Stream, cursors: map[stream.Partition]cursor{}}
 	l.client = kinesis.NewFromConfig(settings, func(o *kinesis.Options) {
 		if endpoint != "" {
-			o.BaseEndpoint = &endpoint
+			o.BaseEndpoint, o.HTTPClient = &endpoint, external.Client
 		}
 	})
 	l.open, l.markClosed = context.WithCancel(context.Background())
