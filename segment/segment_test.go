@@ -22,7 +22,9 @@ import (
 func someSketch(n int) types.Sketch {
 	s := hll.New(registers.New(4), 0)
 	for i := range n {
-		s.Registers().AddCoupons([]uint32{hll.CouponOfLong(int64(i))})
+		coupon := make([]uint32, 1)
+		hll.CouponsOfLongs(coupon, []int64{int64(i)})
+		s.Registers().AddCoupons(coupon)
 	}
 	return s
 }

@@ -1,9 +1,12 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"math/big"
 	"strings"
 	"testing"
+
+	"github.com/twmb/murmur3"
 )
 
 func TestLongArithmeticIsRightWhenSure(t *testing.T) {
@@ -64,5 +67,17 @@ func TestPlaceTexts(t *testing.T) {
 		PlaceTexts(dst, ends, texts)
 		PlaceTexts(dst, ends, []string{", "})
 		expect(c, "PlaceTexts", dst, []byte(want))
+	})
+}
+
+func TestMurmurLongs(t *testing.T) {
+	eachTrial(t, func(c trial) {
+		values, low, high, seed := c.longs(), dirty[uint64](c, c.n), dirty[uint64](c, c.n), c.Uint64()
+		MurmurLongs(low, high, values, seed)
+		for i, value := range values {
+			if l, h := murmur3.SeedSum128(seed, seed, binary.LittleEndian.AppendUint64(nil, uint64(value))); l != low[i] || h != high[i] {
+				c.Fatalf("%d hashes to %x %x, want %x %x", value, low[i], high[i], l, h)
+			}
+		}
 	})
 }

@@ -462,6 +462,17 @@ func joinHalvesVectors(dst []int64, low, high []uint32, base int64, shift uint64
 }
 
 //go:noescape
+func murmurLongsAVX512(low, high []uint64, values []int64, seed uint64) (done int)
+
+func murmurLongsVectors(low, high []uint64, values []int64, seed uint64) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return murmurLongsAVX512(low, high, values, seed)
+	}
+	return
+}
+
+//go:noescape
 func multiplyLongsAVX512(dst, a, b []int64) (done int)
 
 func multiplyLongsVectors(dst, a, b []int64) (done int) {

@@ -6690,6 +6690,71 @@ stop2:
 	VZEROUPPER
 	RET
 
+// func murmurLongsAVX512(low []uint64, high []uint64, values []int64, seed uint64) (done int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·murmurLongsAVX512(SB), NOSPLIT, $0-88
+	MOVQ         low_base+0(FP), AX
+	MOVQ         high_base+24(FP), CX
+	MOVQ         values_base+48(FP), DX
+	MOVQ         $0x0000000000000008, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	VPBROADCASTQ seed+72(FP), Z1
+	VPXORD       Z0, Z1, Z0
+	MOVQ         $0x87c37b91114253d5, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         $0x4cf5ad432745937f, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         $0xff51afd7ed558ccd, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Z3
+	MOVQ         $0xc4ceb9fe1a85ec53, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         values_len+56(FP), BX
+	MOVQ         $0x0000000000000000, SI
+	ANDQ         $-8, BX
+	JZ           stop2
+	PCALIGN      $0x40
+
+loop1:
+	VPMULLQ (DX)(SI*8), Z1, Z5
+	VPROLQ  $0x1f, Z5, Z5
+	VPMULLQ Z2, Z5, Z5
+	VPXORD  Z0, Z5, Z5
+	VPADDQ  Z0, Z5, Z5
+	VPADDQ  Z0, Z5, Z6
+	VPSRLQ  $0x21, Z5, Z7
+	VPXORD  Z5, Z7, Z5
+	VPMULLQ Z3, Z5, Z5
+	VPSRLQ  $0x21, Z5, Z7
+	VPXORD  Z5, Z7, Z5
+	VPMULLQ Z4, Z5, Z5
+	VPSRLQ  $0x21, Z5, Z7
+	VPXORD  Z5, Z7, Z5
+	VPSRLQ  $0x21, Z6, Z7
+	VPXORD  Z6, Z7, Z6
+	VPMULLQ Z3, Z6, Z6
+	VPSRLQ  $0x21, Z6, Z7
+	VPXORD  Z6, Z7, Z6
+	VPMULLQ Z4, Z6, Z6
+	VPSRLQ  $0x21, Z6, Z7
+	VPXORD  Z6, Z7, Z6
+	VPADDQ  Z6, Z5, Z5
+	VPADDQ  Z6, Z5, Z6
+	VMOVUPS Z5, (AX)(SI*8)
+	VMOVUPS Z6, (CX)(SI*8)
+	ADDQ    $0x00000008, SI
+	CMPQ    SI, BX
+	JB      loop1
+
+stop2:
+	MOVQ SI, done+80(FP)
+	VZEROUPPER
+	RET
+
 // func multiplyLongsAVX512(dst []int64, a []int64, b []int64) (done int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·multiplyLongsAVX512(SB), NOSPLIT, $0-80

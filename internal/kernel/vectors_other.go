@@ -120,6 +120,10 @@ func joinHalvesVectors(dst []int64, low, high []uint32, base int64, shift uint64
 	return
 }
 
+func murmurLongsVectors(low, high []uint64, values []int64, seed uint64) (done int) {
+	return
+}
+
 func multiplyLongsVectors(dst, a, b []int64) (done int) {
 	return
 }

@@ -160,12 +160,17 @@ func ParseDouble(text string) (float64, bool) {
 
 // looksNumeric keeps Go's own spellings (inf, 0x1p2, 1_000) out, and spares most text the cost of a parse error.
 func looksNumeric(text string) bool {
-	for _, c := range []byte(text) {
-		if (c < '0' || c > '9') && c != '.' && c != '-' && c != '+' && c != 'e' && c != 'E' {
+	points := 0
+	for i, c := range []byte(text) {
+		switch {
+		case c-'0' < 10 || c == 'e' || c == 'E':
+		case c == '.':
+			points++
+		case c != '-' && c != '+' || i > 0 && text[i-1] != 'e' && text[i-1] != 'E':
 			return false
 		}
 	}
-	return text != ""
+	return text != "" && points <= 1
 }
 
 // Of returns the narrowest type that holds a boxed value.

@@ -43,3 +43,10 @@ var fourDigits = func() (table [10_000]uint32) {
 func spreadDigits(n uint64) uint64 {
 	return uint64(fourDigits[uint32(n)/10_000]) | uint64(fourDigits[uint32(n)%10_000])<<32
 }
+
+// appendFourPlaces prints a count of ten-thousandths, dropping the zeros that end it but keeping one decimal.
+func appendFourPlaces(dst []byte, scaled uint64) []byte {
+	fraction := fourDigits[scaled%10_000]
+	dst = binary.LittleEndian.AppendUint32(append(AppendLong(dst, int64(scaled/10_000)), '.'), fraction|zeroDigits>>32)
+	return dst[:len(dst)-bits.LeadingZeros32(fraction|1)/8]
+}

@@ -21,3 +21,20 @@ func TestAppendLongAgreesWithStrconv(t *testing.T) {
 		}
 	}
 }
+
+func TestShortDecimalsPrintInTheirShortestForm(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		value := float64(1000+random.Int64N(1e13-1000)>>random.IntN(40)) / 1e6
+		value = math.Copysign(math.Round(value*1e4)/1e4, random.NormFloat64())
+		for _, value := range []float64{value, math.Ceil(math.Abs(value) / 2), math.Nextafter(value, 2*value)} {
+			want := strconv.FormatFloat(value, 'f', -1, 64)
+			if value == math.Trunc(value) {
+				want += ".0"
+			}
+			if got := string(AppendDouble(nil, value, 64)); got != want {
+				t.Errorf("%s prints as %s", want, got)
+			}
+		}
+	}
+}

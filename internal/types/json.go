@@ -4,20 +4,28 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
-	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/parquet-go/jsonlite"
+
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
 // AppendDouble prints a number of the given width (32 or 64 bits) as Java does: 1.0, 0.001, 1.0E7, NaN.
 func AppendDouble(dst []byte, value float64, bits int) []byte {
-	switch size := math.Abs(value); {
+	size := math.Abs(value)
+	// Prices and readings have few decimals, and printing their digits is quicker than finding the shortest form.
+	if scaled := uint64(size*10_000 + 0.5); bits == 64 && size >= 1e-3 && size < 1e7 && float64(scaled)/10_000 == size {
+		if value < 0 {
+			dst = append(dst, '-')
+		}
+		return appendFourPlaces(dst, scaled)
+	}
+	switch {
 	case math.IsNaN(value):
 		return append(dst, "NaN"...)
 	case math.IsInf(value, 1):
@@ -141,34 +149,45 @@ func AppendJSON(dst []byte, value any) []byte {
 
 // ParseJSON reads one JSON document as a boxed value. Whole numbers that fit become longs.
 func ParseJSON(text string) (any, error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
+	// The standard library judges the text, and says what is wrong with it, but is many times slower at building values.
+	text = strings.ToValidUTF8(text, string(utf8.RuneError))
+	if !json.Valid([]byte(text)) {
+		return nil, errs.Invalid("not valid JSON: %w", json.Unmarshal([]byte(text), new(any)))
+	}
+	value, err := jsonlite.Parse(text)
+	if err != nil {
 		return nil, errs.Invalid("not valid JSON: %w", err)
 	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, errs.Invalid("not valid JSON: more follows the value, at byte %d", decoder.InputOffset())
-	}
-	return boxNumbers(value), nil
+	return boxJSON(value), nil
 }
 
-func boxNumbers(value any) any {
-	switch value := value.(type) {
-	case json.Number:
-		if long, err := value.Int64(); err == nil {
-			return long
+func boxJSON(value *jsonlite.Value) any {
+	switch value.Kind() {
+	case jsonlite.True, jsonlite.False:
+		return value.Kind() == jsonlite.True
+	case jsonlite.String:
+		return value.String()
+	case jsonlite.Number:
+		if value.NumberType() != jsonlite.Float {
+			if long, err := value.Number().Int64(); err == nil {
+				return long
+			}
 		}
-		double, _ := value.Float64() // out of range gives an infinity
+		double, _ := value.Number().Float64() // out of range gives an infinity
 		return double
-	case []any:
-		for i, item := range value {
-			value[i] = boxNumbers(item)
+	case jsonlite.Array:
+		items := make([]any, 0, value.Len())
+		for item := range value.Array {
+			items = append(items, boxJSON(item))
 		}
-	case map[string]any:
-		for key, item := range value {
-			value[key] = boxNumbers(item)
+		return items
+	case jsonlite.Object:
+		object := make(map[string]any, value.Len())
+		for key, item := range value.Object {
+			object[key] = boxJSON(item)
 		}
+		return object
+	default:
+		return nil
 	}
-	return value
 }

@@ -64,7 +64,12 @@ func parseSamples(text string) (samples []sample) {
 func fixtures() []sample { return parseSamples(string(must(os.ReadFile("testdata/java.txt")))) }
 
 // hashStream hashes the values of Interop.stream.
-func hashStream[H any](count int, text func(string) H, long func(int64) H) (hashes []H) {
+func hashStream[H any](count int, text func(string) H, longs func([]H, []int64)) (hashes []H) {
+	long := func(value int64) H {
+		var hash [1]H
+		longs(hash[:], []int64{value})
+		return hash[0]
+	}
 	for i := range count {
 		hashes = append(hashes, []H{
 			text(fmt.Sprintf("value %dé😀", i)), long(int64(-i)), long(murmur.DoubleBits(float64(i) / 4)),
@@ -79,21 +84,21 @@ func build(s sample, target hll.Target) types.Sketch {
 	switch s.name {
 	case hll.Name:
 		array := registers.New(s.size)
-		array.AddCoupons(hashStream(s.count, hll.CouponOfString, hll.CouponOfLong))
+		array.AddCoupons(hashStream(s.count, hll.CouponOfString, hll.CouponsOfLongs))
 		return hll.New(array, target)
 	case hyperunique.Name:
 		array := registers.New(s.size)
-		array.AddCoupons(hashStream(s.count, hyperunique.CouponOfUTF8, hyperunique.CouponOfLong))
+		array.AddCoupons(hashStream(s.count, hyperunique.CouponOfUTF8, hyperunique.CouponsOfLongs))
 		return hyperunique.New(array)
 	case theta.Name:
 		union := kmv.NewUnion(1<<s.size, 0)
-		for _, hash := range hashStream(s.count, kmv.HashOfString, kmv.HashOfLong) {
+		for _, hash := range hashStream(s.count, kmv.HashOfString, kmv.HashesOfLongs) {
 			union.Add(hash, nil)
 		}
 		return &theta.Sketch{Sample: union.Result()}
 	case tuple.Name:
 		union := kmv.NewUnion(1<<s.size, 2)
-		for _, hash := range hashStream(s.count, kmv.HashOfString, kmv.HashOfLong) {
+		for _, hash := range hashStream(s.count, kmv.HashOfString, kmv.HashesOfLongs) {
 			union.Add(hash, []float64{1, 2.5})
 		}
 		return &tuple.Sketch{Sample: union.Result()}

@@ -38,6 +38,26 @@ func (v isa) divideLongs(finish func(quotient, a, b vec) vec) gp {
 	})
 }
 
+func murmurLongs(v isa) gp {
+	lows, highs, values := input("low", 8), input("high", 8), input("values", 8)
+	constant := func(value uint64) vec { return v.constant(8, value) }
+	start := v.xor(constant(8), v.param(8, "seed"))
+	c1, c2, f1, f2 := constant(0x87c37b91114253d5), constant(0x4cf5ad432745937f), constant(0xff51afd7ed558ccd), constant(0xc4ceb9fe1a85ec53)
+	fold := func(h vec) vec { return v.xor(h, v.do(asm.VPSRLQ, imm(33), h)) }
+	avalanche := func(h vec) vec { return fold(v.do(asm.VPMULLQ, f2, fold(v.do(asm.VPMULLQ, f1, fold(h))))) }
+	cross := func(low, high vec) (_, _ vec) {
+		low = v.do(asm.VPADDQ, high, low)
+		return low, v.do(asm.VPADDQ, high, low)
+	}
+	return loop(length("values"), v.lanes(8), func(row gp, _ op) {
+		mixed := v.do(asm.VPMULLQ, c2, v.do(asm.VPROLQ, imm(31), v.do(asm.VPMULLQ, values(row), c1)))
+		low, high := cross(v.xor(start, mixed), start)
+		low, high = cross(avalanche(low), avalanche(high))
+		v.store(low, lows(row))
+		v.store(high, highs(row))
+	})
+}
+
 func longRoutines() {
 	const params = "dst, a, b []int64"
 	routine("addLongs", params, "", func(v isa) gp {
@@ -60,6 +80,7 @@ func longRoutines() {
 		})
 	})
 	only512 := []isa{avx512}
+	routineFor(only512, "murmurLongs", "low, high []uint64, values []int64, seed uint64", "", murmurLongs)
 	routineFor(only512, "multiplyLongs", params, "", multiplyLongs)
 	routineFor(only512, "divideLongs", params, "", func(v isa) gp {
 		return v.divideLongs(func(quotient, _, _ vec) vec { return quotient })

@@ -21,7 +21,7 @@ func HyperUnique(arg *expr.Expr) (*Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	return hyperUniqueCall("text", []*expr.Expr{arg}, newSketchHasher("hyperUnique UTF-8", hyperunique.CouponOfUTF8, hyperunique.CouponOfLong))
+	return hyperUniqueCall("text", []*expr.Expr{arg}, newSketchHasher("hyperUnique UTF-8", hyperunique.CouponOfUTF8, hyperunique.CouponsOfLongs))
 }
 
 // Cardinality returns the call that builds a hyperUnique sketch of the values of all the arguments or,
@@ -35,7 +35,7 @@ func Cardinality(args []*expr.Expr, byRow bool) (_ *Call, err error) {
 			}
 		}
 	}
-	hasher := newSketchHasher("hyperUnique UTF-16", hyperunique.CouponOfString, hyperunique.CouponOfLong)
+	hasher := newSketchHasher("hyperUnique UTF-16", hyperunique.CouponOfString, hyperunique.CouponsOfLongs)
 	call, err := hyperUniqueCall(fmt.Sprintf("byRow %t", byRow), args, hasher)
 	if err == nil && byRow {
 		create := call.New

@@ -44,17 +44,17 @@ func countingDistinct(bind func(args []*expr.Expr) (*Call, error)) func(args []*
 type sketchHashKey string
 
 // newSketchHasher returns a tabulator of the hashes of numbers and text. Null rows get arbitrary hashes.
-func newSketchHasher[H any](key sketchHashKey, ofText func(string) H, ofLong func(int64) H) *vector.Tabulator[H] {
-	return vector.NewTabulator(key, func(_ *vector.Arena, values *vector.Vector, dst []H) {
+func newSketchHasher[H any](key sketchHashKey, ofText func(string) H, ofLongs func([]H, []int64)) *vector.Tabulator[H] {
+	return vector.NewTabulator(key, func(a *vector.Arena, values *vector.Vector, dst []H) {
 		switch values.Type.Layout() {
 		case types.Longs:
-			for i, long := range values.Longs {
-				dst[i] = ofLong(long)
-			}
+			ofLongs(dst, values.Longs)
 		case types.Doubles:
+			longs := a.Longs(values.Len)
 			for i, double := range values.Doubles {
-				dst[i] = ofLong(murmur.DoubleBits(double))
+				longs[i] = murmur.DoubleBits(double)
 			}
+			ofLongs(dst, longs)
 		default:
 			for i, text := range values.Strings {
 				if !values.IsNull(i) {

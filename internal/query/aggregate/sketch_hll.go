@@ -46,9 +46,9 @@ func HLLSketch(arg *expr.Expr, lgK int, target hll.Target, utf8 bool) (*Call, er
 	if err = cmp.Or(err, hll.CheckLgK(lgK)); err != nil {
 		return nil, err
 	}
-	hasher := newSketchHasher("hll UTF-16", hll.CouponOfString, hll.CouponOfLong)
+	hasher := newSketchHasher("hll UTF-16", hll.CouponOfString, hll.CouponsOfLongs)
 	if utf8 {
-		hasher = newSketchHasher("hll UTF-8", hll.CouponOfUTF8, hll.CouponOfLong)
+		hasher = newSketchHasher("hll UTF-8", hll.CouponOfUTF8, hll.CouponsOfLongs)
 	}
 	return sketchCall(hll.Name, fmt.Sprintf("%d, %s, %t", lgK, target, utf8), []*expr.Expr{arg}, func() sketchAccumulator {
 		return newRegisterStates(lgK, hasher, func(array registers.Array) hyperLogLog { return hll.New(array, target) })

@@ -117,7 +117,7 @@ type sampleStates struct {
 }
 
 func sampleStatesOf(k, width int, wrap func(kmv.Sample) types.Sketch) func() sketchAccumulator {
-	hasher := newSketchHasher("theta", kmv.HashOfString, kmv.HashOfLong)
+	hasher := newSketchHasher("theta", kmv.HashOfString, kmv.HashesOfLongs)
 	return func() sketchAccumulator {
 		return &sampleStates{sketchStates: sketchStates[kmv.Union]{empty: kmv.NewUnion(k, width)}, hasher: hasher, wrap: wrap}
 	}

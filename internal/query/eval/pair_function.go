@@ -40,27 +40,23 @@ func (c *compiler) pairFunction(e *expr.Expr, columns []*expr.Column) *pairFunct
 }
 
 func (p *pairFunction) eval(f *Frame) (*vector.Vector, error) {
-	first, second := f.bounds(p.positions[0]), f.bounds(p.positions[1])
-	if first.Domain == nil || second.Domain == nil ||
-		second.Domain.Size() > min(mostPairs, first.Expected/rowsForEachPair)/first.Domain.Size() {
-		return p.otherwise.eval(f)
+	first, err := f.column(p.positions[0])
+	if err != nil {
+		return nil, err
 	}
-	var columns [2]*vector.Vector
-	for i, domain := range [2]vector.Domain{first.Domain, second.Domain} {
-		v, err := f.column(p.positions[i])
-		if err != nil {
-			return nil, err
-		}
-		if columns[i] = v; v.Domain != domain {
-			return p.otherwise.eval(f)
-		}
+	second, err := f.column(p.positions[1])
+	if err != nil {
+		return nil, err
+	}
+	if !first.Pays() || !second.Pays() || first.Domain.Size() > min(mostPairs, first.Expected/rowsForEachPair)/second.Domain.Size() {
+		return p.otherwise.eval(f)
 	}
 	domain := p.imageOf(first.Domain, second.Domain)
 	if domain == nil {
 		return p.otherwise.eval(f)
 	}
 	result := f.arena.Coded(domain, f.arena.Codes(f.rows))
-	kernel.MulAdd(result.Codes, columns[0].Codes, uint32(second.Domain.Size()), columns[1].Codes)
+	kernel.MulAdd(result.Codes, first.Codes, uint32(second.Domain.Size()), second.Codes)
 	result.Expected = first.Expected
 	return result, nil
 }

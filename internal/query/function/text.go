@@ -76,10 +76,17 @@ func appendRepeated(dst []byte, text string, times int64) ([]byte, error) {
 	case times > int64(maxTextBytes/len(text)):
 		return nil, errTextTooLong
 	}
-	for range times {
-		dst = append(dst, text...)
+	return appendCopies(dst, text, int(times)), nil
+}
+
+// appendCopies doubles what it has written, so that short text does not take a call for each copy.
+func appendCopies(dst []byte, text string, times int) []byte {
+	start, size := len(dst), times*len(text)
+	dst = slices.Grow(dst, size)[:start+size]
+	for done := start + copy(dst[start:], text); done < len(dst); {
+		done += copy(dst[done:], dst[start:done])
 	}
-	return dst, nil
+	return dst
 }
 
 func bindPad(onLeft bool) func(*call) (*expr.Expr, error) {
@@ -97,10 +104,9 @@ func bindPad(onLeft bool) func(*call) (*expr.Expr, error) {
 			case !onLeft:
 				dst, text = append(dst, text...), ""
 			}
-			for step := lengthOf(padding); missing >= step; missing -= step {
-				dst = append(dst, padding...)
-			}
-			return append(append(dst, padding[:offsetOf(padding, missing)]...), text...), nil
+			step := lengthOf(padding)
+			dst = appendCopies(dst, padding, int(missing/step))
+			return append(append(dst, padding[:offsetOf(padding, missing%step)]...), text...), nil
 		}))
 	}
 }

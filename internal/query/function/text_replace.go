@@ -12,7 +12,7 @@ import (
 func bindReplace(c *call) (*expr.Expr, error) {
 	old, _ := c.args[1].Value.(string)
 	if replacement, isLiteral := c.args[2].Value.(string); isLiteral && len(old) == 1 && len(replacement) <= wordBytes {
-		return c.apply(types.String, writer1(newByteMap(old[0], replacement).appendMapped))
+		return c.apply(types.String, writer1(newByteMap(old, replacement).appendMapped))
 	}
 	return c.apply(types.String, writer3(appendReplaced))
 }
@@ -34,21 +34,26 @@ const wordBytes = 8
 type byteMap struct {
 	words [256]uint64
 	sizes [256]uint8
-	most  int
+
+	old, replacement string
 }
 
-func newByteMap(old byte, replacement string) *byteMap {
-	m := &byteMap{most: max(1, len(replacement))}
+func newByteMap(old, replacement string) *byteMap {
+	m := &byteMap{old: old, replacement: replacement}
 	for c := range m.words {
 		m.words[c], m.sizes[c] = uint64(c), 1
 	}
-	m.words[old], m.sizes[old] = firstWord(replacement+strings.Repeat(" ", wordBytes)), uint8(len(replacement))
+	m.words[old[0]], m.sizes[old[0]] = firstWord(replacement+strings.Repeat(" ", wordBytes)), uint8(len(replacement))
 	return m
 }
 
 func (m *byteMap) appendMapped(dst []byte, text string) ([]byte, error) {
+	const longText = 64 // in which a search is likely to skip more than it costs
+	if len(text) > longText {
+		return appendReplaced(dst, text, m.old, m.replacement)
+	}
 	at := len(dst)
-	dst = slices.Grow(dst, m.most*len(text)+wordBytes)
+	dst = slices.Grow(dst, (len(text)+1)*wordBytes)
 	dst = dst[:cap(dst)]
 	for _, c := range []byte(text) {
 		endian.LittleEndian.PutUint64(dst[at:at+wordBytes], m.words[c])

@@ -63,8 +63,12 @@ func coupon(low, high uint64) uint32 {
 	return registers.Coupon(low, bits.LeadingZeros64(high|2)+1)
 }
 
-// CouponOfLong hashes an integer.
-func CouponOfLong(v int64) uint32 { return coupon(murmur.DataSketches.Long(v)) }
+// CouponsOfLongs hashes integers.
+func CouponsOfLongs(dst []uint32, values []int64) {
+	for i, hash := range murmur.DataSketches.Longs(values) {
+		dst[i] = coupon(hash.Low, hash.High)
+	}
+}
 
 // CouponOfString hashes text as UTF-16LE, Druid's default. Empty text is not counted.
 func CouponOfString(text string) uint32 {

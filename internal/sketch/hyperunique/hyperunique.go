@@ -23,8 +23,12 @@ func coupon(low, high uint64) uint32 {
 	return registers.Coupon(bits.ReverseBytes64(high)%slots, bits.TrailingZeros64(low|1<<62)+1)
 }
 
-// CouponOfLong hashes an integer as the cardinality aggregator does.
-func CouponOfLong(v int64) uint32 { return coupon(murmur.Druid.Long(v)) }
+// CouponsOfLongs hashes integers as the cardinality aggregator does.
+func CouponsOfLongs(dst []uint32, values []int64) {
+	for i, hash := range murmur.Druid.Longs(values) {
+		dst[i] = coupon(hash.Low, hash.High)
+	}
+}
 
 // CouponOfString hashes text as the cardinality aggregator does, as UTF-16LE.
 func CouponOfString(text string) uint32 { return coupon(murmur.Druid.UTF16(text)) }

@@ -35,10 +35,11 @@ func CheckK(k int) error {
 	return nil
 }
 
-// HashOfLong hashes an integer.
-func HashOfLong(v int64) uint64 {
-	low, _ := murmur.DataSketches.Long(v)
-	return low >> 1
+// HashesOfLongs hashes integers.
+func HashesOfLongs(dst []uint64, values []int64) {
+	for i, hash := range murmur.DataSketches.Longs(values) {
+		dst[i] = hash.Low >> 1
+	}
 }
 
 // HashOfString hashes text as UTF-8. Empty text gives 0, the hash that is never counted.

@@ -9,7 +9,9 @@ import (
 func sampleOf(k int, from, to int64) *Sample {
 	u := NewUnion(k, 1)
 	for v := from; v < to; v++ {
-		u.Add(HashOfLong(v), []float64{1})
+		var hash [1]uint64
+		HashesOfLongs(hash[:], []int64{v})
+		u.Add(hash[0], []float64{1})
 	}
 	s := u.Result()
 	return &s

@@ -3,12 +3,14 @@ package murmur
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
-	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/twmb/murmur3"
+
+	"github.com/ogham-db/ogham/internal/kernel"
 )
 
 // Seed starts a hash.
@@ -36,21 +38,23 @@ func (s Seed) UTF16(text string) (low, high uint64) {
 	return s.Bytes(AppendUTF16(buffer[:0], text))
 }
 
-// Long hashes the eight bytes of v. It is the general hash with its loops worked out for that length.
-func (s Seed) Long(v int64) (low, high uint64) {
-	high = uint64(s) ^ 8
-	low = high ^ bits.RotateLeft64(uint64(v)*0x87c37b91114253d5, 31)*0x4cf5ad432745937f
-	low += high
-	high += low
-	low, high = avalanche(low), avalanche(high)
-	low += high
-	return low, high + low
-}
+// Hash is the two halves of a hash.
+type Hash struct{ Low, High uint64 }
 
-func avalanche(h uint64) uint64 {
-	h = (h ^ h>>33) * 0xff51afd7ed558ccd
-	h = (h ^ h>>33) * 0xc4ceb9fe1a85ec53
-	return h ^ h>>33
+// Longs yields the place of each value, and the hash of its eight bytes.
+func (s Seed) Longs(values []int64) iter.Seq2[int, Hash] {
+	return func(yield func(int, Hash) bool) {
+		var low, high [128]uint64
+		for from := 0; from < len(values); from += len(low) {
+			some := values[from:min(from+len(low), len(values))]
+			kernel.MurmurLongs(low[:], high[:], some, uint64(s))
+			for i := range some {
+				if !yield(from+i, Hash{low[i], high[i]}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // DoubleBits returns the long that stands for v in a hash: there is one zero and one NaN.

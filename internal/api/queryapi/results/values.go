@@ -2,7 +2,6 @@ package results
 
 import (
 	"bytes"
-	"math"
 	"strconv"
 	"strings"
 
@@ -95,19 +94,6 @@ func (p *Printer) timePrinter(times []int64) func(dst []byte, row int) []byte {
 func digit(n uint32) byte { return byte('0' + n%10) }
 
 func (p *Printer) appendDouble(dst []byte, value float64, bits int) []byte {
-	// Prices and counts have few decimals, and printing their digits is quicker than finding the shortest form.
-	if size := math.Abs(value); bits == 64 && size >= 0.01 && size < 1e7 {
-		if hundredths := uint32(size*100 + 0.5); float64(hundredths)/100 == size {
-			if value < 0 {
-				dst = append(dst, '-')
-			}
-			dst = append(strconv.AppendUint(dst, uint64(hundredths/100), 10), '.', digit(hundredths/10))
-			if hundredths%10 != 0 {
-				dst = append(dst, digit(hundredths))
-			}
-			return dst
-		}
-	}
 	if p.format.commaValues {
 		return types.AppendDouble(dst, value, bits)
 	}
