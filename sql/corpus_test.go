@@ -47,14 +47,16 @@ func TestCorpus(t *testing.T) {
 
 // malformed lists the cases that are not SQL as they stand.
 var malformed = map[string]bool{
-	"nestedAggs/nstdWinView01":       true, // two statements, the first a CREATE VIEW
-	"querying/sql-metadata-tables#6": true, // backticks
-	"querying/sql-functions#145":     true, // FROM mvd-example, without quotes
-	"querying/hll-old#1":             true, // this and the rest are outlines, with placeholders
-	"querying/hll-old#2":             true,
-	"querying/hll-old#3":             true,
-	"querying/sql#3":                 true,
-	"querying/sql#5":                 true,
+	"nestedAggs/nstdWinView01":        true, // two statements, the first a CREATE VIEW
+	"querying/sql-metadata-tables#6":  true, // backticks
+	"querying/sql-functions#145":      true, // FROM mvd-example, without quotes
+	"querying/hll-old#1":              true, // this and the rest are outlines, with placeholders
+	"querying/hll-old#2":              true,
+	"querying/hll-old#3":              true,
+	"querying/sql#3":                  true,
+	"tutorials/tutorial-extern#4":     true,
+	"tutorials/tutorial-msq-extern#2": true,
+	"querying/sql#5":                  true,
 }
 
 var benchmarkQuery = regexp.MustCompile(`(?ms)^-- query (\S+).*?\n(.*?);$`)

@@ -11,6 +11,7 @@ import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/api/queryapi/results"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -25,15 +26,28 @@ type sqlRequest struct {
 }
 
 func (a *API) sql(w http.ResponseWriter, r *api.Request) error {
-	request, statement, err := a.prepare(r, false)
+	request, prepared, err := a.prepare(r, false)
 	if err != nil {
 		return err
 	}
-	defer statement.Close()
-	if statement.Writes() {
-		return a.write(w, r, request, statement)
+	defer prepared.Close()
+	if prepared.Writes() {
+		return a.write(w, r, request, prepared)
 	}
-	return sendRows(w, request, statement)
+	return a.answer(w, r, request, prepared)
+}
+
+// answer sends a query's rows. Until the first have left, it starts again if its input proves to have multi-value text.
+func (a *API) answer(w http.ResponseWriter, r *api.Request, request sqlRequest, prepared *broker.Statement) error {
+	begun, err := sendRows(w, request, prepared)
+	if request.MultiValued = statement.MoreMultiValued(request.MultiValued, err); begun || request.MultiValued == nil {
+		return err
+	}
+	if prepared, err = a.broker.Prepare(r.Context(), request.Request); err != nil {
+		return err
+	}
+	defer prepared.Close()
+	return a.answer(w, r, request, prepared)
 }
 
 func (request sqlRequest) nameReply(w http.ResponseWriter, id string) {
@@ -44,18 +58,19 @@ func (request sqlRequest) nameReply(w http.ResponseWriter, id string) {
 	}
 }
 
-func sendRows(w http.ResponseWriter, request sqlRequest, statement *broker.Statement) error {
-	request.nameReply(w, statement.ID)
+func sendRows(w http.ResponseWriter, request sqlRequest, prepared *broker.Statement) (begun bool, _ error) {
+	request.nameReply(w, prepared.ID)
 	format := request.format
-	request.printing.Zone, request.printing.StringifyArrays = statement.Options.Zone, statement.Options.StringifyArrays
-	printer, out := results.NewPrinter(format, statement.Columns, request.printing), newReply(w, statement.Query, format.ContentType)
+	request.printing.Zone, request.printing.StringifyArrays = prepared.Options.Zone, prepared.Options.StringifyArrays
+	printer, out := results.NewPrinter(format, prepared.Columns, request.printing), newReply(w, prepared.Query, format.ContentType)
 	*out.pending = printer.Begin(*out.pending)
-	err := statement.Run(func(a *vector.Arena, batch vector.Batch) error {
+	err := prepared.Run(func(a *vector.Arena, batch vector.Batch) error {
 		*out.pending = printer.Rows(*out.pending, a, batch)
 		return out.sendIfFull()
 	})
 	*out.pending = printer.End(*out.pending)
-	return out.end(err)
+	err = out.end(err)
+	return out.stopWatching != nil, err
 }
 
 func mediaType(r *api.Request) string {

@@ -84,7 +84,7 @@ func (a *API) sqlTask(w http.ResponseWriter, r *api.Request) error {
 	}
 	defer prepared.Close()
 	if prepared.Explains() {
-		return sendRows(w, request, prepared)
+		return a.answer(w, r, request, prepared)
 	}
 	task, err := a.submit(r, request, prepared)
 	if err != nil {

@@ -55,7 +55,8 @@ func (p *Pipeline) project(ctx context.Context, builders []*segment.Builder) (ma
 		one, err := p.projectOne(ctx, definition, schema.Queried(), rows)
 		switch kind := errs.KindOf(err); {
 		case err == nil:
-			one.Definition, made = p.Schema.Projections[i], append(made, one)
+			one.Definition = p.Schema.Projections[i]
+			made = append(made, one)
 		case kind != errs.BadRequest && kind != errs.ResourceLimit && kind != errs.Unsupported:
 			return nil, err
 		} // else these rows do not suit it, as when a sum overflows, and queries read them instead

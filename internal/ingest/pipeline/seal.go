@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
@@ -54,6 +55,10 @@ func (p *Pipeline) writeFile(ctx context.Context, chunk chrono.Interval, builder
 func (p *Pipeline) write(ctx context.Context, chunk chrono.Interval, set rowSet, sharded *segment.Shard, output Output) error {
 	builder := p.newBuilder()
 	var shard *segment.Shard // of the builder
+	maxRows := p.Tuning.MaxRowsPerSegment
+	if sharded != nil { // the limit has set the number of shards, which are never quite even
+		maxRows = max(maxRows, spec.DefaultRowsPerSegment)
+	}
 	flush := func() error {
 		full := builder
 		builder = p.newBuilder()
@@ -67,12 +72,12 @@ func (p *Pipeline) write(ctx context.Context, chunk chrono.Interval, set rowSet,
 		}
 		for rows := allRows[:rolled.Len]; len(rows) > 0; {
 			endsShard := shard != nil && int64(shard.Number) != numbers[rows[0]]
-			if endsShard || builder.Rows() == p.Tuning.MaxRowsPerSegment || builder.SizeBytes() > max(p.openBytesLimit(), fewestOpenBytes) {
+			if endsShard || builder.Rows() == maxRows || builder.SizeBytes() > max(p.openBytesLimit(), fewestOpenBytes) {
 				if err := flush(); err != nil {
 					return err
 				}
 			}
-			count := min(len(rows), p.Tuning.MaxRowsPerSegment-builder.Rows())
+			count := min(len(rows), maxRows-builder.Rows())
 			if sharded != nil {
 				shard = &segment.Shard{Columns: sharded.Columns, Count: sharded.Count, Number: int(numbers[rows[0]])}
 				count, _ = slices.BinarySearch(numbers[rows[0]:][:count], numbers[rows[0]]+1)

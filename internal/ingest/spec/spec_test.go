@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -35,7 +36,7 @@ func TestLenientTask(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := Tuning{MaxRowsPerSegment: 3000, MaxRejects: 7, PerfectRollup: true}
-	if task.Tuning != want || !task.Append || !task.Schema.Rollup || fmt.Sprint(task.Schema.SortBy) != "[a __time]" || len(task.Schema.Dimensions) != 1 {
+	if !reflect.DeepEqual(task.Tuning, want) || !task.Append || !task.Schema.Rollup || fmt.Sprint(task.Schema.SortBy) != "[a __time]" || len(task.Schema.Dimensions) != 1 {
 		t.Errorf("got %+v", task)
 	}
 }

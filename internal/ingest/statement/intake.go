@@ -2,6 +2,7 @@ package statement
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,9 +29,7 @@ type Intake struct {
 	MayRead    error
 	MaxRejects int64
 	ScratchDir string
-	// Guessing takes a text column to hold single values, which is quicker, unless MultiValued lists it.
-	// The statement must start again if that proves wrong.
-	Guessing    bool
+	// A text column is taken to hold single values unless MultiValued lists it. See MoreMultiValued.
 	MultiValued []string
 	// Keep, unless nil, is given each reject, one at a time.
 	Keep func(pipeline.Reject) error
@@ -48,6 +47,16 @@ func (e severalValues) Error() string {
 	return fmt.Sprintf("the input has several values in one row of [%s]; declare it VARCHAR ARRAY", strings.Join(e.columns, "], ["))
 }
 
+// MoreMultiValued returns, if a statement failed on meeting several values in a text column, the longer list with
+// which to plan it again. Otherwise it returns nil.
+func MoreMultiValued(known []string, failure error) []string {
+	several, found := errors.AsType[severalValues](failure)
+	if !found || slices.Contains(known, several.columns[0]) {
+		return nil
+	}
+	return slices.Concat(known, several.columns)
+}
+
 // Open implements binder.Externals.
 func (in *Intake) Open(sourceText, formatText []byte, schema types.Schema) (string, func(context.Context, plan.Reading) error, error) {
 	from, format, err := spec.ParseExternal(sourceText, formatText)
@@ -57,9 +66,8 @@ func (in *Intake) Open(sourceText, formatText []byte, schema types.Schema) (stri
 	if in.MayRead != nil && (from.ReadsFiles() || format.ReadsExternal()) {
 		return "", nil, in.MayRead
 	}
-	flat := slices.Contains([]string{"csv", "tsv", "lines", "regex"}, format.Type) && format.ListDelimiter == ""
 	for i, field := range schema {
-		if field.Type == types.String && (!in.Guessing && !flat || slices.Contains(in.MultiValued, field.Name)) {
+		if field.Type == types.String && slices.Contains(in.MultiValued, field.Name) {
 			schema[i].Type = types.MultiString
 		}
 	}

@@ -3,8 +3,6 @@ package statement
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"slices"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
@@ -62,8 +60,7 @@ func (r *Runner) Run(ctx context.Context, task metadata.Task, text []byte, begin
 	var multiValued []string
 	for {
 		err := r.attempt(ctx, task, given, multiValued, begin)
-		if several, found := errors.AsType[severalValues](err); found && !slices.Contains(multiValued, several.columns[0]) {
-			multiValued = append(multiValued, several.columns...)
+		if multiValued = MoreMultiValued(multiValued, err); multiValued != nil {
 			continue
 		}
 		if err == nil || ctx.Err() != nil || errs.KindOf(err) == errs.Unavailable {
@@ -106,8 +103,7 @@ func (r *Runner) attempt(ctx context.Context, task metadata.Task, given Spec, mu
 
 // mustStartAgain holds for the failures that another attempt may avoid, here or by the overlord's order.
 func mustStartAgain(err error) bool {
-	_, found := errors.AsType[severalValues](err)
-	return found || errs.KindOf(err) == errs.Unavailable
+	return MoreMultiValued(nil, err) != nil || errs.KindOf(err) == errs.Unavailable
 }
 
 func outcomeOf(task metadata.Task, read metadata.TaskReport, report Report, failure error) metadata.TaskOutcome {

@@ -68,7 +68,7 @@ func (c *contextReader) names(key string) (names []string) {
 
 func (b *Broker) newIntake(request Request, o Options) *statement.Intake {
 	intake := &statement.Intake{
-		MaxRejects: o.writing.MaxRejects, ScratchDir: b.config.Engine.SpillDir, Guessing: request.AsTask, MultiValued: request.multiValued,
+		MaxRejects: o.writing.MaxRejects, ScratchDir: b.config.Engine.SpillDir, MultiValued: request.MultiValued,
 	}
 	if !request.ReadsExternal {
 		intake.MayRead = cmp.Or(request.ExternalRefusal, errs.Invalid("[%s] may not have the server read files or URLs here", request.Name))
@@ -124,7 +124,7 @@ func TaskSpec(request Request, change binder.Change) statement.Spec {
 func (b *Broker) PlanTask(ctx context.Context, tenant metadata.Tenant, spec statement.Spec, multiValued []string) (*statement.Planned, error) {
 	request := Request{
 		Caller: Caller{Tenant: tenant, Name: spec.Owner, ReadsExternal: spec.ReadsExternal},
-		SQL:    spec.SQL, AsTask: true, running: true, multiValued: multiValued,
+		SQL:    spec.SQL, AsTask: true, running: true, MultiValued: multiValued,
 	}
 	values, err := types.ParseJSON(string(spec.Context))
 	request.Context, _ = values.(map[string]any)

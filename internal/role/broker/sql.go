@@ -26,9 +26,10 @@ type Request struct {
 	Context    map[string]any // of boxed values
 	// AsTask checks the query as a task will run it.
 	AsTask bool
+	// MultiValued lists the text columns of external input that are known to hold several values.
+	MultiValued []string
 
-	running     bool // as that task
-	multiValued []string
+	running bool // as that task
 }
 
 // Emit takes a result's batches, one call at a time. A batch lasts only for the call.
@@ -54,9 +55,9 @@ type Statement struct {
 func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, error) {
 	parsed, options, err := b.parse(request)
 	if err != nil {
-		return nil, err
+		return nil, b.refuse(request.Caller, request.SQL, nil, err)
 	}
-	query, err := b.start(ctx, request.Caller, options.sqlQueryID, request.SQL, options)
+	query, err := b.start(ctx, request.Caller, options.sqlQueryID, request.SQL, nil, options)
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +77,7 @@ func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, erro
 
 func (s *Statement) bind(to *snapshot) (err error) {
 	s.runner = &runner{snapshot: to, options: s.Options, text: fragment.Recipe{Language: s.Options.language, Text: []byte(s.sql)}}
+	s.seen.Store(to)
 	s.hideLiveRows(to)
 	binding := to.binding(s.Options)
 	binding.Externals = s.intake
@@ -110,6 +112,7 @@ func (s *Statement) run(emit Emit) error {
 	var begun atomic.Bool
 	noting := func(a *vector.Arena, batch vector.Batch) error {
 		begun.Store(true)
+		s.rows.Add(int64(batch.Len))
 		return emit(a, batch)
 	}
 	return s.blame(s.runner.orNewer(func(on *snapshot) error {
