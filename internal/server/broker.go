@@ -19,7 +19,7 @@ func (s *Server) wireBroker() error {
 		rows.Serve(s.calls)
 	}
 	s.broker = broker.New(broker.Config{
-		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries,
+		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries, Monitor: s.monitor,
 		Catalog: s.catalog, Historicals: s.historicals, MiddleManagers: s.middleManagers, Engine: engine,
 		Scatter: &scatter.Client{Self: s.address, Own: rows, Dial: s.client.To, Log: s.config.Log}, Store: s.store,
 		Cluster: systables.Cluster{Inventory: s.inventory, Replicas: s.wantedReplicas, Discovery: s.register, StreamStatus: s.overlord.StreamStatus, Started: s.started},

@@ -30,6 +30,8 @@ type Config struct {
 	// QueryTimeout applies to queries that set none, and MaxQueries run at once. Zero means the default.
 	QueryTimeout time.Duration
 	MaxQueries   int
+	// MonitorInterval is how often records go to the monitoring tables. Zero means that none are made.
+	MonitorInterval time.Duration
 
 	// Exports may go only into this folder, and under these s3:// URLs.
 	ExportDir     string

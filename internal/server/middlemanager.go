@@ -30,11 +30,11 @@ func (s *Server) wireMiddleManager() error {
 	const role = discovery.MiddleManager
 	manager := middlemanager.New(middlemanager.Config{
 		ID: s.self(role).ID, Clustered: s.config.clustered(), Workers: func() ([]peers.Peer[work.Worker], error) { return s.workers.All() },
-		Statements: s.newStatementRunner(),
-		Catalog:    s.catalog, Store: s.store, Historicals: s.historicals, OpenPushLog: s.openPushLog,
+		Statements: s.newStatementRunner(), Monitor: s.monitor,
+		Catalog: s.catalog, Store: s.store, Historicals: s.historicals, OpenPushLog: s.openPushLog,
 		Budget: s.budget, SpillDir: s.spillDir, PublishBytes: s.config.PublishBytes, PublishAge: s.config.PublishAge, Log: s.config.Log,
 	})
-	s.sampler = manager
+	s.sampler, s.recordLag = manager, manager.RecordLag
 	if s.has(role) {
 		s.run(manager)
 		work.ServeWorker(s.calls, manager)

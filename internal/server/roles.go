@@ -13,6 +13,7 @@ type roles struct {
 	overlordRole
 	brokerRole
 	statementRunner
+	monitoring
 }
 
 func (s *Server) startRoles(ctx context.Context) error {
@@ -20,7 +21,9 @@ func (s *Server) startRoles(ctx context.Context) error {
 		return err
 	}
 	// A role may use those before it, and stops before them.
-	for _, wire := range []func() error{s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker, s.wireStatements} {
+	for _, wire := range []func() error{
+		s.newMonitor, s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker, s.wireStatements, s.startMonitor,
+	} {
 		if err := wire(); err != nil {
 			return err
 		}

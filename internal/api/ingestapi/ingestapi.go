@@ -35,7 +35,7 @@ func (a *API) Routes() []api.Route {
 
 // intake returns the best middle manager for the request's table.
 func (a *API) intake(r *api.Request) (work.Intake, error) {
-	intakes, err := a.intakesFor(r)
+	intakes, err := a.intakesFor(r.Principal.Tenant, r.PathValue("table"))
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +43,8 @@ func (a *API) intake(r *api.Request) (work.Intake, error) {
 }
 
 // intakesFor returns at least one middle manager: if possible, those that already read the table's pushes.
-func (a *API) intakesFor(r *api.Request) ([]peers.Peer[work.Intake], error) {
-	if err := spec.CheckName("table name", r.PathValue("table")); err != nil {
+func (a *API) intakesFor(tenant metadata.Tenant, name string) ([]peers.Peer[work.Intake], error) {
+	if err := spec.CheckName("table name", name); err != nil {
 		return nil, err
 	}
 	running, err := a.intakes.All()
@@ -52,9 +52,9 @@ func (a *API) intakesFor(r *api.Request) ([]peers.Peer[work.Intake], error) {
 		return running, err
 	}
 	snapshot := a.catalog.Snapshot()
-	table := snapshot.Table(r.Principal.Tenant, r.PathValue("table"))
+	table := snapshot.Table(tenant, name)
 	if table == nil {
-		return []peers.Peer[work.Intake]{peers.Choose(running, string(r.Principal.Tenant)+"/"+r.PathValue("table"))}, nil
+		return []peers.Peer[work.Intake]{peers.Choose(running, string(tenant)+"/"+name)}, nil
 	}
 	group := serving.LiveGroup{Cut: serving.Cut{Table: table.ID, Stream: metadata.PushStream}}
 	if assignment := snapshot.Assignment(table.ID, metadata.PushStream); assignment != nil {

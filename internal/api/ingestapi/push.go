@@ -2,6 +2,7 @@ package ingestapi
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net/http"
 	"strings"
@@ -23,10 +24,6 @@ const (
 )
 
 func (a *API) push(w http.ResponseWriter, r *api.Request) error {
-	intakes, err := a.intakesFor(r)
-	if err != nil {
-		return err
-	}
 	push := work.Push{Tenant: r.Principal.Tenant, Table: r.PathValue("table"), IdempotencyKey: r.Header.Get("Idempotency-Key")}
 	if len(push.IdempotencyKey) > maxKeyBytes || strings.ToValidUTF8(push.IdempotencyKey, "") != push.IdempotencyKey {
 		return errs.Invalid("the Idempotency-Key must be text of at most %d bytes", maxKeyBytes)
@@ -41,17 +38,23 @@ func (a *API) push(w http.ResponseWriter, r *api.Request) error {
 		return err
 	}
 	metered.keep(int64(len(push.Events)))
-	var pushed work.Pushed
-	for _, intake := range intakes {
-		// A failed push may have been stored, so only one with a key can be tried elsewhere.
-		if pushed, err = intake.Client.Push(r.Context(), push); errs.KindOf(err) != errs.Unavailable || push.IdempotencyKey == "" {
-			break
-		}
-	}
+	pushed, err := a.Push(r.Context(), push)
 	if err != nil {
 		return err
 	}
 	return api.WriteJSON(w, http.StatusOK, pushed)
+}
+
+// Push passes events to a middle manager.
+func (a *API) Push(ctx context.Context, push work.Push) (pushed work.Pushed, err error) {
+	intakes, err := a.intakesFor(push.Tenant, push.Table)
+	for _, intake := range intakes {
+		// A failed push may have been stored, so only one with a key can be tried elsewhere.
+		if pushed, err = intake.Client.Push(ctx, push); errs.KindOf(err) != errs.Unavailable || push.IdempotencyKey == "" {
+			break
+		}
+	}
+	return pushed, err
 }
 
 // decompress goes by the first bytes, since a .gz file is often sent without a header that says so.

@@ -33,9 +33,11 @@ func (a *API) datasourceRoutes() []api.Route {
 	}
 }
 
-// tables lists the tables that have published segments, which are all that Druid's coordinator knows of.
+// tables lists the users' tables that have published segments, which are all that Druid's coordinator knows of.
 func (a *API) tables(r *api.Request) []*metadata.Table {
-	return slices.DeleteFunc(a.Catalog.Snapshot().Tables(r.Principal.Tenant), func(t *metadata.Table) bool { return len(t.Segments) == 0 })
+	return slices.DeleteFunc(a.Catalog.Snapshot().Tables(r.Principal.Tenant), func(t *metadata.Table) bool {
+		return len(t.Segments) == 0 || metadata.IsMonitoring(t.Name)
+	})
 }
 
 func (a *API) published(r *api.Request, name string) (*metadata.Table, error) {
@@ -67,7 +69,7 @@ func (a *API) namesWithUnused(r *api.Request) (any, error) {
 				return nil, err
 			}
 		}
-		if listed {
+		if listed && !metadata.IsMonitoring(table.Name) {
 			names = append(names, table.Name)
 		}
 	}

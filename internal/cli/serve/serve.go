@@ -41,6 +41,7 @@ type Flags struct {
 	ExportBucket []string        `help:"An s3://bucket/prefix under which SQL may export files." placeholder:"URL"`
 	LogLevel     slog.Level      `help:"The least level to log: debug, info, warn or error." default:"info"`
 	LogFormat    string          `help:"How to write logs: text or json." enum:"text,json" default:"text"`
+	Monitoring   bool            `help:"Record queries and ingestion in the tables ogham_queries and ogham_ingestion." default:"true" negatable:""`
 	Pprof        bool            `help:"Serve Go's profiles at /debug/pprof/."`
 
 	Services      `embed:"" group:"Cluster"`
@@ -80,6 +81,9 @@ func (c *Command) serverConfig() server.Config {
 		CatalogURL: strings.TrimSpace(c.Catalog), ZooKeeper: c.Zookeeper, DeepStorage: c.DeepStorage, Kafka: c.Kafka,
 		ClusterSecret: strings.TrimSpace(c.ClusterSecret), TLSCertificate: c.TLSCert, TLSKey: c.TLSKey, TLSAuthority: c.TLSCA,
 		Advertise: c.Advertise, Tier: c.Tier, Priority: c.Priority, Rack: c.Rack, CacheBytes: int64(c.CacheSize), Pprof: c.Pprof, Log: c.newLog(),
+	}
+	if c.Monitoring {
+		config.MonitorInterval = 5 * time.Second
 	}
 	for _, role := range c.Roles {
 		config.Roles = append(config.Roles, discovery.Role(role))

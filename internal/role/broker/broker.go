@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/cluster/monitor"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/scatter"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
@@ -41,6 +42,7 @@ type Config struct {
 	Store          *deepstore.Store
 	Engine         *exec.Engine
 	Cluster        systables.Cluster
+	Monitor        *monitor.Recorder // optional
 }
 
 // Broker is safe for concurrent use.
@@ -71,13 +73,15 @@ func New(config Config) *Broker {
 	return &Broker{config: config, slots: make(chan struct{}, config.MaxQueries), queries: map[*Query]struct{}{}}
 }
 
-// Tables returns the names of the tables that have rows, in order.
+// Tables returns the names of the users' tables that have rows, in order.
 func (b *Broker) Tables(ctx context.Context, tenant metadata.Tenant) (names []string, err error) {
 	err = b.withSnapshot(ctx, tenant, func(s *snapshot) error {
 		tables, err := s.allTables()
-		names = make([]string, len(tables))
-		for i, table := range tables {
-			names[i] = table.Name
+		names = []string{}
+		for _, table := range tables {
+			if !metadata.IsMonitoring(table.Name) {
+				names = append(names, table.Name)
+			}
 		}
 		return err
 	})

@@ -17,31 +17,31 @@ import (
 type NativeQuery struct {
 	*Query
 	parsed *native.Query
-	body   []byte
 }
 
 // PrepareNative starts a query: it takes its turn, and its timeout begins to run.
 func (b *Broker) PrepareNative(ctx context.Context, caller Caller, body []byte) (*NativeQuery, error) {
 	parsed, err := native.Parse(body)
 	if err != nil {
-		return nil, err
+		return nil, b.refuse(caller, "", body, err)
 	}
 	options, err := b.nativeOptions(parsed.Context)
 	if err != nil {
-		return nil, err
+		return nil, b.refuse(caller, "", body, err)
 	}
-	query, err := b.start(ctx, caller, options.queryID, "", options)
+	query, err := b.start(ctx, caller, options.queryID, "", body, options)
 	if err != nil {
 		return nil, err
 	}
-	return &NativeQuery{Query: query, parsed: parsed, body: body}, nil
+	return &NativeQuery{Query: query, parsed: parsed}, nil
 }
 
 // Run writes the answer in Druid's JSON.
 func (q *NativeQuery) Run(w io.Writer) error {
 	out := &countingWriter{to: w}
 	return q.blame(q.broker.withSnapshot(q.ctx, q.caller.Tenant, func(s *snapshot) error {
-		err := q.parsed.Run(q.ctx, &runner{snapshot: s, options: q.Options, text: fragment.Recipe{Language: fragment.Native, Text: q.body}}, out)
+		q.seen.Store(s)
+		err := q.parsed.Run(q.ctx, &runner{snapshot: s, options: q.Options, text: fragment.Recipe{Language: fragment.Native, Text: q.native}}, out)
 		if out.sizeBytes > 0 {
 			return tooLate(err)
 		}

@@ -1,8 +1,10 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -32,14 +34,21 @@ type Query struct {
 	cancel  context.CancelCauseFunc
 	timer   *time.Timer // nil if there is no timeout
 	hasSlot bool        // guarded by Broker.mu
+
+	// These are for its record.
+	native   []byte
+	seen     atomic.Pointer[snapshot]
+	rows     atomic.Int64
+	failure  atomic.Pointer[error]
+	recorded atomic.Bool
 }
 
 // start registers a query and waits for its turn. Unless it fails, the query must be closed.
-func (b *Broker) start(ctx context.Context, caller Caller, id, sql string, options Options) (*Query, error) {
+func (b *Broker) start(ctx context.Context, caller Caller, id, sql string, native []byte, options Options) (*Query, error) {
 	if id == "" {
 		id = uuid.NewString()
 	}
-	q := &Query{ID: id, Options: options, broker: b, caller: caller, sql: sql, started: time.Now()}
+	q := &Query{ID: id, Options: options, broker: b, caller: caller, sql: sql, native: native, started: time.Now()}
 	q.ctx, q.cancel = context.WithCancelCause(ctx)
 	if timeout := options.timeout; timeout > 0 {
 		q.timer = time.AfterFunc(timeout, func() {
@@ -47,8 +56,8 @@ func (b *Broker) start(ctx context.Context, caller Caller, id, sql string, optio
 		})
 	}
 	if err := b.admit(q); err != nil {
-		q.Close()
-		return nil, err
+		defer q.Close()
+		return nil, q.blame(err)
 	}
 	return q, nil
 }
@@ -82,6 +91,9 @@ func (q *Query) Close() {
 	}
 	q.cancel(errCanceled)
 	b := q.broker
+	if b.config.Monitor != nil && !q.recorded.Swap(true) {
+		q.record()
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.queries, q)
@@ -91,12 +103,14 @@ func (q *Query) Close() {
 	}
 }
 
-// blame replaces a failure by the reason that the query was stopped, if it was.
+// blame replaces a failure by the reason that the query was stopped, if it was, and keeps it for the record.
 func (q *Query) blame(err error) error {
-	if err != nil && q.ctx.Err() != nil {
-		return context.Cause(q.ctx)
+	if err == nil {
+		return nil
 	}
-	return err
+	failure := cmp.Or(context.Cause(q.ctx), err)
+	q.failure.CompareAndSwap(nil, &failure)
+	return failure
 }
 
 // Cancel stops a tenant's queries with the given id, and reports whether there were any.

@@ -30,6 +30,7 @@ type snapshot struct {
 	mu      sync.Mutex
 	tables  map[string]*storedTable // those named so far, with or without rows
 	planned fragment.Recipe         // has the tables that planning saw
+	subject subject
 }
 
 // storedTable is a table's rows in one snapshot.
@@ -56,6 +57,7 @@ func (s *snapshot) Table(schema, name string) (*plan.Table, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.planned.Saw(schema, name, table)
+	s.subject.saw(schema, name)
 	return table, err
 }
 
@@ -75,7 +77,7 @@ func (s *snapshot) TableNames(schema string) (names []string) {
 		return s.system().Names(schema)
 	}
 	for _, table := range s.commit.Tables(s.tenant) {
-		if len(table.Segments) > 0 || len(table.Streams) > 0 {
+		if (len(table.Segments) > 0 || len(table.Streams) > 0) && !metadata.IsMonitoring(table.Name) {
 			names = append(names, table.Name)
 		}
 	}

@@ -19,6 +19,8 @@ const (
 
 	defaultReplicas = 2
 	maxRules        = 1000
+	// monitoringRules apply to the monitoring tables until they are given others.
+	monitoringRules = `[{"type": "dropBeforeByPeriod", "period": "P3D"}]`
 )
 
 var ruleTypes = []string{
@@ -92,6 +94,9 @@ func (r *Rule) complete() error {
 // Rules returns the rules that are stored under a table's name, or under DefaultRules.
 func Rules(snapshot *metadata.Snapshot, tenant metadata.Tenant, name string) []Rule {
 	text := snapshot.Setting(metadata.SettingKey{Tenant: tenant, Kind: RulesKind, Name: name})
+	if text == nil && metadata.IsMonitoring(name) {
+		text = []byte(monitoringRules)
+	}
 	if text == nil && name != DefaultRules {
 		return []Rule{}
 	}

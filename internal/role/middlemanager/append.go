@@ -297,6 +297,7 @@ func (l *lane) reveal(next stream.Position, counters pipeline.Counters, also fun
 		l.reached, s.to = next, next
 		s.visibleRows, s.visibleRejects, s.hidesRejects = s.rows.Snapshot(), s.rejects.live.Snapshot(), len(s.rejects.files) > 0
 		l.meters[l.partition].add(counters, time.Now())
+		l.record(counters)
 		also()
 	})
 	countRows(l.table.Name, counters)

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/cluster/monitor"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/cluster/work"
@@ -63,6 +64,7 @@ type Config struct {
 	Workers     func() ([]peers.Peer[work.Worker], error) // optional; may include this server
 	OpenPushLog func(*metadata.Table) (PushLog, error)
 	Budget      *memory.Budget
+	Monitor     *monitor.Recorder // optional
 	Log         *slog.Logger
 }
 

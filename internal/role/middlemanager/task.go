@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/monitor"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
@@ -114,10 +115,15 @@ type batchJob struct {
 	rows    *output
 	rejects *rejectSink
 	keep    bool // the files are committed, or may be
+	monitor *monitor.Recorder
+	source  monitor.Source
 }
 
 func (m *MiddleManager) newBatchJob(table *metadata.Table, source string) *batchJob {
-	return &batchJob{catalog: m.config.Catalog, rows: m.newOutput(table), rejects: m.newRejectSink(table, source)}
+	return &batchJob{
+		catalog: m.config.Catalog, rows: m.newOutput(table), rejects: m.newRejectSink(table, source),
+		monitor: m.config.Monitor, source: monitor.Source{Tenant: table.Tenant, Table: table.Name, Kind: "batch", Name: source},
+	}
 }
 
 func (j *batchJob) run(ctx context.Context, p *pipeline.Pipeline, job pipeline.Job, report *metadata.TaskReport) error {
@@ -141,6 +147,9 @@ func (j *batchJob) run(ctx context.Context, p *pipeline.Pipeline, job pipeline.J
 func (j *batchJob) commit(ctx context.Context, commit metadata.Commit) (rowsRemoved int64, err error) {
 	rowsRemoved, err = j.catalog.Commit(ctx, commit)
 	j.keep = err == nil || errs.KindOf(err) == errs.Unavailable
+	if err == nil {
+		j.record(commit)
+	}
 	return rowsRemoved, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 const catalogName = "druid"
@@ -51,6 +52,9 @@ func yesOrNo(yes bool) string {
 func (s *Source) listTables(_ context.Context, add addRow) error {
 	tables, err := s.everyTable()
 	for _, table := range tables {
+		if table.schema == plan.DataSchema && metadata.IsMonitoring(table.name) {
+			continue
+		}
 		kind, isLookup := "TABLE", yesOrNo(table.schema == plan.LookupSchema)
 		if table.schema == plan.SystemSchema || table.schema == plan.InformationSchema {
 			kind = "SYSTEM_TABLE"
