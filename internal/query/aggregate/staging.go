@@ -39,7 +39,7 @@ func linearOf(v *vector.Vector) *vector.Linear {
 
 // admit makes room for v's rows, calling settle if need be, unless too few are expected to pay for a pass over the cells.
 func (s *staging) admit(v *vector.Vector, groups int, settle func()) bool {
-	const rowsWorthACell = 4
+	const rowsWorthACell = 16
 	domain := linearOf(v)
 	if domain == nil {
 		return false
