@@ -271,6 +271,14 @@ test('adds a lookup', async () => {
   assert.deepEqual(await rowsOf("SELECT LOOKUP('IE', 'countries')"), [['Ireland']]);
 });
 
+test('shows its own work on the built-in dashboard', async () => {
+  await page.goto('/#/dashboards');
+  await page.getByRole('link', { name: 'Ogham itself' }).click();
+  const tile = (title) => page.locator('.tile', { hasText: title });
+  await see('chanel', tile('Commonest errors'));
+  await see('wikipedia', tile('Rows stored by table'));
+});
+
 test('opens every page on a narrow screen', async () => {
   await page.setViewportSize({ width: 390, height: 780 });
   await page.reload(); // forgets the cancelled query's error

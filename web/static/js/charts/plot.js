@@ -68,6 +68,7 @@ export function plot(spec) {
   /** @type {HTMLElement} */
   const canvas = h('div', {
     class: onZoom ? 'canvas zoomable' : 'canvas', tabindex: 0, role: 'group',
+    inert: true, // until it is drawn, which waits for its size
     'aria-label': `${spec.title}. Arrow keys read the values.${onZoom ? ' Shift and arrows select, and Enter zooms.' : ''}`,
     onpointermove: (/** @type {PointerEvent} */ event) => point(nearest(event)),
     onpointerleave: () => point(-1),
@@ -93,7 +94,7 @@ export function plot(spec) {
     if (!canvas.clientWidth) return;
     marks = drawMarks(spec, canvas.clientWidth, canvas.clientHeight);
     marks.drawing.append(overlay);
-    fill(canvas, marks.drawing, tooltip);
+    fill(canvas, marks.drawing, tooltip).inert = false;
   }).observe(canvas);
 
   return h('figure', 'plot', canvas, series.length > 1 && h('figcaption', 'legend',

@@ -19,6 +19,9 @@ export const fittingGrains = ({ from, to }) => grains.filter((grain) => (to - fr
 const resolutionOf = ({ from, to }) => grains.findLast((grain) => ['PT1M', 'PT1H', 'P1D', 'P1M'].includes(grain.period)
   && to - from > grain.millis * (grain.months ? 11 : 1) && [from, to - 1].every((time) => floor(time, grain) === time)) ?? grains[0];
 
+/** @param {import('./measures.js').Measure} measure */
+const absentValue = (measure) => (aggregates[measure.of].zero ? 0 : null);
+
 /** @param {Range} range */
 const periodBefore = ({ from, to }) => ({ from: 2 * from - to, to: from });
 
@@ -70,7 +73,7 @@ export class Answers {
   async totals(view, signal) {
     const range = await this.range(view);
     const [now, before] = await Promise.all([range, ...view.compare ? [periodBefore(range)] : []].map((one) => this.#rows(totalsQuery(view, one), signal)));
-    return view.measures.map((measure, i) => ({ name: measureLabel(measure), value: now[0][i], before: before?.[0][i] }));
+    return view.measures.map((measure, i) => ({ name: measureLabel(measure), value: now[0][i] ?? absentValue(measure), before: before && (before[0][i] ?? absentValue(measure)) }));
   }
 
   /** A column's leading values. @param {View} view @param {string} column @param {number} limit @param {AbortSignal} signal */
@@ -93,7 +96,7 @@ export class Answers {
     ]);
     if (!now.length && !before.length) return null;
 
-    const xs = steps(range, grain), absent = aggregates[measure.of].zero ? 0 : null;
+    const xs = steps(range, grain), absent = absentValue(measure);
     /** @param {any[][]} rows @param {boolean} dashed */
     const seriesOf = (rows, dashed) => keys.map((key, color) => {
       const values = new Map(rows.filter((row) => !view.split || row[1] === key).map((row) => [Date.parse(row[0]), row.at(-1)]));

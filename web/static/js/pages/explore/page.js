@@ -2,7 +2,7 @@
 
 import { fill } from '../../lib/dom.js';
 import { href } from '../../lib/location.js';
-import { dataTables } from '../../lib/schema.js';
+import { dataTables, isMonitoring } from '../../lib/schema.js';
 import { recall, remember } from '../../lib/storage.js';
 import { linkButton } from '../../ui/controls.js';
 import { empty, notice } from '../../ui/states.js';
@@ -29,7 +29,7 @@ import { trendPanel } from './trend.js';
 /** @param {import('../../lib/location.js').Visit} visit */
 export default async function explore({ root, name, params, signal }) {
   const tables = await dataTables(signal);
-  if (!tables.length) {
+  if (!name && tables.every((table) => isMonitoring(table.name))) {
     return fill(root, empty('explore', 'Nothing to explore yet', 'Load a file or connect a stream, and its table opens here.',
       linkButton('Load data', href('load'), { look: 'primary', icon: 'load' })));
   }
@@ -37,7 +37,7 @@ export default async function explore({ root, name, params, signal }) {
   if (!table) {
     return fill(root, empty('tables', `There is no table “${name}”`, 'It may have been dropped, or have no rows yet.', linkButton('See the tables', href('tables'))));
   }
-  remember('explored', table.name);
+  if (!isMonitoring(table.name)) remember('explored', table.name);
 
   const text = params.get('view');
   let view;

@@ -11,7 +11,7 @@ import { editJson } from '../../ui/json-dialog.js';
 import { menu } from '../../ui/popover.js';
 import { empty, notice, region } from '../../ui/states.js';
 import { table } from '../../ui/table.js';
-import { lagChart } from './lag.js';
+import { lagChart, lagHistory } from './lag.js';
 import { streamStatuses } from './status.js';
 
 /** @param {any} stream */
@@ -58,8 +58,9 @@ function streamCard(stream, refresh) {
 
 /** @param {AbortSignal} signal */
 export function streams(signal) {
+  const withLag = lagHistory();
   /** @type {ReturnType<typeof region>} */
-  const view = region(signal, async (wanted) => (await streamStatuses(wanted)).map((stream) => ({ ...stream, seenMillis: Date.now() })),
+  const view = region(signal, async (wanted) => withLag(await streamStatuses(wanted), wanted),
     (all) => (all.length ? all.map((stream) => streamCard(stream, view.refresh))
       : card('Streams', empty('ingestion', 'No streams', 'Connect a Kafka topic, and its rows can be queried as they arrive.'))), 3000);
   return view;

@@ -45,11 +45,10 @@ export function settings(plan, changed) {
 
   /** @param {import('../../lib/query.js').Column} column */
   function role(column) {
-    const sum = column.type === 'BIGINT' ? 'longSum' : 'doubleSum';
     /** @type {[string, string][]} */
-    const options = [['keep', 'Group by'], ['drop', 'Leave out'], [sum, 'Add up']];
-    // A number may be a code or an id, so nothing is added up unasked. Whole numbers may give way to decimals further on.
-    if (column.type === 'BIGINT') options.push(['doubleSum', 'Add up decimals']);
+    const options = [['keep', 'Group by'], ['drop', 'Leave out'], ['doubleSum', 'Add up']];
+    // A number may be a code or an id, so nothing is added up unasked. Nor are fractions dropped: they may come after the preview.
+    if (column.type === 'BIGINT') options.push(['longSum', 'Add up, no fractions']);
     plan.roles.set(column.name, plan.roles.get(column.name) ?? 'keep');
     return [h('span', 'clip', column.name), select(`Rollup of ${column.name}`, isNumeric(column) ? options : options.slice(0, 2), plan.roles.get(column.name) ?? 'keep',
       (value) => update({ roles: plan.roles.set(column.name, /** @type {any} */ (value)) }))];
