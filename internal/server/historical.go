@@ -38,7 +38,7 @@ func (s *Server) wireHistorical() (err error) {
 	keepers := follow[serving.Keeper](s, discovery.Historical, s.segments, func(_ discovery.Server, conn rpc.Conn) serving.Keeper {
 		return serving.RemoteKeeper{Conn: conn}
 	})
-	if s.has(discovery.Broker) || s.has(discovery.Coordinator) {
+	if s.has(discovery.Broker) || s.has(discovery.Coordinator) || s.has(discovery.MiddleManager) { // the last runs the queries of SQL tasks
 		s.inventory = inventory.Follow(s.alive, keepers)
 	}
 	s.historicals = follow[serving.Historical](s, discovery.Historical, s.segments, func(_ discovery.Server, conn rpc.Conn) serving.Historical {

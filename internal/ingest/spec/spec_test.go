@@ -28,14 +28,14 @@ func TestDefaults(t *testing.T) {
 
 func TestLenientTask(t *testing.T) {
 	task, err := ParseTask([]byte(strings.NewReplacer(
-		`"tuningConfig":{}`, `"tuningConfig":{"maxParseExceptions":"7","forceGuaranteedRollup":null,"partitionsSpec":{"type":"range","targetRowsPerSegment":3e3}}`,
+		`"tuningConfig":{}`, `"tuningConfig":{"maxParseExceptions":"7","forceGuaranteedRollup":null,"partitionsSpec":{"type":"range","partitionDimensions":["a"],"targetRowsPerSegment":3e3}}`,
 		`"dimensions":["a"]}`, `"forceSegmentSortByTime":"false","dimensions":["a",{"type":"long","name":"__time"}]},"metricsSpec":[{}]`,
 		`"ioConfig":{`, `"ioConfig":{"appendToExisting":"true",`,
 	).Replace(plainTask)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := Tuning{MaxRowsPerSegment: 3000, MaxRejects: 7, PerfectRollup: true}
+	want := Tuning{MaxRowsPerSegment: 3000, MaxRejects: 7, PerfectRollup: true, Partitioning: Partitioning{Columns: []string{"a"}}}
 	if !reflect.DeepEqual(task.Tuning, want) || !task.Append || !task.Schema.Rollup || fmt.Sprint(task.Schema.SortBy) != "[a __time]" || len(task.Schema.Dimensions) != 1 {
 		t.Errorf("got %+v", task)
 	}

@@ -119,7 +119,7 @@ func (m *matcher) column(name string, t types.Type) *expr.Column {
 func (m *matcher) remainingFilter() *expr.Expr {
 	rest := slices.Clone(expr.Conjuncts(m.base.Filter))
 	for _, required := range expr.Conjuncts(m.filter) {
-		at := slices.IndexFunc(rest, func(e *expr.Expr) bool { return expr.Equal(e, required) })
+		at := slices.IndexFunc(rest, func(e *expr.Expr) bool { return same(e, required) })
 		if at >= 0 {
 			rest = slices.Delete(rest, at, at+1)
 		} else if !required.Is(true) {
@@ -142,7 +142,7 @@ func (m *matcher) translate(e *expr.Expr) *expr.Expr {
 			return part
 		}
 		for i, key := range m.keys {
-			if expr.Equal(key.Untyped(), part.Untyped()) {
+			if same(key, part) {
 				return expr.Retype(m.column(keyColumn(i), key.Type), part.Type)
 			}
 		}
@@ -195,7 +195,16 @@ func (m *matcher) measure(wanted plan.Measure) plan.Measure {
 }
 
 func sameCall(a, b *aggregate.Call) bool {
-	return a.Name == b.Name && a.Type == b.Type && slices.EqualFunc(a.Args, b.Args, func(x, y *expr.Expr) bool { return expr.Equal(x.Untyped(), y.Untyped()) })
+	return a.Name == b.Name && a.Type == b.Type && slices.EqualFunc(a.Args, b.Args, same)
+}
+
+// same reports whether two expressions have the same values, though SQL and native queries name functions differently.
+func same(a, b *expr.Expr) bool {
+	a, b = a.Untyped(), b.Untyped()
+	if a.Op != b.Op || a.Type != b.Type || a.Op != expr.OpCall && !a.Op.IsComparison() {
+		return expr.Equal(a, b)
+	}
+	return (a.Kernel == b.Kernel || a.Name == b.Name) && slices.EqualFunc(a.Args, b.Args, func(x, y *expr.Expr) bool { return x.Type == y.Type && same(x, y) })
 }
 
 // continued returns a call with the same state that goes on from stored results, or nil if there is none.
