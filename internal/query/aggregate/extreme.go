@@ -166,6 +166,9 @@ func (e *textExtreme) Update(a *vector.Arena, groups Groups, args []*vector.Vect
 		v, groups.Len = v.Domain.Decode(a, ends), len(ends)
 	}
 	texts := v.Flatten(a).Strings
+	if groups.IDs == nil {
+		texts, groups.Len = texts[extremeText(texts, e.greatest):], 1
+	}
 	for i, group := range groups.Each(a) {
 		text, best := texts[i], e.best[group]
 		if e.greatest && text > best || !e.greatest && text < best || !e.seen.Has(int(group)) {
@@ -174,6 +177,20 @@ func (e *textExtreme) Update(a *vector.Arena, groups Groups, args []*vector.Vect
 		}
 	}
 	return nil
+}
+
+// extremeText returns the position of the greatest or least string. First bytes settle most comparisons without a call.
+func extremeText(texts []string, greatest bool) (at int) {
+	best, flip := texts[0], byte(types.FromBool(greatest)-1)
+	for i, text := range texts {
+		if text != "" && best != "" && text[0]^flip < best[0]^flip {
+			continue
+		}
+		if greatest && text > best || !greatest && text < best {
+			best, at = text, i
+		}
+	}
+	return at
 }
 
 func (e *textExtreme) Export(a *vector.Arena, groups []uint32) []*vector.Vector {
