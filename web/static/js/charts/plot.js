@@ -12,6 +12,7 @@ import { colorOf, drawable, drawMarks } from './marks.js';
  * @property {number[]} xs ascending, and not empty
  * @property {number[]} [ends] where each column ends; without them, lines are drawn
  * @property {Series[]} series
+ * @property {boolean} [legend] whether to name even a lone series
  * @property {boolean} [time] whether xs are times
  * @property {boolean} [unfinished] whether the last point stands for only a part of its step
  * @property {(value: number) => string} [format]
@@ -97,6 +98,6 @@ export function plot(spec) {
     fill(canvas, marks.drawing, tooltip).inert = false;
   }).observe(canvas);
 
-  return h('figure', 'plot', canvas, series.length > 1 && h('figcaption', 'legend',
+  return h('figure', 'plot', canvas, (spec.legend || series.length > 1) && h('figcaption', 'legend',
     series.map((one, s) => h('span', { title: one.name }, swatch(one, s), h('span', 'clip', one.name)))));
 }

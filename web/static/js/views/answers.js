@@ -105,6 +105,6 @@ export class Answers {
     });
     const span = await this.span(view.table), last = xs[xs.length - 1];
     const unfinished = span.to - 1 > last && span.to < last + grain.millis * 0.9;
-    return { range, grain, xs, unfinished, series: [...seriesOf(now, false), ...view.compare ? seriesOf(before, true) : []] };
+    return { range, grain, xs, unfinished, legend: Boolean(view.split), series: [...seriesOf(now, false), ...view.compare ? seriesOf(before, true) : []] };
   }
 }

@@ -9,13 +9,16 @@ import { empty } from '../ui/states.js';
 
 /** @typedef {import('./answers.js').Answers} Answers */
 
+/** So few steps read better as columns than as a line. */
+const maxColumns = 12;
+
 /** @param {Awaited<ReturnType<Answers['trend']>>} trend @param {(range: import('../lib/time.js').Range) => void} [onZoom] */
 export function trendFigure(trend, onZoom) {
   if (!trend) return empty('explore', 'No rows match', 'Try a longer time, or fewer filters.');
-  const { xs, series, grain, range, unfinished } = trend;
+  const { xs, series, grain, range, unfinished, legend } = trend;
   return plot({
-    title: 'Values over time', xs, series, unfinished, time: true,
-    ends: xs.length === 1 && series.length === 1 ? [next(xs[0], grain)] : undefined,
+    title: 'Values over time', xs, series, unfinished, legend, time: true,
+    ends: xs.length <= maxColumns && series.length === 1 ? xs.map((x) => next(x, grain)) : undefined,
     onZoom: onZoom && ((first, last) => onZoom({ from: Math.max(range.from, xs[first]), to: Math.min(range.to, next(xs[last], grain)) })),
   });
 }
