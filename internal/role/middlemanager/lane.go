@@ -109,6 +109,9 @@ func (l *lane) retire(stretches []*stretch) {
 	l.retired = slices.Clone(stretches)
 	began := stretches[0].began // not the stretch itself, which the timer would keep in memory
 	time.AfterFunc(retirementTime, func() {
+		for l.manager.config.Catalog.Refresh(l.running) != nil && l.running.Err() == nil {
+			time.Sleep(retirementTime) // without the catalog, a broker that missed the commit cannot catch up
+		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if len(l.retired) > 0 && l.retired[0].began.Equal(began) {

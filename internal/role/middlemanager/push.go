@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -23,12 +24,14 @@ const pushPartition = stream.First
 const (
 	requestHeader = "request" // unique to the attempt, so that the consumer can answer it
 	keyHeader     = "key"     // the client's idempotency key
+	unusedHeader  = "unused"  // an offset before which the key is known not to be in use
 )
 
 // envelope is what a record says about the push that it holds. It is zero in other streams.
 type envelope struct {
 	request, key          string
 	arrivalMillis, digest int64
+	unusedBefore          *stream.Offset
 }
 
 func envelopeOf(streamName string, record *stream.Record) (e envelope) {
@@ -41,9 +44,18 @@ func envelopeOf(streamName string, record *stream.Record) (e envelope) {
 			e.request = string(header.Value)
 		case keyHeader:
 			e.key, e.arrivalMillis, e.digest = string(header.Value), record.TimestampMillis, int64(xxhash.Sum64(record.Value))
+		case unusedHeader:
+			if offset, err := strconv.ParseInt(string(header.Value), 10, 64); err == nil {
+				e.unusedBefore = new(stream.Offset(offset))
+			}
 		}
 	}
 	return e
+}
+
+// repeats reports whether a push comes while an earlier one's key is still in use.
+func (e envelope) repeats(earlier metadata.Receipt) bool {
+	return time.Duration(e.arrivalMillis-earlier.ArrivalMillis)*time.Millisecond < metadata.IdempotencyWindow
 }
 
 // sender is a push that waits to hear what became of it. The consumer's mu guards it.
@@ -75,11 +87,18 @@ func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, 
 	}
 	if push.IdempotencyKey != "" {
 		record.Headers = append(record.Headers, stream.Header{Key: []byte(keyHeader), Value: []byte(push.IdempotencyKey)})
-		// No consumer can pass the record without the catalog, and queries would wait with it.
+		// The catalog is asked now, so that consumers need not: if it went away, they would stop, and queries with them.
 		if m.config.Clustered {
-			if _, _, err := m.config.Catalog.Receipt(ctx, table, push.IdempotencyKey); err != nil {
+			earlier, found, err := m.config.Catalog.Receipt(ctx, table, push.IdempotencyKey)
+			if err != nil {
 				return work.Pushed{}, err
 			}
+			if sent := envelopeOf(metadata.PushStream, &record); found && sent.repeats(earlier) {
+				result := repeatOf(sent, earlier)
+				return result.pushed, result.err
+			}
+			committed := table.Streams[metadata.PushStream][pushPartition] // as of before the question
+			record.Headers = append(record.Headers, stream.Header{Key: []byte(unusedHeader), Value: []byte(committed.String())})
 		}
 	}
 	return c.push(ctx, record)
@@ -195,13 +214,17 @@ func (l *lane) findReceipt(ctx context.Context, push envelope) (receipt metadata
 		return receipt, false, nil
 	}
 	l.mu.Lock()
-	for _, s := range slices.Backward(l.stretches) {
+	known, knownFrom := l.stretches, l.base
+	if count := len(l.retired); count > 0 && l.retired[count-1].to == l.base {
+		known, knownFrom = slices.Concat(l.retired, known), l.retired[0].from
+	}
+	for _, s := range slices.Backward(known) {
 		if receipt, found = s.receipts[push.key]; found {
 			break
 		}
 	}
 	l.mu.Unlock()
-	if catalog := l.manager.config.Catalog; !found {
+	if catalog := l.manager.config.Catalog; !found && (push.unusedBefore == nil || knownFrom.Offset > *push.unusedBefore) {
 		receipt, found, err = catalog.Receipt(ctx, l.table, push.key)
 		// The receipt may be this very push's, published by another server. Seeing that commit ends the lane.
 		if found && l.manager.config.Clustered {
@@ -209,8 +232,7 @@ func (l *lane) findReceipt(ctx context.Context, push envelope) (receipt metadata
 			l.manager.sync()
 		}
 	}
-	age := time.Duration(push.arrivalMillis-receipt.ArrivalMillis) * time.Millisecond
-	return receipt, found && age < metadata.IdempotencyWindow, err
+	return receipt, found && push.repeats(receipt), err
 }
 
 // answer records a push that was just stored, and tells its sender. The caller holds appending and mu.

@@ -165,3 +165,22 @@ func TestAPushIsAnsweredThoughAnotherServerPublishedIt(t *testing.T) {
 	c.want([]any{pushed.Accepted, pushed.Rejected, len(pushed.Errors)}, "[1 1 1]")
 	c.want(c.counts(a)(), "1 rows, 1 rejects")
 }
+
+func TestAKeyedPushInTheLogIsReadWithoutTheCatalog(t *testing.T) {
+	c := newCluster(t, 1)
+	c.stream = metadata.PushStream
+	a := c.start("a", func(m *MiddleManager) { m.config.PublishAge = time.Hour })
+	push := func(key string) (work.Pushed, error) {
+		return a.Push(t.Context(), work.Push{Tenant: metadata.DefaultTenant, Table: "t", Events: []byte(`{"k":1}`), IdempotencyKey: key})
+	}
+	must(push("first"))
+	var batch stream.Batch
+	c.want(c.topic.logs[0].Fetch(t.Context(), stream.First, stream.At(0), &batch), "<nil>")
+	next := batch.Records[0]
+	next.Headers[1].Value = []byte("other")
+
+	c.want(c.catalog.Close(), "<nil>")
+	must(c.topic.logs[0].Append(t.Context(), stream.First, next, next))
+	c.eventually(c.counts(a), "2 rows, 0 rejects")
+	a.consumerOf(consumerKey{c.id, c.stream}).stop() // it could not publish
+}
