@@ -2,6 +2,7 @@ package middlemanager
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -68,21 +70,25 @@ func (c *consumer) isPush() bool { return c.stream == metadata.PushStream }
 
 // drain stops reading, and publishes the partitions that no other server would.
 func (c *consumer) drain() error {
-	var partitions []stream.Partition
-	c.update(func() {
-		c.draining = true
-		for partition, l := range c.lanes {
-			if !l.standby {
-				partitions = append(partitions, partition)
-			}
-		}
-	})
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
-	if err := c.flush(ctx, partitions); err != nil {
-		return fmt.Errorf("the newest rows of [%s] were not published, and will be read again: %w", c.table.Name, err)
+	for {
+		var partitions []stream.Partition
+		c.update(func() {
+			c.draining = true
+			for partition, l := range c.lanes {
+				if !l.standby {
+					partitions = append(partitions, partition)
+				}
+			}
+		})
+		switch err := c.flush(ctx, partitions); {
+		case err == nil || c.running.Err() != nil: // other servers have taken over all partitions
+			return nil
+		case !errors.Is(err, serving.ErrNotHeld): // or some of them
+			return fmt.Errorf("the newest rows of [%s] were not published, and will be read again: %w", c.table.Name, err)
+		}
 	}
-	return nil
 }
 
 // stop ends the consumer, and drops what it holds.
