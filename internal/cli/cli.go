@@ -13,7 +13,6 @@ import (
 	"os"
 	"regexp"
 	"strconv"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
@@ -71,7 +70,7 @@ func (c Console) Report(err error) int {
 		code, message = exitInterrupted, "interrupted"
 	case errors.Is(err, errUnhealthy):
 		code = exitUnhealthy
-	case errors.Is(err, syscall.ECONNREFUSED):
+	case errors.Is(err, client.ErrNobodyListens):
 		code, message = exitUnreachable, message+"\nStart one with \"ogham serve\", or name another with --url."
 	case errs.KindOf(err) == errs.Unavailable || refused && refusal.Status == http.StatusServiceUnavailable:
 		code = exitUnreachable

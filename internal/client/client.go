@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/work"
@@ -46,6 +47,9 @@ func New(address, token string) (*Client, error) {
 
 // Address returns the server's address, fit for showing.
 func (c *Client) Address() string { return c.base.Redacted() }
+
+// ErrNobodyListens says that no server runs at the address.
+var ErrNobodyListens = errors.New("connection refused")
 
 // Refusal is an error that the server reported.
 type Refusal struct {
@@ -108,6 +112,9 @@ func (c *Client) post(ctx context.Context, to *url.URL, header http.Header, body
 func (c *Client) unreachable(ctx context.Context, what string, cause error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if errors.Is(cause, syscall.ECONNREFUSED) {
+		cause = ErrNobodyListens
 	}
 	return errs.New(errs.Unavailable, "%s the server at %s: %w", what, c.Address(), cause)
 }
