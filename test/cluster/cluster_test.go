@@ -86,9 +86,9 @@ func (t *traffic) report(excused []*local.Process) findings {
 }
 
 // awaitIngestion waits until answers have events of every lane that are not yet written.
-func (t *traffic) awaitIngestion() {
+func (t *traffic) awaitIngestion(exceptTables ...string) {
 	t.Helper()
-	t.awaitLanes("shown", func(p progress) int64 { return p.seen })
+	t.awaitLanes("shown", func(p progress) int64 { return p.seen }, exceptTables...)
 }
 
 // awaitCommits waits until such events are committed or acknowledged.
@@ -97,7 +97,7 @@ func (t *traffic) awaitCommits() {
 	t.awaitLanes("committed", func(p progress) int64 { return p.owed })
 }
 
-func (t *traffic) awaitLanes(state string, reached func(progress) int64) {
+func (t *traffic) awaitLanes(state string, reached func(progress) int64, exceptTables ...string) {
 	t.Helper()
 	before, beyond := t.snapshot(), int64(1)
 	if t.writing.Err() != nil {
@@ -105,7 +105,7 @@ func (t *traffic) awaitLanes(state string, reached func(progress) int64) {
 	}
 	t.await(func() error {
 		for which, p := range t.snapshot() {
-			if wanted := before[which].sent + beyond; reached(p) < wanted {
+			if wanted := before[which].sent + beyond; reached(p) < wanted && !slices.Contains(exceptTables, which.table) {
 				return fmt.Errorf("event %d of %v is not %s: %d are (last refusal: %v)", wanted, which, state, reached(p), p.lastRefusal) //nolint:errorlint // may be nil
 			}
 		}

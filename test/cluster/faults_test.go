@@ -46,10 +46,12 @@ func (c *cluster) chooseFaults() (faults []fault) {
 	for _, role := range some(discovery.Roles...) {
 		faults = append(faults, upgrade(role))
 	}
-	faults = append(faults, away("zookeeper"), away("postgres"), away("s3"),
+	faults = append(faults, away("stop", "zookeeper"), away("stop", "postgres"), away("stop", "s3"),
 		fault{"wipe the historicals", wipeHistoricals}, fault{"kill all masters", killMasters})
 	if isFull() {
-		faults = append(faults, fault{"kill both middle managers", killMiddleManagers}, fault{"lose a middle manager and postgres", killWithoutCatalog})
+		faults = append(faults, fault{"kill both middle managers", killMiddleManagers}, away("stop", "kafka"),
+			away("pause", "zookeeper"), away("pause", "postgres"), away("pause", "s3"),
+			away("stop", "postgres", discovery.MiddleManager), away("stop", "zookeeper", discovery.MiddleManager, discovery.Historical))
 	}
 	random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	return faults
@@ -99,7 +101,7 @@ func pause(role discovery.Role, n int) fault {
 
 const smallTask = `{"type": "index_parallel", "spec": {
 	"dataSchema": {"dataSource": "loaded", "timestampSpec": {"column": "t"}, "dimensionsSpec": {"dimensions": ["k"]}},
-	"ioConfig": {"inputSource": {"type": "inline", "data": "{\"t\": \"2024-01-01\", \"k\": \"a\"}"}, "inputFormat": {"type": "json"}}}}`
+	"ioConfig": {"inputSource": {"type": "inline", "data": "{\"t\": \"2024-01-01\", \"k\": \"a\"}\n{\"t\": \"2024-01-02\", \"k\": \"b\"}"}, "inputFormat": {"type": "json"}}}}`
 
 // upgrade restarts a role's processes one after the other, as the role's own program.
 func upgrade(role discovery.Role) fault {
@@ -113,12 +115,28 @@ func upgrade(role discovery.Role) fault {
 	}}
 }
 
-func away(service string) fault {
-	return fault{"stop " + service, func(t *traffic) []*local.Process {
-		t.service("stop", service)
-		defer t.service("start", service)
+// away takes a service away, with its connections closed by "stop" or left open by "pause".
+func away(verb, service string, alsoKill ...discovery.Role) fault {
+	name := verb + " " + service
+	for _, role := range alsoKill {
+		name += " and kill " + string(role)
+	}
+	return fault{name, func(t *traffic) []*local.Process {
+		defer t.start(t.Processes...)
+		t.service(verb, service)
+		defer t.service(map[string]string{"stop": "start", "pause": "resume"}[verb], service)
+		for _, role := range alsoKill {
+			t.Of(role)[0].Kill()
+		}
 		time.Sleep(outage)
-		t.awaitIngestion()
+		switch service {
+		case "kafka": // nothing can be written, and acknowledged pushes cannot be vouched for
+			return t.brokers
+		case "postgres": // keys cannot be checked, so pushes are refused
+			t.awaitIngestion(pushed)
+		default:
+			t.awaitIngestion()
+		}
 		if service == "s3" { // the newest segment may not be cached yet
 			return t.brokers
 		}
@@ -151,16 +169,5 @@ func killMiddleManagers(t *traffic) []*local.Process {
 		p.Kill()
 	}
 	t.start(t.Of(discovery.MiddleManager)...)
-	return nil
-}
-
-func killWithoutCatalog(t *traffic) []*local.Process {
-	victim := t.Of(discovery.MiddleManager)[0]
-	t.service("stop", "postgres")
-	defer t.start(victim)
-	defer t.service("start", "postgres")
-	victim.Kill()
-	time.Sleep(outage)
-	t.awaitIngestion()
 	return nil
 }

@@ -53,13 +53,12 @@ func (c *cluster) startTraffic() *traffic {
 
 	log := t.superviseTopic()
 	for i := range partitions {
-		t.write(lane{streamed, strconv.Itoa(i)}, func(l lane, events [][]byte, _ int64) error {
+		t.write(lane{streamed, strconv.Itoa(i)}, func(l lane, events [][]byte, last int64) error {
 			records := make([]stream.Record, len(events))
 			for i, event := range events {
 				records[i].Value = event
 			}
-			_, err := log.Append(c.Context(), stream.Partition(l.name), records...)
-			return err
+			return produce(c.Context(), log, stream.Partition(l.name), records, stream.Offset(last))
 		})
 	}
 	for i := range pushers {
@@ -119,6 +118,19 @@ func (t *traffic) write(l lane, send func(l lane, events [][]byte, last int64) e
 			}
 		}
 	})
+}
+
+// produce makes a partition end at an offset with the records, though Kafka be restarted meanwhile.
+func produce(ctx context.Context, log *kafka.Log, partition stream.Partition, records []stream.Record, end stream.Offset) error {
+	_, err := log.Append(ctx, partition, records...)
+	for err != nil && ctx.Err() == nil {
+		time.Sleep(batchPause)
+		var bounds stream.Bounds
+		if bounds, err = log.Bounds(ctx, partition); err == nil && bounds.Latest < end {
+			_, err = log.Append(ctx, partition, records...)
+		}
+	}
+	return err
 }
 
 // push tries each broker in turn under one key. Now and then it repeats a push that succeeded, as if the reply was lost.
