@@ -55,6 +55,7 @@ type Query struct {
 	// Remote, unless nil, takes the place of Storage.
 	Remote  Remote
 	Caching Caching
+	Limits  Limits
 	// Profile, unless nil, is filled with what each node did.
 	Profile Profile
 	// Concurrent lets several workers call emit at once.
@@ -98,6 +99,7 @@ type execution struct {
 	query   Query
 	workers int
 	scattering
+	gathered, spilledBytes meter
 
 	mutex    sync.Mutex
 	cleanups []func()

@@ -30,6 +30,7 @@ type Fragment struct {
 	InOrder  bool
 	Profiled bool
 	Caching  Caching
+	Limits   Limits
 }
 
 // Hint says that only rows with certain values in one of the output's columns are of use.
@@ -178,7 +179,7 @@ func (e *Engine) RunFragment(ctx context.Context, f *Fragment, share Share, emit
 
 func (e *Engine) runFragment(ctx context.Context, f *Fragment, leaf plan.Node, share Share, open func() sink) (did []Step, err error) {
 	nodes := f.runnable(leaf)
-	r := e.begin(ctx, Query{Plan: nodes[0], Storage: fixedParts(share.Parts), Caching: f.Caching})
+	r := e.begin(ctx, Query{Plan: nodes[0], Storage: fixedParts(share.Parts), Caching: f.Caching, Limits: f.Limits})
 	defer r.cleanUp()
 	defer recoverInto(&err)
 	if f.InOrder {

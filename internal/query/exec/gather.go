@@ -71,7 +71,7 @@ func (r *execution) fragmentAt(node plan.Node) (*Fragment, error) {
 	if steps(node) == nil {
 		return nil, nil
 	}
-	f := &Fragment{Root: node, Profiled: r.query.Profile != nil, Caching: r.query.Caching}
+	f := &Fragment{Root: node, Profiled: r.query.Profile != nil, Caching: r.query.Caching, Limits: r.query.Limits}
 	for _, join := range slices.Backward(f.Joins()) {
 		rows, err := r.broadcast(join)
 		if rows == nil {
@@ -100,17 +100,15 @@ func (r *execution) broadcast(join *plan.Join) (*vector.Batch, error) {
 	var mutex sync.Mutex
 	var buffer rowBuffer
 	hold := r.hold()
-	err = right.run(func() sink {
-		return func(_ *vector.Arena, batch vector.Batch, position uint64) error {
-			mutex.Lock()
-			defer mutex.Unlock()
-			buffer.add(batch, position)
-			if size := buffer.sizeBytes + int64(buffer.rows); size > maxBroadcastBytes || !hold.TryResize(3*size) && size > leastRefusedBytes {
-				return errTooLarge
-			}
-			return nil
+	err = right.run(r.heldSide(func(_ *vector.Arena, batch vector.Batch, position uint64) error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		buffer.add(batch, position)
+		if size := buffer.sizeBytes + int64(buffer.rows); size > maxBroadcastBytes || !hold.TryResize(3*size) && size > leastRefusedBytes {
+			return errTooLarge
 		}
-	})
+		return nil
+	}))
 	if errors.Is(err, errTooLarge) {
 		hold.Release()
 		r.note(join.Right, "restarted=tooLargeToBroadcast")
@@ -229,7 +227,7 @@ type Stream func(push Push) ([]Step, error)
 // Take takes in the output of a share that ran elsewhere.
 func (g *Gather) Take(output Stream) (err error) {
 	defer recoverInto(&err)
-	return g.finish(output(g.open()))
+	return g.finish(output(g.gathering(g.open())))
 }
 
 // Scan runs the fragment on parts that are at hand.
@@ -239,7 +237,8 @@ func (g *Gather) Scan(ctx context.Context, share Share) error {
 
 // TakeColumns runs the fragment on all columns of its scan, as read elsewhere and not yet filtered.
 func (g *Gather) TakeColumns(ctx context.Context, rows Stream) error {
-	scan, read := g.fragment.Scan(), &streamed{rows: rows}
+	scan := g.fragment.Scan()
+	read := &streamed{rows: func(push Push) ([]Step, error) { return rows(g.gathering(push)) }}
 	var leaf plan.Node = &source{scan.Columns(), read}
 	if scan.Filter != nil {
 		leaf = &plan.Filter{Input: leaf, Condition: scan.Filter}

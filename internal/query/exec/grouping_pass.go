@@ -93,7 +93,7 @@ func (w *groupingWorker) account() error {
 func (w *groupingWorker) spill() error {
 	w.mutex.Lock()
 	if w.partitions == nil {
-		w.partitions = spill.NewPartitions(w.engine.SpillDir, w.spilled, w.level)
+		w.partitions = spill.NewPartitions(w.engine.SpillDir, w.spilled, w.level).Limit(w.admitSpill)
 		w.onEnd(w.partitions.Close)
 	}
 	if slices.Equal(w.keys, w.ownKeys) { // dictionaries only grow, so start new ones

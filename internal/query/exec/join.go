@@ -100,7 +100,7 @@ func (j *join) run(open func() sink) error {
 func (j *join) pass(left, right operator, sinks *sinkPool, level int) error {
 	collected := &rightRows{join: j, level: level, hold: j.hold()}
 	defer collected.hold.Release()
-	if err := right.run(func() sink { return collected.push }); err != nil {
+	if err := right.run(j.heldSide(collected.push)); err != nil {
 		return err
 	}
 	if collected.partitions == nil {
@@ -124,7 +124,7 @@ func (j *join) pass(left, right operator, sinks *sinkPool, level int) error {
 }
 
 func (j *join) newPartitions(side joinSide, level int) *spill.Partitions {
-	partitions := spill.NewPartitions(j.engine.SpillDir, side.columns, level)
+	partitions := spill.NewPartitions(j.engine.SpillDir, side.columns, level).Limit(j.admitSpill)
 	j.onEnd(partitions.Close)
 	return partitions
 }

@@ -171,7 +171,7 @@ func (w *sortWorker) spill() error {
 func (s *sorting) runColumns() []types.Type { return append(slices.Clip(s.columns), types.Long) }
 
 func (s *sorting) newRun() *spill.File {
-	run := spill.NewFile(s.engine.SpillDir, s.runColumns())
+	run := spill.NewFile(s.engine.SpillDir, s.runColumns()).Limit(s.admitSpill)
 	s.onEnd(run.Close)
 	return run
 }

@@ -32,6 +32,7 @@ type Request struct {
 	Broadcasts  [][]byte     `json:"broadcasts,omitempty"`
 	Hints       []Hint       `json:"hints,omitempty"`
 	Caching     exec.Caching `json:"caching,omitzero"`
+	Limits      exec.Limits  `json:"limits,omitzero"`
 	// Mirrored says, by output column, how much of a dictionary the broker has.
 	Mirrored map[int]Mirrored `json:"mirrored,omitempty"`
 
@@ -64,7 +65,7 @@ func NewRequest(recipe *Recipe, lookups Lookups, root plan.Node, f *exec.Fragmen
 	fingerprint := f.Fingerprint()
 	r := Request{
 		Version: Version, Profiled: f.Profiled, InOrder: f.InOrder,
-		Recipe: recipe, Node: slices.Index(nodesOf(root), f.Root), Fingerprint: fingerprint.Sum[:], Columns: f.Columns, Caching: f.Caching,
+		Recipe: recipe, Node: slices.Index(nodesOf(root), f.Root), Fingerprint: fingerprint.Sum[:], Columns: f.Columns, Caching: f.Caching, Limits: f.Limits,
 	}
 	if fingerprint.UsesLookups {
 		r.Lookups = lookups.Digest()
@@ -126,7 +127,7 @@ func (r *Request) Fragment(ctx context.Context, lookups Lookups) (*exec.Fragment
 	if r.Node < 0 || r.Node >= len(nodes) {
 		return nil, ErrMismatch
 	}
-	f := &exec.Fragment{Root: nodes[r.Node], Columns: r.Columns, InOrder: r.InOrder, Profiled: r.Profiled, Caching: r.Caching}
+	f := &exec.Fragment{Root: nodes[r.Node], Columns: r.Columns, InOrder: r.InOrder, Profiled: r.Profiled, Caching: r.Caching, Limits: r.Limits}
 	if f.Check() != nil {
 		return nil, ErrMismatch
 	}

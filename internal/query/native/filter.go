@@ -3,6 +3,7 @@ package native
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/query/expr"
@@ -89,6 +90,9 @@ func number(value any) any {
 func fit(constant any, to types.Type) any {
 	if to.Layout() != types.Longs || to == types.Boolean && number(constant) == nil {
 		return types.Convert(constant, to)
+	}
+	if text, _ := constant.(string); strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
+		return types.FromBool(types.IsTrue(text)) // stored booleans are read as longs
 	}
 	constant = number(constant)
 	if long := types.Convert(constant, types.Long); types.Compare(long, constant) == 0 {

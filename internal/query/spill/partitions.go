@@ -23,6 +23,14 @@ func NewPartitions(dir string, columns []types.Type, level int) *Partitions {
 	return p
 }
 
+// Limit is File.Limit for each of the files.
+func (p *Partitions) Limit(admit func(sizeBytes int) error) *Partitions {
+	for _, file := range p.Files {
+		file.Limit(admit)
+	}
+	return p
+}
+
 // Append adds a batch whose rows have the given keys.
 func (p *Partitions) Append(a *vector.Arena, batch vector.Batch, keys []*vector.Vector) error {
 	var rows [fanOut][]uint32

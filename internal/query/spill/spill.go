@@ -24,6 +24,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 type File struct {
 	dir     string
 	columns []types.Type
+	admit   func(sizeBytes int) error // optional
 
 	mutex     sync.Mutex
 	file      *os.File // made on first use
@@ -33,6 +34,12 @@ type File struct {
 
 // NewFile returns an empty file in a folder; "" is the system's temporary one.
 func NewFile(dir string, columns []types.Type) *File { return &File{dir: dir, columns: columns} }
+
+// Limit has the file ask before each write, and returns it.
+func (f *File) Limit(admit func(sizeBytes int) error) *File {
+	f.admit = admit
+	return f
+}
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
@@ -44,6 +51,11 @@ func (f *File) Append(a *vector.Arena, batch vector.Batch) (err error) {
 		return err
 	}
 	frame := *buffer
+	if f.admit != nil {
+		if err := f.admit(len(frame)); err != nil {
+			return err
+		}
+	}
 	binary.LittleEndian.PutUint32(frame, uint32(len(frame)-headerBytes))
 	binary.LittleEndian.PutUint32(frame[4:], crc32.Checksum(frame[headerBytes:], castagnoli))
 	if err := f.write(frame, batch.Len); err != nil {

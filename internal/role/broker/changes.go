@@ -31,6 +31,8 @@ func (c *contextReader) writingOptions(o *Options) {
 		FailOnEmpty:          c.flag("failOnEmptyInsert", true), EscapeFormulas: c.flag("escapeFormulas", true),
 		Zone: o.Zone, StringifyArrays: o.StringifyArrays,
 	}
+	c.choice("includeSegmentSource", "realtime")
+	c.refuseFlag("storeEmptyColumns", false, "leave those columns out of the statement")
 	if !c.task {
 		c.choice("engine", "native", "msq-dart")
 		c.choice("executionMode", "sync")

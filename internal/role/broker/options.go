@@ -33,6 +33,7 @@ type Options struct {
 	unnestMultiValues        bool
 	projections              plan.ProjectionChoice
 	keepSketches             bool
+	limits                   exec.Limits
 	writing                  statement.Settings
 
 	caching                             exec.Caching
@@ -60,6 +61,7 @@ func (b *Broker) commonOptions(c *contextReader) Options {
 		timeout:           time.Duration(min(c.count("timeout", b.config.Timeout.Milliseconds()), longestMillis)) * time.Millisecond,
 		nowMillis:         time.Now().UnixMilli(),
 		unnestMultiValues: c.flag("groupByEnableMultiValueUnnesting", true),
+		limits:            c.limits(),
 
 		caching:             exec.Caching{Use: useSegments, Populate: c.flag("populateCache", useSegments)},
 		useResultCache:      useResults,
@@ -116,6 +118,26 @@ func (c *contextReader) count(key string, fallback int64) int64 {
 		}
 		return 0, strconv.ErrRange
 	})
+}
+
+func (c *contextReader) limits() exec.Limits {
+	// Druid's words for no limit in particular are taken wherever it takes them.
+	limit := func(key string, none ...string) *int64 {
+		return read(c, key, nil, "a whole number", func(text string) (*int64, error) {
+			n, isNumber := types.ParseLong(text)
+			if slices.Contains(none, text) || n < 0 {
+				return nil, nil
+			}
+			if !isNumber {
+				return nil, strconv.ErrSyntax
+			}
+			return &n, nil
+		})
+	}
+	return exec.Limits{
+		SubqueryRows: limit("maxSubqueryRows", "0"), SubqueryBytes: limit("maxSubqueryBytes", "0", "auto", "disabled", "unlimited"),
+		GatherBytes: limit("maxScatterGatherBytes"), SpillBytes: limit("maxOnDiskStorage"),
+	}
 }
 
 func (c *contextReader) text(key string) string {

@@ -51,7 +51,7 @@ func (r *runner) optimize(node plan.Node) (plan.Node, error) {
 func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profile, emit Emit) error {
 	rows := &storage{snapshot: r.snapshot, query: scatter.Query{Tenant: r.tenant, Root: node}}
 	defer rows.release()
-	query := exec.Query{Plan: node, Storage: rows, Profile: profile, Caching: r.options.caching, Concurrent: r.concurrent}
+	query := exec.Query{Plan: node, Storage: rows, Profile: profile, Caching: r.options.caching, Limits: r.options.limits, Concurrent: r.concurrent}
 	query.Caching.Scope = r.scope()
 	if !r.isLocal(node) {
 		query.Remote, rows.query.Recipe, rows.query.Lookups = rows, r.recipe(), r.lookups()
