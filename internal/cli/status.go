@@ -45,7 +45,7 @@ func (c *Status) Run(ctx context.Context, console Console) error {
 	since := sqlString(chrono.FormatISO(time.Now().Add(-24 * time.Hour).UnixMilli()))
 	servers := ask(`SELECT MAX(version), COUNT(DISTINCT server), MIN(start_time) FROM sys.servers HAVING COUNT(*) > 0`)
 	tables := ask(`SELECT datasource, SUM(num_rows), SUM(num_rows * is_realtime), SUM(is_published), SUM("size" * is_published)
-		FROM sys.segments WHERE is_active = 1 GROUP BY 1 ORDER BY 1`)
+		FROM sys.segments WHERE is_active = 1 AND datasource IN (SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES) GROUP BY 1 ORDER BY 1`)
 	streams := ask(`SELECT supervisor_id, source, detailed_state, healthy FROM sys.supervisors ORDER BY 1`)
 	running := ask(`SELECT datasource, COUNT(*) FROM sys.tasks WHERE status = 'RUNNING' GROUP BY 1 ORDER BY 1`)
 	failed := ask(`SELECT datasource, COUNT(*), LATEST_BY(error_msg, TIME_PARSE(created_time)) FROM sys.tasks

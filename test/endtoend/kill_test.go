@@ -116,7 +116,7 @@ func (r *trial) run(deliver func(ctx context.Context, number int, batch [][]byte
 	s := r.server.Load()
 	want(r.T, s.rows("SELECT COUNT(*), COUNT(DISTINCT id), MIN(id), MAX(id) FROM edits"), "[[39244 39244 0 39243]]")
 	want(r.T, s.rows("SELECT COUNT(*) FROM sys.rejects"), "[[0]]")
-	want(r.T, s.rows(fmt.Sprintf("SELECT SUM(num_rows), MAX(is_realtime), COUNT(*) > %d FROM sys.segments", kills)), "[[39244 0 true]]")
+	want(r.T, s.rows(fmt.Sprintf("SELECT SUM(num_rows), MAX(is_realtime), COUNT(*) > %d FROM sys.segments WHERE datasource NOT LIKE 'ogham%%'", kills)), "[[39244 0 true]]")
 }
 
 func (r *trial) restart(signal syscall.Signal) {

@@ -44,7 +44,7 @@ func TestTerminationFinishesRequestsAndPublishes(t *testing.T) {
 
 	s = s.serve()
 	want(t, s.rows("SELECT SUM(n) FROM t"), "[[3]]")
-	want(t, s.rows("SELECT SUM(num_rows), MAX(is_realtime) FROM sys.segments"), "[[2 0]]")
+	want(t, s.rows("SELECT SUM(num_rows), MAX(is_realtime) FROM sys.segments WHERE datasource NOT LIKE 'ogham%'"), "[[2 0]]")
 }
 
 func TestFlagsWinOverVariablesAndThoseOverTheFile(t *testing.T) {

@@ -2,9 +2,11 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
@@ -104,7 +106,7 @@ func (s *snapshot) dataTable(name string) (*plan.Table, error) {
 // allTables returns the tables that have rows, by name.
 func (s *snapshot) allTables() (tables []systables.Table, err error) {
 	for _, known := range s.commit.Tables(s.tenant) {
-		table, err := s.stored(known.Name)
+		table, err := s.listed(known.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -113,6 +115,15 @@ func (s *snapshot) allTables() (tables []systables.Table, err error) {
 		}
 	}
 	return tables, nil
+}
+
+// listed is stored, for a look at all tables. A monitoring table that is out of reach must not fail that, and seems empty.
+func (s *snapshot) listed(name string) (*storedTable, error) {
+	table, err := s.stored(name)
+	if err != nil && metadata.IsMonitoring(name) && !errors.Is(err, serving.ErrStale) {
+		return new(storedTable), nil
+	}
+	return table, err
 }
 
 func (s *snapshot) stored(name string) (*storedTable, error) {
@@ -138,7 +149,7 @@ func (s *snapshot) stored(name string) (*storedTable, error) {
 func (s *snapshot) rejects() (*plan.Table, error) {
 	all := &storedTable{Table: plan.Table{Name: rejectsScan, Schema: metadata.RejectsSchema}}
 	for _, known := range s.commit.Tables(s.tenant) {
-		table, err := s.stored(known.Name)
+		table, err := s.listed(known.Name)
 		if err != nil {
 			return nil, err
 		}
