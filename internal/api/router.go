@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
@@ -88,9 +89,10 @@ type Route struct {
 
 // Router sends requests to their routes.
 type Router struct {
-	mux   *http.ServeMux
-	guard guard
-	log   *slog.Logger
+	mux      *http.ServeMux
+	guard    guard
+	log      *slog.Logger
+	patterns []string
 	// Cluster, if set before the first request, lets the router pass requests to other servers and take theirs.
 	Cluster Cluster
 }
@@ -114,9 +116,13 @@ func (rt *Router) Add(routes ...Route) {
 		}
 		route.On = cmp.Or(route.On, roleByPath(route.Pattern))
 		route.Handle = measured(route)
+		rt.patterns = append(rt.patterns, route.Pattern)
 		rt.mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) { rt.serve(route, w, r) })
 	}
 }
+
+// Patterns lists the routes, in order.
+func (rt *Router) Patterns() []string { return slices.Sorted(slices.Values(rt.patterns)) }
 
 func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if path := r.URL.EscapedPath(); len(path) > 1 && strings.HasSuffix(path, "/") {

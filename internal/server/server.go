@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/metadata"
@@ -19,13 +20,14 @@ import (
 
 // Server is a running Ogham.
 type Server struct {
-	config   Config
-	address  string
-	spillDir string
-	budget   *memory.Budget
-	catalog  *metadata.Catalog
-	store    *deepstore.Store
-	identity string // of the cluster
+	config     Config
+	address    string
+	spillDir   string
+	budget     *memory.Budget
+	catalog    *metadata.Catalog
+	store      *deepstore.Store
+	identity   string // of the cluster
+	routeTable *api.Router
 	roles
 	membership
 	credentials
@@ -84,7 +86,8 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 	s.sampleMetrics()
-	web.serve(s.router(), s.calls)
+	s.routeTable = s.router()
+	web.serve(s.routeTable, s.calls)
 	s.onClose(web.drain)
 	return nil
 }
