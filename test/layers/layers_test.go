@@ -22,18 +22,19 @@ var layers = [][]string{
 	{"internal/ingest"},
 	{"metadata"},
 	{"internal/cluster"},
+	{"internal/ingest/statement", "internal/lookup"},
 	{"internal/role"},
 	{"internal/api"},
 	{"internal/server", "internal/client"},
-	{"internal/cli", "cmd", "test", "bench"},
+	{"internal/cli", "cmd", "test", "bench", "internal/query/querytest"},
 }
 
 // adapters names the only folders that may import each outside system's client.
 var adapters = map[string][]string{
 	"github.com/segmentio/kafka-go": {"internal/ingest/stream/kafka", "test", "bench"},
-	"gocloud.dev/blob":              {"internal/cluster/deepstore", "internal/cli", "cmd"},
+	"gocloud.dev/blob":              {"internal/cluster/deepstore", "internal/ingest/source", "internal/ingest/statement/export", "internal/cli", "cmd"},
 	"modernc.org/sqlite":            {"metadata"},
-	"github.com/jackc/pgx":          {"metadata", "test"},
+	"github.com/jackc/pgx":          {"metadata", "internal/ingest/source/database", "test"},
 	"github.com/go-zookeeper/zk":    {"internal/cluster/discovery/zookeeper"},
 }
 
