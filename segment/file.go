@@ -126,7 +126,7 @@ func (f *File) ColumnSizes() []ColumnSize {
 			switch s.kind {
 			case sectionCodes, sectionNumbers, sectionLinear, sectionLengths:
 				sizes[i].ValueBytes += int64(s.sizeBytes)
-			case sectionDictionary:
+			case sectionDictionary, sectionLongs:
 				sizes[i].DictionaryBytes += int64(s.sizeBytes)
 			default:
 				sizes[i].IndexBytes += int64(s.sizeBytes)

@@ -41,6 +41,7 @@ const (
 	sectionLengths
 	sectionBitmaps
 	sectionFilter
+	sectionLongs
 )
 
 // section is a checksummed range of a file.

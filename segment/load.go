@@ -104,6 +104,8 @@ func (l *loader) loadValues(s *stored, count int) (err error) {
 	case storage == storeNumbers && l.has(sectionNumbers):
 		s.numbers, err = loadSection(l, sectionNumbers, func(data []byte) (encoding.Numbers, bool) { return encoding.OpenNumbers(data, count, element) })
 		return err
+	case element == types.Long && l.has(sectionLongs):
+		s.domain, err = loadSection(l, sectionLongs, func(data []byte) (*dictionary.Longs, bool) { return dictionary.OpenLongs(data, count, l.mapping) })
 	case storage == storeNumbers:
 		s.domain, err = loadSection(l, sectionLinear, func(data []byte) (*vector.Linear, bool) { return encoding.OpenLinear(data, element) })
 	case storage != storeMarks:

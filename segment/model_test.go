@@ -77,6 +77,8 @@ var generators = []generator{
 	{"outliers", types.Long, func(r *rand.Rand, _ int) any { return rarely(r, r.Int64N(1<<31), 5000+r.Int64N(9)) }},
 	{"extremes", types.Long, func(r *rand.Rand, _ int) any { return rarely(r, pickOne[int64](r, math.MinInt64, math.MaxInt64), 3) }},
 	{"wide", types.Long, func(r *rand.Rand, _ int) any { return int64(r.Uint64()) }},
+	{"visitors", types.Long, func(r *rand.Rand, _ int) any { return int64(vector.HashLong(r.Int64N(100))) }},
+	{"friends", types.ArrayOf(types.Long), func(r *rand.Rand, _ int) any { return listOf(r, 0, func() any { return r.Int64N(99) << 50 }) }},
 	{"flag", types.Boolean, func(r *rand.Rand, _ int) any { return r.IntN(30) == 0 }},
 	{"day", types.Date, func(r *rand.Rand, _ int) any { return r.Int64N(20000) * 86400000 }},
 	{"price", types.Double, func(r *rand.Rand, i int) any { return float64(r.IntN(99999)-500) / math.Pow10(i/3000%4) }},

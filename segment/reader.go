@@ -33,7 +33,7 @@ type Column interface {
 }
 
 // Coded is a column whose rows are codes in one distinct domain: text, whole numbers and decimals of a
-// moderate range, and times. Read returns vectors of that domain with Low and High set from CodeRange,
+// moderate range, times, and whole numbers that repeat. Read returns vectors of that domain with Low and High set from CodeRange,
 // or a constant one where a block holds a single code.
 type Coded interface {
 	Column

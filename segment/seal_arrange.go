@@ -55,6 +55,16 @@ func (r *arranger) put(first int, rows, codes []uint32) {
 	}
 }
 
+// recode replaces each code that has been placed by its entry in a table, whose first is zero.
+func (r *arranger) recode(table []uint32) {
+	if r.isDense {
+		kernel.Gather32(r.slots, table, r.slots)
+	}
+	for i := range r.listed {
+		r.listed[i].Ref = table[r.listed[i].Ref]
+	}
+}
+
 // eachBlock visits the file's blocks that have any code. Either rows says where the codes are,
 // or it is nil and there is a code, perhaps zero, for each of the block's n rows.
 func (r *arranger) eachBlock(s *scratch, visit func(block, n int, rows, codes []uint32)) {

@@ -116,8 +116,7 @@ func (w *partWriter) writeNumbers() error {
 	}
 	domain := encoding.FitLinear(j.values.Type, streams)
 	if domain == nil {
-		w.writeWideNumbers(j.values.Type)
-		return nil
+		return w.writeWideNumbers(j.values.Type)
 	}
 	w.place(numbersOf, func(source int, b *encoding.Block, _ int) (rows, codes []uint32) {
 		return streams[source].Recode(&w.Arena, b, domain)
@@ -126,14 +125,20 @@ func (w *partWriter) writeNumbers() error {
 	return w.writeCodes(domain.Size())
 }
 
-// writeWideNumbers arranges the numbers' indexes in their stead.
-func (w *partWriter) writeWideNumbers(t types.Type) {
+// writeWideNumbers arranges the numbers' indexes in their stead, and writes a dictionary if they repeat.
+func (w *partWriter) writeWideNumbers(t types.Type) error {
 	codec, all := encoding.NumberCodec{Type: t}, []int64{0}
 	w.place(numbersOf, func(_ int, b *encoding.Block, n int) (rows, codes []uint32) {
 		rows, values := codec.Decode(&w.Arena, b, n)
 		codes, all = w.Sequence(len(all), len(values)), append(all, values...)
 		return rows, codes
 	})
+	if t == types.Long && dictionary.Repeat(all[1:]) {
+		data, size, codes := dictionary.WriteLongs(&w.Scratch, all[1:])
+		w.job.addSection(sectionLongs, data)
+		w.arranger.recode(append([]uint32{0}, codes...))
+		return w.writeCodes(size)
+	}
 	stream := encoding.Stream{Rows: w.arranger.rows}
 	w.arranger.eachPresent(w.scratch, func(block, n int, rows, codes []uint32) {
 		values := w.Longs(len(codes))
@@ -141,6 +146,7 @@ func (w *partWriter) writeWideNumbers(t types.Type) {
 		stream.Add(codec.Encode(&w.Scratch, block, n, rows, values))
 	})
 	w.job.addSection(sectionNumbers, stream.Bytes())
+	return nil
 }
 
 // writeEntries writes marks, or codes and their dictionary. Only text is sorted: boxed values are never looked

@@ -231,11 +231,13 @@ func TestSizesAndForms(t *testing.T) {
 		{"sparse", types.Long, func(int) any { return rarely[any](r, r.Int64N(1000), nil) }, true, 0.2},
 		{"nulls among large numbers", types.Long, func(i int) any { return pickOne[any](r, nil, int64(i/2048<<20+r.IntN(16))) }, true, 6},
 		{"outliers", types.Long, func(int) any { return rarely(r, r.Int64N(1<<30), r.Int64N(256)) }, true, 10},
-		{"huge outliers", types.Long, func(int) any { return rarely(r, r.Int64(), r.Int64N(256)) }, false, 11},
+		{"huge outliers", types.Long, func(int) any { return rarely(r, r.Int64(), r.Int64N(256)) }, true, 11},
 		{"prices", types.Double, func(int) any { return rarely(r, 0.125, float64(r.IntN(4000))/100) }, true, 16.2},
 		{"float prices", types.Float, func(int) any { return float64(float32(r.IntN(4000)) / 100) }, true, 12.2},
 		{"odd prices", types.Double, func(int) any { return rarely(r, r.Float64(), float64(r.IntN(4000))/100) }, false, 12.7},
 		{"floats", types.Float, func(int) any { return float64(r.Float32() + 1) }, false, 24},
+		{"wide ids", types.Long, func(int) any { return r.Int64() }, false, 64},
+		{"wide ids that repeat", types.Long, func(int) any { return int64(vector.HashLong(r.Int64N(rows / 10))) }, true, 18},
 		{"ids", types.String, func(int) any { return fmt.Sprintf("%016x", r.Uint64()) }, true, 16 + 58 + largeBitsPerRow},
 	} {
 		f := sealed(t, SealOptions{}, columnOf(BuilderOptions{}, c.typ, rows, c.value))

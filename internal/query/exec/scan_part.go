@@ -85,6 +85,11 @@ func (p *scannedPart) openColumns() (err error) {
 			c.ranged, _ = c.Column.(segment.Ranged)
 			c.index, _ = c.Column.(segment.Indexed)
 		}
+		if c.coded != nil && field.Column.Type == types.Long {
+			if _, isDictionary := c.coded.Domain().(vector.Lasting); isDictionary {
+				p.scan.engine.hasDictionaries(storedPathOf(p.scan.node, field)).Store(true)
+			}
+		}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"strings"
+	"sync/atomic"
 
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/expr"
@@ -10,22 +11,38 @@ import (
 	"github.com/ogham-db/ogham/internal/types"
 )
 
-// A stored text column keeps one dictionary for the whole table, to which each segment's own is mapped once.
-// Grouping by such a column then never touches its text.
+// A column that is stored with dictionaries keeps one more for the whole table, to which each segment's own is
+// mapped once. Grouping by such a column then never touches its values. Text always has dictionaries; whether
+// whole numbers do is learnt from the first scan that reads them.
 
 // storedPath names a table's column, or a path in one.
-type storedPath struct{ table, path string }
+type storedPath struct {
+	table, path string
+	of          types.Type
+}
+
+func storedPathOf(node *plan.Scan, field plan.Field) storedPath {
+	return storedPath{node.Table, strings.Join(field.Path, "\x00"), field.Column.Type}
+}
+
+type dictionariesSeen storedPath
+
+// hasDictionaries returns the flag that says whether a column of whole numbers has been seen with one.
+func (e *Engine) hasDictionaries(column storedPath) *atomic.Bool {
+	return memory.Keep(&e.dictionaries, dictionariesSeen(column), func() *atomic.Bool { return new(atomic.Bool) })
+}
 
 // keysFor returns the keys of an aggregate, and a function to call when they have been used.
 func (r *execution) keysFor(node *plan.Aggregate) (keys []*group.Key, done func()) {
 	shelf, lasting := &r.engine.dictionaries, map[storedPath]*group.Dictionary{}
 	for _, key := range node.Keys {
 		origin, stored := originOf(node.Input, key.Value)
-		if !stored || key.Value.Type != types.String {
+		origin.of = key.Value.Type // for a list, that of its elements
+		if !stored || origin.of != types.String && (origin.of != types.Long || !r.engine.hasDictionaries(origin).Load()) {
 			keys = append(keys, group.NewKey(group.NewDictionary(key.Value.Type)))
 			continue
 		}
-		lasting[origin] = memory.Keep(shelf, origin, func() *group.Dictionary { return group.NewLastingDictionary(types.String) })
+		lasting[origin] = memory.Keep(shelf, origin, func() *group.Dictionary { return group.NewLastingDictionary(origin.of) })
 		keys = append(keys, group.NewKey(lasting[origin]))
 	}
 	return keys, func() {
@@ -54,7 +71,7 @@ func originOf(node plan.Node, e *expr.Expr) (storedPath, bool) {
 	case *plan.Scan:
 		for _, field := range node.Fields {
 			if field.Column == e {
-				return storedPath{node.Table, strings.Join(field.Path, "\x00")}, true
+				return storedPathOf(node, field), true
 			}
 		}
 		return storedPath{}, false

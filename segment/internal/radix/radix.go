@@ -15,6 +15,12 @@ func (i Item) Key() uint64 { return uint64(i.high)<<32 | uint64(i.low) }
 // SetKey changes the item's key.
 func (i *Item) SetKey(key uint64) { i.high, i.low = uint32(key>>32), uint32(key) }
 
+// SetSigned gives the item a key that sorts as a signed number does.
+func (i *Item) SetSigned(key int64) { i.SetKey(uint64(key) ^ 1<<63) }
+
+// Signed returns what SetSigned was given.
+func (i Item) Signed() int64 { return int64(i.Key() ^ 1<<63) }
+
 // fewItems is how many are sorted by insertion.
 const fewItems = 24
 
