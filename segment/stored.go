@@ -24,6 +24,7 @@ type stored struct {
 	domain  vector.Domain
 
 	bitmaps func() (*index.Bitmaps, error) // nil if there is no index
+	locator index.Lazy[*index.Blocks]
 	damaged func() error
 	owner   any
 

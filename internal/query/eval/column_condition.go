@@ -19,6 +19,7 @@ type columnTest struct {
 	input     types.Type
 	steady    steadiness
 
+	isList     bool
 	isRanges   bool
 	numbers    ranges // the sort keys that pass, for a range condition on numbers
 	nullPasses bool   // known for range conditions only
@@ -44,9 +45,9 @@ type codeSet struct {
 const mostSetCodes = 1 << 27
 
 func newColumnTest(position int, column *expr.Column, condition *expr.Expr) *columnTest {
-	t := &columnTest{position: position, condition: condition, perRow: oneColumn(column).test(condition), input: column.Type, steady: steadinessOf(condition)}
+	t := &columnTest{position: position, condition: condition, isList: column.Type.IsList(), perRow: oneColumn(column).test(condition), input: column.Type, steady: steadinessOf(condition)}
 	if t.isRanges = isRangeCondition(condition); t.isRanges {
-		t.nullPasses = expr.Substitute(condition, map[*expr.Column]*expr.Expr{column: expr.Null(column.Type)}).Is(true)
+		t.nullPasses = passesNull(condition, column)
 		if isNumber(column.Type) {
 			t.numbers = solve(condition, numberLine(column.Type))
 		}
@@ -94,6 +95,18 @@ func (t *columnTest) match(f *Frame, within vector.Mask) (vector.Mask, error) {
 	case allRows:
 		return f.all(within), nil
 	}
+	passed, err := t.matchUndecided(f, within)
+	if err == nil && f.source != nil && !passed.Any() {
+		tested := f.rows
+		if within != nil {
+			tested = within.Count()
+		}
+		f.source.Missed(t.position, tested)
+	}
+	return passed, err
+}
+
+func (t *columnTest) matchUndecided(f *Frame, within vector.Mask) (vector.Mask, error) {
 	bounds := f.bounds(t.position)
 	if bounds.Domain == nil || within != nil && !t.setFor(bounds.Domain).known.Load() {
 		return f.matchWhere(within, t.matchRows)

@@ -9,6 +9,8 @@ type Source interface {
 	Bounds(column int) Bounds
 	// Match adds to dst the rows whose code is in [low, high]. The column's Bounds have a Domain.
 	Match(a *vector.Arena, dst vector.Mask, column int, low, high uint32) error
+	// Missed is told when a condition on a column alone was tested on so many rows, and none passed.
+	Missed(column, rows int)
 }
 
 // Bounds is what is known of a column without reading it.

@@ -24,14 +24,15 @@ const (
 // scan reads a table's parts, filters them, and computes the outputs for the rows that pass.
 type scan struct {
 	*execution
-	node    *plan.Scan
-	fields  []plan.Field // the node's, and the time if it lacks that
-	columns []*expr.Column
-	time    int // position among the fields
-	filter  *eval.Condition
-	outputs []*expr.Expr
-	program *eval.Program
-	hints   []*scanHint
+	node     *plan.Scan
+	fields   []plan.Field // the node's, and the time if it lacks that
+	columns  []*expr.Column
+	time     int // position among the fields
+	filter   *eval.Condition
+	filtered []int // the positions of its columns
+	outputs  []*expr.Expr
+	program  *eval.Program
+	hints    []*scanHint
 
 	parts    []Part // those that projections do not stand in for
 	hasParts bool
@@ -62,6 +63,9 @@ func (r *execution) newScan(node *plan.Scan, outputs []*expr.Expr) *scan {
 	}
 	if node.Filter != nil {
 		s.filter = eval.CompileCondition(s.columns, node.Filter)
+		for _, column := range expr.Columns(node.Filter) {
+			s.filtered = append(s.filtered, slices.Index(s.columns, column))
+		}
 	}
 	s.program = eval.Compile(s.columns, outputs...)
 	return s
@@ -75,6 +79,12 @@ func (s *scan) takeHint(position int, h *hint) {
 	if field := s.outputs[position].Untyped(); field.Op == expr.OpColumn {
 		s.hints = append(s.hints, &scanHint{hint: h, field: field})
 	}
+}
+
+// isTested reports whether any condition may be on a field.
+func (s *scan) isTested(position int) bool {
+	return position == s.time || slices.Contains(s.filtered, position) ||
+		slices.ContainsFunc(s.hints, func(h *scanHint) bool { return h.field == s.columns[position] })
 }
 
 func (s *scan) expectedRows() int {
@@ -95,7 +105,7 @@ func (s *scan) run(open func() sink) error {
 	parts := s.parts
 	var pieces []scanPiece
 	var scanned []*scannedPart
-	blocks := 0
+	blocks, indexed := 0, s.testsIndexed()
 	for i, part := range parts {
 		times := part.Reader.Times()
 		if part.Reader.Rows() == 0 || !times.Overlaps(within) {
@@ -105,11 +115,23 @@ func (s *scan) run(open func() sink) error {
 			return errNoProjection
 		}
 		p := s.newPart(part, i)
-		for from := 0; from < p.blocks; from += pieceBlocks {
-			pieces = append(pieces, scanPiece{p, from, min(from+pieceBlocks, p.blocks)})
+		p.rowsInRange, scanned = rowsWithin(part.Reader.Rows(), times, within), append(scanned, p)
+		if indexed {
+			if worthAVisit, err := s.locateAhead(p); err != nil {
+				return err
+			} else if !worthAVisit {
+				continue
+			}
 		}
-		p.rowsInRange = rowsWithin(part.Reader.Rows(), times, within)
-		scanned, blocks, s.totalRows = append(scanned, p), blocks+p.blocks, s.totalRows+p.rowsInRange
+		visited := p.blocks
+		if p.located != nil {
+			visited = p.located.Count()
+			p.rowsInRange = p.rowsInRange * visited / p.blocks
+		}
+		for from, step := 0, pieceBlocks*p.blocks/visited; from < p.blocks; from += step {
+			pieces = append(pieces, scanPiece{p, from, min(from+step, p.blocks)})
+		}
+		blocks, s.totalRows = blocks+visited, s.totalRows+p.rowsInRange
 	}
 	backwards := slices.ContainsFunc(s.hints, func(h *scanHint) bool { return h.highFirst && h.field == s.columns[s.time] })
 	if backwards {
@@ -117,7 +139,7 @@ func (s *scan) run(open func() sink) error {
 	}
 	defer s.report(len(parts), scanned)
 	return s.share(min(s.workers, blocks/blocksWorthAWorker), len(pieces), func() pieceWork {
-		w := &scanWorker{scan: s, push: open(), backwards: backwards}
+		w := &scanWorker{scan: s, push: open(), backwards: backwards, source: blockSource{missed: make([]int, len(s.fields))}}
 		return func(a *vector.Arena, piece int) error { return w.read(a, pieces[piece]) }
 	})
 }
@@ -150,21 +172,34 @@ type scanWorker struct {
 	backwards bool
 	frame     eval.Frame
 	source    blockSource
+
+	// What blocksOf knows of the part that the worker read last.
+	part         *scannedPart
+	piecesOfPart int
+	located      vector.Mask
 }
 
 func (w *scanWorker) read(a *vector.Arena, piece scanPiece) error {
 	p := piece.part
-	if err := p.open(); err != nil {
+	if err := p.openTested(); err != nil {
 		return err
 	}
 	if w.ruledOut(a, p) {
 		return nil
 	}
+	if err := p.openOthers(); err != nil {
+		return err
+	}
 	p.wasRead.Store(true)
+	defer w.reportMisses(p)
+	located := w.blocksOf(p)
 	for i := range piece.to - piece.from {
 		block := piece.from + i
 		if w.backwards {
 			block = piece.to - 1 - i
+		}
+		if located != nil && !located.Has(block) {
+			continue
 		}
 		a.Reset()
 		if err := w.readBlock(a, p, block); err != nil {
@@ -187,7 +222,7 @@ func (w *scanWorker) conditions(p *scannedPart) func(func(*eval.Condition) bool)
 }
 
 func (w *scanWorker) ruledOut(a *vector.Arena, p *scannedPart) bool {
-	w.source = blockSource{part: p, block: wholePart}
+	w.source.part, w.source.block = p, wholePart
 	w.frame.Reset(a, &w.source, p.Reader.Rows(), len(w.columns))
 	return w.impossible(p)
 }
@@ -203,7 +238,7 @@ func (w *scanWorker) impossible(p *scannedPart) bool {
 
 func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block int) (err error) {
 	rows := min(vector.BatchRows, p.Reader.Rows()-block*vector.BatchRows)
-	w.source = blockSource{part: p, block: block}
+	w.source.part, w.source.block = p, block
 	w.frame.Reset(a, &w.source, rows, len(w.columns))
 	if w.impossible(p) {
 		return nil

@@ -23,8 +23,10 @@ type scannedPart struct {
 	visible     *eval.Condition // nil if all rows are
 	wasRead     atomic.Bool
 
-	open    func() error
-	columns []storedColumn
+	// The columns that conditions test are opened first, since they may rule the part out.
+	openTested, openOthers func() error
+	columns                []storedColumn
+	located                vector.Mask // the only blocks worth a visit, if that was known before the scan began
 
 	asked sync.Map // of codeRange to func() (vector.Mask, error)
 }
@@ -33,10 +35,13 @@ type scannedPart struct {
 type storedColumn struct {
 	segment.Column // nil if the part has no such values
 	// convert gives the values the field's type; it is nil if they have it. Only then can the rest be set.
-	convert *eval.Program
-	coded   segment.Coded
-	ranged  segment.Ranged
-	index   segment.Indexed
+	convert  *eval.Program
+	coded    segment.Coded
+	ranged   segment.Ranged
+	index    segment.Indexed
+	locating segment.Locating
+
+	wasLocated atomic.Bool
 }
 
 type codeRange struct {
@@ -46,7 +51,8 @@ type codeRange struct {
 
 func (s *scan) newPart(part Part, number int) *scannedPart {
 	p := &scannedPart{Part: part, scan: s, number: number, blocks: (part.Reader.Rows() + vector.BatchRows - 1) / vector.BatchRows}
-	p.open = sync.OnceValue(p.openColumns)
+	p.openTested = sync.OnceValue(func() error { return p.openColumns(true) })
+	p.openOthers = sync.OnceValue(func() error { return p.openColumns(false) })
 	times := part.Reader.Times()
 	if part.Visible == nil || len(part.Visible) == 1 && part.Visible[0].Covers(times) {
 		return p
@@ -62,33 +68,40 @@ func (s *scan) newPart(part Part, number int) *scannedPart {
 	return p
 }
 
-func (p *scannedPart) openColumns() (err error) {
-	p.columns = make([]storedColumn, len(p.scan.fields))
+// openColumns opens the columns that conditions test, or else the others.
+func (p *scannedPart) openColumns(tested bool) error {
+	if tested {
+		p.columns = make([]storedColumn, len(p.scan.fields))
+	}
 	for i, field := range p.scan.fields {
-		c := &p.columns[i]
-		if field.Column.Type.IsNumeric() {
-			c.Column, err = p.Reader.Column(field.Path...)
-		} else {
-			c.Column, err = segment.Unwidened(p.Reader, field.Path...)
-		}
-		if err != nil {
-			return err
-		}
-		if c.Column == nil {
-			continue
-		}
-		if c.convert, err = p.scan.conversions.of(field, c.Type()); err != nil {
-			return err
-		}
-		if c.convert == nil {
-			c.coded, _ = c.Column.(segment.Coded)
-			c.ranged, _ = c.Column.(segment.Ranged)
-			c.index, _ = c.Column.(segment.Indexed)
-		}
-		if c.coded != nil && field.Column.Type == types.Long {
-			if _, isDictionary := c.coded.Domain().(vector.Lasting); isDictionary {
-				p.scan.engine.hasDictionaries(storedPathOf(p.scan.node, field)).Store(true)
+		if p.scan.isTested(i) == tested {
+			if err := p.openColumn(&p.columns[i], field); err != nil {
+				return err
 			}
+		}
+	}
+	return nil
+}
+
+func (p *scannedPart) openColumn(c *storedColumn, field plan.Field) (err error) {
+	if field.Column.Type.IsNumeric() {
+		c.Column, err = p.Reader.Column(field.Path...)
+	} else {
+		c.Column, err = segment.Unwidened(p.Reader, field.Path...)
+	}
+	if err != nil || c.Column == nil {
+		return err
+	}
+	if c.convert, err = p.scan.conversions.of(field, c.Type()); err != nil || c.convert != nil {
+		return err
+	}
+	c.coded, _ = c.Column.(segment.Coded)
+	c.ranged, _ = c.Column.(segment.Ranged)
+	c.index, _ = c.Column.(segment.Indexed)
+	c.locating, _ = c.Column.(segment.Locating)
+	if c.coded != nil && field.Column.Type == types.Long {
+		if _, isDictionary := c.coded.Domain().(vector.Lasting); isDictionary {
+			p.scan.engine.hasDictionaries(storedPathOf(p.scan.node, field)).Store(true)
 		}
 	}
 	return nil
@@ -143,8 +156,9 @@ const wholePart = -1
 
 // blockSource is one block of a part, as an eval.Source.
 type blockSource struct {
-	part  *scannedPart
-	block int
+	part   *scannedPart
+	block  int
+	missed []int // for each column, the rows tested in vain
 }
 
 func (b *blockSource) Read(a *vector.Arena, column int, selected *vector.Selection) (*vector.Vector, error) {
@@ -196,7 +210,7 @@ func (b *blockSource) Bounds(column int) eval.Bounds {
 
 func (b *blockSource) Match(a *vector.Arena, dst vector.Mask, column int, low, high uint32) error {
 	c := &b.part.columns[column]
-	if c.index != nil {
+	if c.index != nil && b.part.located == nil {
 		rows, err := b.part.indexedRows(codeRange{column, low, high})
 		if err != nil {
 			return err
@@ -212,12 +226,4 @@ func (b *blockSource) Match(a *vector.Arena, dst vector.Mask, column int, low, h
 	return nil
 }
 
-// indexesUsed lists the columns whose index answered for the part.
-func (p *scannedPart) indexesUsed() (names []string) {
-	for key := range p.asked.Range {
-		if rows, _ := p.indexedRows(key.(codeRange)); rows != nil {
-			names = append(names, p.scan.columns[key.(codeRange).column].Name)
-		}
-	}
-	return names
-}
+func (b *blockSource) Missed(column, rows int) { b.missed[column] += rows }
