@@ -4,6 +4,7 @@ import (
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/segment/encoding"
 	"github.com/ogham-db/ogham/segment/index"
 )
 
@@ -56,3 +57,19 @@ func (s *stored) keysOf(a *vector.Arena, block int) []int64 {
 	}
 	return v.SortKeys(a)
 }
+
+// Prefetcher speeds up reading many columns at a few rows, which otherwise waits for memory once for each column.
+type Prefetcher struct{ streams []*encoding.Codes }
+
+// Add includes a column, if it is of a kind that gains. The caller keeps the column for as long as the prefetcher.
+func (p *Prefetcher) Add(column Column) {
+	switch c := column.(type) {
+	case *codedColumn:
+		p.streams = append(p.streams, &c.codes)
+	case *indexedColumn:
+		p.streams = append(p.streams, &c.codes)
+	}
+}
+
+// Prefetch announces that a row of a block is about to be read. The caller must store the result somewhere.
+func (p *Prefetcher) Prefetch(block, row int) byte { return encoding.Prefetch(p.streams, block, row) }

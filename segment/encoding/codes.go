@@ -2,6 +2,7 @@ package encoding
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -17,6 +18,9 @@ func OpenCodes(data []byte, rows, size int) (Codes, bool) {
 		c := b.cursor()
 		if r.parse(&c, n); !b.parsed(&c) || !r.valid(a) || b.Low < 0 || b.High >= int64(size) || b.HasNulls != (b.Low == 0) {
 			return false
+		}
+		if r.inPlace() && int64(r.main.base) == b.Low {
+			b.width, b.bitsAt = uint8(r.main.width), uint8(cap(b.data)-cap(r.main.bits))
 		}
 		var low, high uint32
 		if r.tag == tagPatched && r.fills(0) && r.marks.count > 0 && !r.marks.all() {
@@ -70,6 +74,9 @@ func (CodeCodec) Decode(a *vector.Arena, b *Block, n int) (rows, codes []uint32)
 }
 
 func parseCodes(b *Block, n int) (r array) {
+	if b.bitsAt > 0 {
+		return array{n: n, main: packed{width: int(b.width), base: uint32(b.Low), bits: b.data[b.bitsAt:cap(b.data)], padded: true}}
+	}
 	c := b.cursor()
 	r.parse(&c, n)
 	return r
@@ -90,6 +97,26 @@ func (s *Codes) Read(a *vector.Arena, block int, selected *vector.Selection) []u
 		r = parseCodes(b, r.n)
 	}
 	return r.read(a, selected)
+}
+
+// Prefetch touches what reading a row of each stream will need, in loops so simple that the cache misses overlap.
+// Its result is of no use, but must be kept, or the loads may be optimised away.
+func Prefetch(streams []*Codes, block, row int) (touched byte) {
+	var places [64]*byte
+	for streams := range slices.Chunk(streams, len(places)) {
+		found := 0
+		for _, s := range streams {
+			if block < len(s.blocks) { // the block's own place, unless some before it are all null
+				b := &s.blocks[block]
+				places[found] = &b.data[min(int(b.bitsAt)+row*int(b.width)/8, len(b.data)-1)]
+				found++
+			}
+		}
+		for _, place := range places[:found] {
+			touched += *place
+		}
+	}
+	return touched
 }
 
 // Match overwrites dst with the rows of a block whose code is in [low, high].

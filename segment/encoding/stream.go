@@ -17,10 +17,13 @@ import (
 
 // Block is the encoded rows of one block, of which at least one is not null. It never changes.
 type Block struct {
-	Number    uint32
-	HasNulls  bool
-	Low, High int64 // bounds on its codes, or on its numbers as segment.Ranged gives them
-	data      []byte
+	Number   uint32
+	HasNulls bool
+	// Codes from a file that are simply packed over Low have their width here, and where in data their bits start,
+	// which spares a read of a few rows the wait for the header. BitsAt is zero for all other blocks.
+	width, bitsAt uint8
+	Low, High     int64 // bounds on its codes, or on its numbers as segment.Ranged gives them
+	data          []byte
 }
 
 // Stream is a column's blocks.

@@ -238,7 +238,7 @@ func (w *scanWorker) impossible(p *scannedPart) bool {
 
 func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block int) (err error) {
 	rows := min(vector.BatchRows, p.Reader.Rows()-block*vector.BatchRows)
-	w.source.part, w.source.block = p, block
+	w.source.part, w.source.block, w.source.prefetched = p, block, false
 	w.frame.Reset(a, &w.source, rows, len(w.columns))
 	if w.impossible(p) {
 		return nil

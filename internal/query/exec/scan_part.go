@@ -26,7 +26,8 @@ type scannedPart struct {
 	// The columns that conditions test are opened first, since they may rule the part out.
 	openTested, openOthers func() error
 	columns                []storedColumn
-	located                vector.Mask // the only blocks worth a visit, if that was known before the scan began
+	located                vector.Mask        // the only blocks worth a visit, if that was known before the scan began
+	prefetcher             segment.Prefetcher // of the other columns of such a part
 
 	asked sync.Map // of codeRange to func() (vector.Mask, error)
 }
@@ -77,6 +78,9 @@ func (p *scannedPart) openColumns(tested bool) error {
 		if p.scan.isTested(i) == tested {
 			if err := p.openColumn(&p.columns[i], field); err != nil {
 				return err
+			}
+			if !tested && p.located != nil {
+				p.prefetcher.Add(p.columns[i].Column)
 			}
 		}
 	}
@@ -159,6 +163,9 @@ type blockSource struct {
 	part   *scannedPart
 	block  int
 	missed []int // for each column, the rows tested in vain
+
+	prefetched bool
+	touched    byte
 }
 
 func (b *blockSource) Read(a *vector.Arena, column int, selected *vector.Selection) (*vector.Vector, error) {
@@ -170,6 +177,9 @@ func (b *blockSource) Read(a *vector.Arena, column int, selected *vector.Selecti
 	}
 	if c.Column == nil {
 		return vector.Constant(b.part.scan.columns[column].Type, nil, rows), nil
+	}
+	if rows == 1 && selected != nil && b.part.located != nil && !b.prefetched {
+		b.prefetched, b.touched = true, b.part.prefetcher.Prefetch(b.block, int(selected.Rows(a)[0]))
 	}
 	v := c.Read(a, b.block, selected)
 	if v.Domain != nil {
