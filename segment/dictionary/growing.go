@@ -96,8 +96,3 @@ func (s *Snapshot) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 	v.Nulls = vector.NullCodes(a, codes)
 	return v
 }
-
-// Containing implements vector.Searchable.
-func (s *Snapshot) Containing(dst vector.Mask, from, to int, needle string) {
-	containing(dst, from, min(to, s.size), needle, growingShift, func(number int) *page { return s.pages[number] })
-}

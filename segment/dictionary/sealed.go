@@ -15,6 +15,7 @@ import (
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment/encoding"
+	"github.com/ogham-db/ogham/segment/index"
 )
 
 // Sealed is a dictionary in a file. If it was merged sorted, it is a vector.Sorted, vector.Lasting and
@@ -24,6 +25,7 @@ type Sealed struct {
 	stored      []storedPage
 	owner       any // keeps the bytes mapped
 	shelf       memory.Shelf
+	grams       index.Lazy[*index.Grams]
 }
 
 type storedPage struct {
@@ -92,12 +94,6 @@ func (d *Sealed) Search(value any) (uint32, bool) {
 	p, first := d.page(d.cache(), number), number<<d.shift
 	at := sort.Search(p.len(), func(i int) bool { return first+i > 0 && p.at(uint32(i)) >= text })
 	return uint32(first + at), at < p.len() && p.at(uint32(at)) == text
-}
-
-// Containing implements vector.Searchable.
-func (d *Sealed) Containing(dst vector.Mask, from, to int, needle string) {
-	cache := d.cache()
-	containing(dst, from, min(to, d.size), needle, d.shift, func(number int) *page { return d.page(cache, number) })
 }
 
 type pageCacheKey struct{}

@@ -209,8 +209,23 @@ func (s *scope) call(call *sql.Call) *expr.Expr {
 		check(call, unknownFunction(call.Name))
 	case call.Distinct || call.Filter != nil || call.OrderBy != nil || call.IgnoreNulls:
 		fail(call, "%s is not an aggregate, so it cannot take DISTINCT, FILTER, ORDER BY or IGNORE NULLS", call.Name)
+	case call.Name == "SEARCH" && len(call.Args) == 1:
+		return place{call}.must(function.Search(s.textColumns(call), s.expr(call.Args[0])))
 	}
 	return place{call}.must(definition.Bind(s.Env, s.exprs(call.Args)...))
+}
+
+// textColumns returns the values of the scope's columns of text or, over groups, of those among their keys.
+func (s *scope) textColumns(at sql.Node) (values []*expr.Expr) {
+	for i := range s.fields {
+		if f := &s.fields[i]; function.IsSearchable(f.column.Type) && (s.groups == nil || s.groups.keyOf(f.column) >= 0) {
+			values = append(values, s.read(at, f))
+		}
+	}
+	if values == nil {
+		fail(at, "there is no text column for SEARCH to look in; name what to search, as in SEARCH(value, 'words')")
+	}
+	return values
 }
 
 func unknownFunction(name string) error {

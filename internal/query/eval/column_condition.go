@@ -19,10 +19,12 @@ type columnTest struct {
 	input     types.Type
 	steady    steadiness
 
-	isList     bool
 	isRanges   bool
 	numbers    ranges // the sort keys that pass, for a range condition on numbers
 	nullPasses bool   // known for range conditions only
+
+	needles   needles
+	usedGrams atomic.Bool
 
 	sets vector.Recent[*codeSet]
 	last atomic.Pointer[codeSet]
@@ -45,7 +47,8 @@ type codeSet struct {
 const mostSetCodes = 1 << 27
 
 func newColumnTest(position int, column *expr.Column, condition *expr.Expr) *columnTest {
-	t := &columnTest{position: position, condition: condition, isList: column.Type.IsList(), perRow: oneColumn(column).test(condition), input: column.Type, steady: steadinessOf(condition)}
+	t := &columnTest{position: position, condition: condition, perRow: oneColumn(column).test(condition), input: column.Type, steady: steadinessOf(condition)}
+	t.needles = needlesOf(condition)
 	if t.isRanges = isRangeCondition(condition); t.isRanges {
 		t.nullPasses = passesNull(condition, column)
 		if isNumber(column.Type) {
@@ -159,17 +162,9 @@ func (t *columnTest) matchRows(f *Frame) (vector.Mask, error) {
 // searches reports whether looking through a whole dictionary for a needle, which is far quicker
 // than decoding its values, beats testing the expected rows.
 func (t *columnTest) searches(v *vector.Vector) bool {
-	const speedUp = 16
-	_, searchable := v.Domain.(vector.Searchable)
-	return searchable && t.needle() != "" && v.Domain.Size() <= speedUp*v.Expected
-}
-
-// needle returns text that the column must contain to pass, if there is any.
-func (t *columnTest) needle() string {
-	if c := t.condition; c.Op == expr.OpCall && c.Args[0].Op == expr.OpColumn && c.Args[0].Type == types.String {
-		return c.Kernel.Needle
-	}
-	return ""
+	const speedUp, indexedSpeedUp = 16, 256
+	size := v.Domain.Size()
+	return t.needles.fit(v.Domain) && (size <= speedUp*v.Expected || size <= indexedSpeedUp*v.Expected && t.needles.indexed(v.Domain))
 }
 
 func frameAround(a *vector.Arena, v *vector.Vector) *Frame {
@@ -202,13 +197,12 @@ func (t *columnTest) tabulate(set *codeSet) {
 	set.prepare.Do(func() {
 		set.bits, set.sweep = make(vector.Mask, vector.MaskWords(set.domain.Size())), vector.NewSweep(0, set.domain.Size())
 	})
-	searchable, _ := set.domain.(vector.Searchable)
-	needle := t.needle()
+	if t.needles.indexed(set.domain) {
+		t.usedGrams.Store(true)
+	}
 	complete := set.sweep.Run(func(a *vector.Arena, from, to int) error {
 		passed := set.bits[from/64 : vector.MaskWords(to)]
-		if searchable == nil || needle == "" {
-			passed.SetRange(0, to-from)
-		} else if searchable.Containing(passed, from, to, needle); t.condition.Kernel.NeedleSuffices || !passed.Any() {
+		if t.needles.narrow(passed, set.domain, from, to) {
 			return nil
 		}
 		rows := passed.Rows(a)

@@ -63,7 +63,7 @@ func blocksOfAny[T any](conditions []T, locate func(T) vector.Mask) (blocks vect
 
 func (t *columnTest) locate(x *index.Blocks) vector.Mask {
 	switch {
-	case t.isList:
+	case t.input.IsList():
 		return locateLists(t.condition, x)
 	case x.Domain == nil && t.isRanges && !t.nullPasses:
 		return t.numbers.locate(x)

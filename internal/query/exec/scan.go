@@ -162,6 +162,11 @@ func (s *scan) report(offered int, parts []*scannedPart) {
 		}
 		indexed = append(indexed, p.indexesUsed()...)
 	}
+	if s.filter != nil {
+		for _, position := range s.filter.SearchedByIndex() {
+			indexed = append(indexed, "text:"+s.columns[position].Name)
+		}
+	}
 	s.record(s.node, Step{Segments: max(offered, s.node.TableParts), SegmentsRead: read, RowsTested: s.rowsTested.Load(), Indexes: indexed})
 }
 

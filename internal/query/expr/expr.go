@@ -68,6 +68,8 @@ type Kernel struct {
 	Needle string
 	// NeedleSuffices means that containing Needle is all that it takes.
 	NeedleSuffices bool
+	// NeedleIsWords means that it need only contain each of Needle's words, in any letter case.
+	NeedleIsWords bool
 }
 
 // Apply runs the kernel over n rows of arguments in any form. It may overwrite args.
