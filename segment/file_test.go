@@ -34,6 +34,9 @@ func fixtureRows() []row {
 			values["list"], values["numbers"] = []any{"x", nil, "y"}[:i%4], []any{int64(1), 2.5}[i%3%2]
 			values["object"] = map[string]any{"null": nil, "empty": map[string]any{}, "mixed": []any{n, "a", true, 0.5}, "longs": []any{n}}
 		}
+		if i < 300 {
+			values["visitor"] = n%3<<60 + n%2
+		}
 		if i < 1100 {
 			values["text"] = "entry " + strings.Repeat("x", i%5) + string(rune('a'+i/5))
 		}
@@ -62,7 +65,7 @@ func TestVersion1AlwaysOpens(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer f.Close()
-	if err := f.Verify(); err != nil || len(f.Schema()) != 16 {
+	if err := f.Verify(); err != nil || len(f.Schema()) != 17 {
 		t.Fatalf("schema %v, error %v", f.Schema(), err)
 	}
 	for _, name := range f.Schema().Names() {
