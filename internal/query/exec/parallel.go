@@ -21,6 +21,10 @@ type pieceWork func(a *vector.Arena, piece int) error
 // A piece should take about a millisecond. Between pieces a worker gives way to those of other queries,
 // and notices that its own has failed or been cancelled.
 func (r *execution) share(workers, pieces int, start func() pieceWork) error {
+	const briefJobPieces = 64
+	if pieces <= briefJobPieces && int(activeJobs.Load()) >= r.workers {
+		workers = 1 // every core is busy, so more would only add merging
+	}
 	works := make([]pieceWork, max(1, min(workers, pieces)))
 	for i := range works {
 		works[i] = start()
