@@ -50,6 +50,8 @@ func TestPartitionsPlaceRowsAndPrune(t *testing.T) {
 	check(3, "1")
 	h.wantText(h.call("POST /druid/indexer/v1/task", strings.Replace(layoutTask("", `"partitionsSpec":{"type":"single_dim","partitionDimension":"x"}`, false),
 		`"useSchemaDiscovery":true,`, "", 1)).body, "not a dimension")
+	h.do(layoutTask(`,"metricsSpec":[{"type":"count","name":"cnt"}]`, `"partitionsSpec":{"type":"range","partitionDimensions":["k","cnt"]}`, false))
+	h.want(h.rows(one), want[1])
 }
 
 func TestProjectionsChangeNoAnswer(t *testing.T) {

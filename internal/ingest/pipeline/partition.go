@@ -15,7 +15,11 @@ import (
 	"github.com/ogham-db/ogham/segment"
 )
 
+// checkPartitioning also leaves out metrics, which Druid accepts there although they place no row.
 func (p *Pipeline) checkPartitioning() error {
+	p.Tuning.Partitioning.Columns = slices.DeleteFunc(slices.Clone(p.Tuning.Partitioning.Columns), func(name string) bool {
+		return slices.ContainsFunc(p.metrics, func(m *metric) bool { return m.name == name })
+	})
 	for _, name := range p.Tuning.Partitioning.Columns {
 		listed := slices.ContainsFunc(p.Schema.Dimensions, func(d spec.Dimension) bool { return d.Name == name })
 		if !listed && name != types.TimeColumn && !p.discovers(name) {
