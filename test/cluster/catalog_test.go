@@ -8,6 +8,8 @@ import (
 	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the driver
+
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
 )
 
 // audit has PostgreSQL itself note who begins each epoch, and who makes the writes that only the leading overlord may.
@@ -30,6 +32,8 @@ func (c *cluster) watchCatalog() witness {
 	c.check(err)
 	c.Cleanup(func() { db.Close() })
 	_, err = db.ExecContext(c.Context(), audit)
+	c.check(err)
+	_, err = db.ExecContext(c.Context(), `INSERT INTO audit (what, who) VALUES ('leads', $1)`, c.leader(discovery.Overlord).Name)
 	c.check(err)
 	return witness{c, db}
 }

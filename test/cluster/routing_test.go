@@ -61,7 +61,7 @@ func preferTheFastTier(c *cluster) {
 	const rules = `[{"type": "loadForever", "tieredReplicants": {"hot": 1, "_default_tier": 1}}]`
 	c.check(c.expect(c.front(), "POST /druid/coordinator/v1/rules/loaded", rules, http.StatusOK, ""))
 	for _, victim := range []*local.Process{slow, fast} {
-		c.awaitRows("SELECT COUNT(*) FROM sys.server_segments", "[[4]]")
+		c.awaitRows("SELECT COUNT(*) FROM sys.server_segments WHERE segment_id NOT LIKE 'ogham%'", "[[4]]")
 		victim.Kill()
 		retries := map[*local.Process]string{slow: "retries=0", fast: "retries=1"}[victim]
 		c.check(c.expect(c.front(), "POST /druid/v2/sql", sqlRequest("EXPLAIN ANALYZE SELECT k FROM loaded"), http.StatusOK, retries))
