@@ -13,7 +13,7 @@ const (
 	// BuildBytesPerKey is the most scratch memory that BuildBlocks needs for each key that it is given.
 	BuildBytesPerKey = 24
 	// groupEntries is about how many entries rare keys share, which trades memory against blocks visited in vain.
-	groupEntries = 4
+	groupEntries = 2
 )
 
 // Blocks maps the keys of a column to the blocks that may have them. The keys are codes if it has a Domain,

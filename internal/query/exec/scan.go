@@ -17,6 +17,8 @@ const (
 	pieceBlocks = 32
 	// blocksWorthAWorker is the least work for which waking another core pays.
 	blocksWorthAWorker = 16
+	// locatedPerBlock is how many blocks that an index named, and so have few rows to give, are as much work as one other.
+	locatedPerBlock = 8
 	// positionBits is the room for a block's number in a batch's position.
 	positionBits = 24
 )
@@ -123,15 +125,15 @@ func (s *scan) run(open func() sink) error {
 				continue
 			}
 		}
-		visited := p.blocks
+		visited, work := p.blocks, p.blocks
 		if p.located != nil {
 			visited = p.located.Count()
-			p.rowsInRange = p.rowsInRange * visited / p.blocks
+			work, p.rowsInRange = visited/locatedPerBlock, p.rowsInRange*visited/p.blocks
 		}
 		for from, step := 0, pieceBlocks*p.blocks/visited; from < p.blocks; from += step {
 			pieces = append(pieces, scanPiece{p, from, min(from+step, p.blocks)})
 		}
-		blocks, s.totalRows = blocks+visited, s.totalRows+p.rowsInRange
+		blocks, s.totalRows = blocks+work, s.totalRows+p.rowsInRange
 	}
 	backwards := slices.ContainsFunc(s.hints, func(h *scanHint) bool { return h.highFirst && h.field == s.columns[s.time] })
 	if backwards {

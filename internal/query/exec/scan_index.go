@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
 	"github.com/ogham-db/ogham/segment/index"
@@ -17,7 +16,7 @@ import (
 type indexSeen storedPath
 
 func (s *scan) hasIndexes(position int) *atomic.Bool {
-	return memory.Keep(&s.engine.dictionaries, indexSeen(storedPathOf(s.node, s.fields[position])), func() *atomic.Bool { return new(atomic.Bool) })
+	return s.engine.flag(indexSeen(storedPathOf(s.node, s.fields[position])))
 }
 
 // testsIndexed reports whether the filter is on a marked column.

@@ -29,7 +29,17 @@ type dictionariesSeen storedPath
 
 // hasDictionaries returns the flag that says whether a column of whole numbers has been seen with one.
 func (e *Engine) hasDictionaries(column storedPath) *atomic.Bool {
-	return memory.Keep(&e.dictionaries, dictionariesSeen(column), func() *atomic.Bool { return new(atomic.Bool) })
+	return e.flag(dictionariesSeen(column))
+}
+
+// flag returns something that queries have learnt about a column. It is false again if the cache has dropped it.
+func (e *Engine) flag(key any) *atomic.Bool {
+	isNew := false
+	flag := memory.Keep(&e.dictionaries, key, func() *atomic.Bool { isNew = true; return new(atomic.Bool) })
+	if isNew {
+		e.dictionaries.Weigh(key, cacheEntryBytes)
+	}
+	return flag
 }
 
 // keysFor returns the keys of an aggregate, and a function to call when they have been used.
