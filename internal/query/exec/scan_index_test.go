@@ -72,3 +72,30 @@ func TestIndexesChangeNoAnswer(t *testing.T) {
 		}
 	}
 }
+
+// TestWideNumbersGroupAlikeInEveryForm has pieces whose numbers are linear, in a dictionary, and plain.
+// The second run of each query uses the table's dictionary.
+func TestWideNumbersGroupAlikeInEveryForm(t *testing.T) {
+	const rows = 15_000
+	var lines []byte
+	for id := range int64(rows) {
+		n := []int64{id % 5000 * 3, (id%40 - 20) << 50, (id%1000 - 20) << 50}[id/300%3]
+		lines = fmt.Appendf(lines, `{"t":%d,"few":%d,"n":%s}`+"\n", 1700000000000+id, id%3, []string{fmt.Sprint(n), "null"}[id%77/76])
+	}
+	db := querytest.New(t)
+	db.Load(querytest.Schema("t"), lines)
+	for _, query := range []string{
+		"SELECT n, COUNT(*) FROM t GROUP BY 1 ORDER BY 1",
+		"SELECT few, COUNT(DISTINCT n), MIN(n), MAX(n), COUNT(n) FROM t WHERE n <> 0 AND n > -1e16 GROUP BY 1 ORDER BY 1",
+		"SELECT n / 1024, few, COUNT(*) FROM t WHERE n IN (3, 1125899906842624, 1125899906842625) OR n IS NULL GROUP BY 1, 2 ORDER BY 1, 2",
+	} {
+		want := run(t, db.In(querytest.Mode{Layout: querytest.Live}), query)
+		for _, mode := range querytest.Modes {
+			for range 2 {
+				if got := run(t, db.In(mode), query); !reflect.DeepEqual(got, want) {
+					t.Fatalf("%s differs in mode %s", query, mode.Name)
+				}
+			}
+		}
+	}
+}
