@@ -27,6 +27,8 @@ type Call struct {
 	// Scalar means that the state is a few numbers, and that the order of rows does not matter.
 	// Such states are cheap enough to keep for groups that may never get a row.
 	Scalar bool
+	// UsesLookups means that it reads a lookup itself, which its arguments do not show.
+	UsesLookups bool
 	// Reading is set if the result can also be read from that of another aggregate, which several may then share.
 	Reading *Reading
 }

@@ -1,10 +1,12 @@
 package aggregate
 
 import (
+	"crypto/sha256"
 	"fmt"
 
 	"github.com/ogham-db/ogham/internal/query/eval"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -26,8 +28,18 @@ type Fold struct {
 func (f Fold) Call(args []*expr.Expr) *Call {
 	step := eval.Compile(append([]*expr.Column{f.Total}, f.Inputs...), f.Step)
 	combine := eval.Compile([]*expr.Column{f.Total, f.Other}, f.Combine)
+	// The name must tell folds apart, and printed expressions leave out their types.
+	typed, usesLookups := sha256.New(), false
+	for _, e := range []*expr.Expr{f.Step, f.Combine} {
+		expr.Rewrite(e, func(part *expr.Expr) *expr.Expr {
+			_, _ = fmt.Fprintf(typed, "%d %s %q;", part.Op, part.Type, part.Name)
+			usesLookups = usesLookups || function.IsLookup(part)
+			return nil
+		})
+	}
+	bounds := types.AppendJSON(nil, []any{f.Initial, f.Empty})
 	return &Call{
-		Name: fmt.Sprintf("FOLD(%v, %v, %s, %s)", f.Inputs, f.Step, f.Combine, types.AppendJSON(nil, []any{f.Initial, f.Empty})),
+		Name: fmt.Sprintf("FOLD#%x(%v, %v, %s, %s)", typed.Sum(nil)[:12], f.Inputs, f.Step, f.Combine, bounds), UsesLookups: usesLookups,
 		Args: args, Type: f.Total.Type, State: []types.Type{f.Total.Type, types.Boolean}, KeepsNulls: true,
 		New: func() Accumulator { return &folding{Fold: f, step: step, combine: combine} },
 	}

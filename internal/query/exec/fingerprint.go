@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
 )
@@ -74,6 +75,7 @@ func (p *printer) node(node plan.Node) {
 		}
 	case *plan.Aggregate:
 		for _, measure := range node.Measures {
+			p.usesLookups = p.usesLookups || measure.Call.UsesLookups
 			p.number(len(measure.Call.State))
 			for _, state := range measure.Call.State {
 				p.text(state.String())
@@ -94,7 +96,7 @@ func (p *printer) exprs(exprs []*expr.Expr) {
 		p.number(int(e.Op))
 		p.text(e.Type.String())
 		p.text(e.Name)
-		p.usesLookups = p.usesLookups || e.Op == expr.OpCall && e.Name == "LOOKUP"
+		p.usesLookups = p.usesLookups || function.IsLookup(e)
 		if e.Op != expr.OpColumn {
 			p.value(e.Value)
 			p.exprs(e.Args)

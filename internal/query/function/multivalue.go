@@ -47,8 +47,7 @@ func init() {
 		}))
 	MultiValue.define("MV_FILTER_PREFIX", "", "values any, prefix text", "The values that start with some text.",
 		bindValueFilter(func(value, prefix *expr.Expr) (*expr.Expr, error) {
-			startsWith := binary(func(text, prefix string) int64 { return types.FromBool(strings.HasPrefix(text, prefix)) })
-			return expr.Call("STARTS_WITH", types.Boolean, startsWith, value, prefix), nil
+			return SQL("STARTS_WITH").Bind(nil, value, prefix)
 		}))
 }
 

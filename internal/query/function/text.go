@@ -30,6 +30,10 @@ func init() {
 		func(c *call) (*expr.Expr, error) { return contains(c.args[0], c.args[1]), nil })
 	Text.define("ICONTAINS_STRING", "icontains_string", "value text, part text", "CONTAINS_STRING, ignoring letter case.",
 		func(c *call) (*expr.Expr, error) { return contains(lower(c.args[0]), lower(c.args[1])), nil })
+	Text.define("STARTS_WITH", "", "value text, prefix text", "Whether the text starts with other text.", bindAffix(strings.HasPrefix))
+	Text.define("ENDS_WITH", "", "value text, suffix text", "Whether the text ends with other text.", bindAffix(strings.HasSuffix))
+	Text.define("SPLIT_PART", "", "value text, separator text, position integer",
+		"A piece of the text between separators, counting from 1, or from -1 at the end; empty if there is none.", always(types.String, checked3(splitPart)))
 	Text.define("PARSE_LONG", "parse_long", "value text, [radix integer]", "Reads a whole number in a base, by default 10; null if it is not one.",
 		func(c *call) (*expr.Expr, error) {
 			c.defaultTo(1, expr.Long(10))
@@ -45,6 +49,28 @@ func contains(value, part *expr.Expr) *expr.Expr {
 		k = containsKernel(needle)
 	}
 	return expr.Call("CONTAINS_STRING", types.Boolean, k, value, part)
+}
+
+func bindAffix(has func(text, affix string) bool) func(*call) (*expr.Expr, error) {
+	return always(types.Boolean, binary(func(text, affix string) int64 { return types.FromBool(has(text, affix)) }))
+}
+
+func splitPart(text, separator string, position int64) (string, error) {
+	if position == 0 {
+		return "", errs.Invalid("SPLIT_PART: the position must not be 0; the first piece is 1, and the last -1")
+	}
+	if position < 0 {
+		position += int64(strings.Count(text, separator)) + 2
+	}
+	if separator == "" {
+		return "", errs.Invalid("SPLIT_PART: the separator must not be empty; for one character, use SUBSTRING")
+	}
+	for piece := range strings.SplitSeq(text, separator) {
+		if position--; position == 0 {
+			return piece, nil
+		}
+	}
+	return "", nil
 }
 
 func bindTrim(trim func(text, characters string) string) func(*call) (*expr.Expr, error) {
@@ -133,6 +159,11 @@ func decodeBase64(text string) (string, error) {
 	return strings.ToValidUTF8(string(decoded), string(utf8.RuneError)), nil
 }
 
+const lookupName = "LOOKUP"
+
+// IsLookup reports whether e itself reads a lookup, so that its result can change while the rows do not.
+func IsLookup(e *expr.Expr) bool { return e.Op == expr.OpCall && e.Name == lookupName }
+
 func bindLookup(c *call) (*expr.Expr, error) {
 	name, err := c.literalText(1)
 	if err != nil {
@@ -142,7 +173,7 @@ func bindLookup(c *call) (*expr.Expr, error) {
 	if !exists {
 		return nil, c.invalid("there is no lookup [%s]%s", name, errs.Suggest(name, slices.Collect(maps.Keys(c.env.Lookups))))
 	}
-	found := expr.Call("LOOKUP", types.String, partial(func(key string) (value string, ok bool) {
+	found := expr.Call(lookupName, types.String, partial(func(key string) (value string, ok bool) {
 		value, ok = table[key]
 		return value, ok
 	}), c.args[:2]...)
