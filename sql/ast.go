@@ -109,6 +109,8 @@ type GroupBy struct {
 	Keys []Expr
 	// Sets is nil for a plain grouping by all Keys. Otherwise each set lists indexes into Keys.
 	Sets [][]int
+	// All stands for the select list's items that hold no aggregate, in place of Keys.
+	All bool
 }
 
 // Order is one sort key.

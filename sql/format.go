@@ -215,7 +215,9 @@ func (f *formatter) item(item Item) {
 
 func (f *formatter) groupBy(g *GroupBy) {
 	f.write(" GROUP BY ")
-	if g.Sets == nil {
+	if g.All {
+		f.write("ALL")
+	} else if g.Sets == nil {
 		f.writeIf(len(g.Keys) == 0, "()")
 		each(f, "", g.Keys, f.field, "")
 	}

@@ -12,8 +12,8 @@ func (p *parser) groupBy() *GroupBy {
 	g := &GroupBy{At: p.tok.At}
 	p.advance()
 	p.expect("BY")
-	if p.tok.key == "ALL" {
-		unsupported(p.tok.At, "GROUP BY ALL")
+	if g.All = p.accept("ALL"); g.All {
+		return g
 	}
 	distinct := p.accept("DISTINCT")
 	// Each element stands for a list of sets, and the clause for their cross product.

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -12,6 +13,13 @@ func init() {
 		Names: []string{"COUNT"}, Usage: "COUNT(* | [DISTINCT] expr, …)", MaxArgs: 64,
 		Doc:  "Counts rows, or those in which no argument is null. Distinct counts are exact.",
 		bind: func(_ *expr.Env, args []*expr.Expr) (*Call, error) { return Count(args...), nil },
+	})
+	register(&Definition{
+		Names: []string{"COUNT_IF", "COUNTIF"}, Usage: "COUNT_IF(condition)", MinArgs: 1, MaxArgs: 1,
+		Doc: "Counts the rows in which a condition is true.",
+		bind: func(_ *expr.Env, args []*expr.Expr) (*Call, error) {
+			return Count(expr.Case(function.Condition(args[0]), expr.Long(1), expr.Null(types.Long))), nil
+		},
 	})
 }
 

@@ -23,7 +23,7 @@ func (s *scope) aggregateCall(call *sql.Call) plan.Measure {
 	switch {
 	case m.Distinct && len(values) == 0:
 		fail(call, "DISTINCT needs a column or expression")
-	case m.Distinct && definition.Timed:
+	case m.Distinct && (definition.Timed || definition.Names[0] == "COUNT_IF"):
 		fail(call, "%s cannot take DISTINCT", call.Name)
 	case m.Distinct && call.Name == "COUNT" && len(values) == 1 && (s.ApproximateCountDistinct || values[0].Type.Kind() == types.KindSketch):
 		definition, m.Distinct = aggregate.Find("APPROX_COUNT_DISTINCT"), false

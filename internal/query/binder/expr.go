@@ -2,11 +2,9 @@ package binder
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
-	"github.com/ogham-db/ogham/internal/query/aggregate"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/types"
@@ -147,6 +145,7 @@ func (s *scope) caseExpr(e *sql.Case) *expr.Expr {
 var typeNames = map[string]types.Type{
 	"BOOLEAN": types.Boolean,
 	"TINYINT": types.Long, "SMALLINT": types.Long, "INT": types.Long, "INTEGER": types.Long, "BIGINT": types.Long,
+	"BOOL": types.Boolean, "INT2": types.Long, "INT4": types.Long, "INT8": types.Long, "FLOAT4": types.Float, "FLOAT8": types.Double,
 	"FLOAT": types.Float, "REAL": types.Double, "DOUBLE": types.Double, "DECIMAL": types.Double, "DEC": types.Double, "NUMERIC": types.Double,
 	"CHAR": types.String, "CHARACTER": types.String, "VARCHAR": types.String, "TEXT": types.String, "STRING": types.String,
 	"TIMESTAMP": types.Timestamp, "DATE": types.Date, "JSON": types.JSON,
@@ -226,12 +225,4 @@ func (s *scope) textColumns(at sql.Node) (values []*expr.Expr) {
 		fail(at, "there is no text column for SEARCH to look in; name what to search, as in SEARCH(value, 'words')")
 	}
 	return values
-}
-
-func unknownFunction(name string) error {
-	known := slices.Concat(function.SQLNames(), aggregate.Names(), []string{groupingFunction})
-	for _, f := range WindowFunctions {
-		known = append(known, f.Name)
-	}
-	return function.Unknown(name, known)
 }

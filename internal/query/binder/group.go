@@ -73,6 +73,9 @@ func (s *scope) groupBy(clause *sql.GroupBy) *scope {
 		for i, key := range clause.Keys {
 			positions[i] = g.addKey(key)
 		}
+		if clause.All {
+			g.addPlainItems(clause.At)
+		}
 		for _, written := range clause.Sets {
 			set := make([]int, len(written))
 			for i, key := range written {
@@ -87,6 +90,15 @@ func (s *scope) groupBy(clause *sql.GroupBy) *scope {
 	}
 	s.clause, s.aliases = "another aggregate", noAliases
 	return groups
+}
+
+// addPlainItems groups by each item that depends on the row and holds no aggregate or window function.
+func (g *grouping) addPlainItems(at sql.At) {
+	for i, it := range g.rows.items {
+		if !contains(it.written, isAggregate) && !contains(it.written, isWindowCall) && !g.rows.valueOf(it).IsLiteral() {
+			g.addKey(&sql.Literal{At: at, Kind: sql.Integer, Int: int64(i + 1)})
+		}
+	}
 }
 
 // addKey returns a key's position. A bare name means an alias before it means a column.

@@ -90,7 +90,8 @@ func (b *binder) read(at sql.Node, schema, name string, alsoKnown []string) plan
 		if schema != plan.DataSchema {
 			where = " within '" + schema + "'"
 		}
-		fail(at, "Object '%s' not found%s%s", name, where, suggest(name, slices.Concat(b.Catalog.TableNames(schema), alsoKnown)))
+		others := slices.DeleteFunc(slices.Concat(b.Catalog.TableNames(schema), alsoKnown), func(known string) bool { return known == name })
+		fail(at, "Object '%s' not found%s%s", name, where, suggest(name, others))
 	}
 	b.countRelation(at, len(table.Schema))
 	return table.Read()

@@ -48,7 +48,7 @@ func init() {
 	searched := func(c *call) (*expr.Expr, error) { return Case(c.env, c.args...) }
 	Conditional.define("COALESCE", "coalesce", "value each...", "The first value that is not null.", coalesce)
 	Conditional.define("NVL IFNULL", "nvl", "value each, otherwise each", "The value, or the other one if it is null.", coalesce)
-	Conditional.define("IF", "if", "condition any, then each, otherwise each", "One value if the condition is true, and the other if not.", searched)
+	Conditional.define("IF IIF", "if", "condition any, then each, otherwise each", "One value if the condition is true, and the other if not.", searched)
 	Conditional.define("", "case_searched", "condition any, result any...",
 		"The result after the first true condition; a last argument with no condition is the default.", searched)
 	Conditional.define("", "case_simple", "value each, match each, result each...",

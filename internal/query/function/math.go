@@ -32,6 +32,7 @@ func init() {
 	all("EXP", "exp", "The number e to a power.", elementary.Exp)
 	all("LN", "log", "The natural logarithm.", elementary.Log)
 	all("LOG10", "log10", "The logarithm to base 10.", elementary.Log10)
+	one("LOG2", "", "The logarithm to base 2.", math.Log2)
 	one("CBRT", "cbrt", "The cube root.", math.Cbrt)
 	one("SIGN", "signum", "-1, 0 or 1, as the number is negative, zero or positive.", sign)
 	one("", "expm1", "exp(x) - 1, exact near zero.", math.Expm1)
@@ -44,7 +45,7 @@ func init() {
 	two := func(sql, native, parameters, doc string, f func(x, y float64) float64) {
 		Math.define(sql, native, parameters, doc, always(types.Double, binary(f)))
 	}
-	Math.define("POWER", "pow", "x double, y double", "The number x to the power y.", always(types.Double, pairwise(elementary.Pow)))
+	Math.define("POWER POW", "pow", "x double, y double", "The number x to the power y.", always(types.Double, pairwise(elementary.Pow)))
 	two("ATAN2", "atan2", "y double, x double", "The angle of the point (x, y), in radians.", math.Atan2)
 	two("", "hypot", "x double, y double", "The distance of the point (x, y) from the origin.", math.Hypot)
 	two("", "copysign", "x double, sign double", "The first number with the sign of the second.", math.Copysign)

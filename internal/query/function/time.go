@@ -14,14 +14,19 @@ func init() {
 		func(c *call) (*expr.Expr, error) { return c.roundToUnit(floorTime, c.args[1], 0) })
 	Time.define("TIME_EXTRACT", "timestamp_extract", "time time, unit text, [zone text]", "A part of a time, such as 'HOUR', 'DOW' or 'EPOCH'.",
 		func(c *call) (*expr.Expr, error) { return extract(c.args[0], c.args[1], c.zoneArgument(2)) })
-	Time.define("EXTRACT", "", "unit text, time time", "TIME_EXTRACT, written EXTRACT(unit FROM time).",
+	Time.define("EXTRACT DATE_PART", "", "unit text, time time", "TIME_EXTRACT, written EXTRACT(unit FROM time).",
 		func(c *call) (*expr.Expr, error) { return extract(c.args[1], c.args[0], c.zoneArgument(2)) })
+	for _, unit := range []string{"YEAR", "QUARTER", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"} {
+		Time.define(unit, "", "time time", "EXTRACT("+unit+" FROM time).",
+			func(c *call) (*expr.Expr, error) { return extract(c.args[0], expr.Text(unit), c.zoneArgument(1)) })
+	}
+	Time.define("DATE", "", "time time", "CAST(time AS DATE).", func(c *call) (*expr.Expr, error) { return Cast(c.env, c.args[0], types.Date) })
 	Time.define("TIME_IN_INTERVAL", "", "time time, interval text", "Whether a time is in an ISO 8601 interval, whose end is left out.", bindInInterval)
 	Time.define("TIMESTAMP_TO_MILLIS", "", "time time", "A time as milliseconds since 1970.",
 		func(c *call) (*expr.Expr, error) { return expr.Retype(c.args[0], types.Long), nil })
 	Time.define("MILLIS_TO_TIMESTAMP", "", "millis integer", "Milliseconds since 1970 as a time.",
 		func(c *call) (*expr.Expr, error) { return expr.Retype(c.args[0], types.Timestamp), nil })
-	Time.define("CURRENT_TIMESTAMP LOCALTIMESTAMP", "", "", "The time at which the query started.",
+	Time.define("CURRENT_TIMESTAMP LOCALTIMESTAMP NOW", "", "", "The time at which the query started.",
 		func(c *call) (*expr.Expr, error) { return expr.Literal(types.Timestamp, c.env.NowMillis), nil })
 	Time.define("CURRENT_DATE", "", "", "The date on which the query started.",
 		func(c *call) (*expr.Expr, error) { return Cast(c.env, expr.Long(c.env.NowMillis), types.Date) })

@@ -56,6 +56,13 @@ func pushLimit(node plan.Node) plan.Node {
 				return pushLimit(&plan.Limit{Input: branch, Count: endOf(limit)})
 			}))
 		}
+	case *plan.Join:
+		// So many pairs can be made of as many rows from each side.
+		if limit.Count != plan.NoLimit && input.Kind == plan.InnerJoin && !input.Correlated && input.Condition == nil && len(input.Keys) == 0 {
+			return plan.WithInputs(limit, plan.MapInputs(input, func(side plan.Node) plan.Node {
+				return pushLimit(&plan.Limit{Input: side, Count: endOf(limit)})
+			}))
+		}
 	}
 	return node
 }
