@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 
@@ -59,6 +61,21 @@ func plainNumber(cell string, decimalComma bool) (string, bool) {
 	return plain, isNumber(plain)
 }
 
+// cutCurrency takes a currency sign from before or after the digits of a cell such as -$5 or 5 €. The sign is 0 if there is none.
+func cutCurrency(cell string) (amount string, sign rune) {
+	const digits = "0123456789"
+	at := strings.IndexFunc(cell, func(r rune) bool { return r == '$' || r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r) })
+	if at < 0 {
+		return cell, 0
+	}
+	sign, size := utf8.DecodeRuneInString(cell[at:])
+	before, after := strings.TrimSpace(cell[:at]), strings.TrimSpace(cell[at+size:])
+	if strings.ContainsAny(before, digits) == strings.ContainsAny(after, digits) {
+		return cell, 0
+	}
+	return before + after, sign
+}
+
 func parseBoolean(cell string) (value, ok bool) {
 	cell = strings.TrimSpace(cell)
 	value = strings.EqualFold(cell, "true")
@@ -74,15 +91,21 @@ func standsForNull(cell string) bool {
 }
 
 // putGuessed stores a cell of a column that held no text in the sample.
-func (r *delimitedReader) putGuessed(f *field, kind cellKind, cell string) error {
+func (r *delimitedReader) putGuessed(f *field, column int, cell string) error {
+	kind, amount := r.kinds[column], cell
+	if currency := r.currencies[column]; currency != 0 {
+		if rest, sign := cutCurrency(cell); sign == currency {
+			amount = rest
+		}
+	}
 	if kind == booleanCells {
 		if value, ok := parseBoolean(cell); ok {
 			f.booleans.put(r.row, types.FromBool(value))
 			return nil
 		}
-	} else if !r.decimalComma && r.putNumber(f, cell) {
+	} else if !r.decimalComma && r.putNumber(f, amount) {
 		return nil
-	} else if plain, ok := plainNumber(cell, r.decimalComma); ok && (kind == respelledCells || plain == strings.TrimSpace(cell)) {
+	} else if plain, ok := plainNumber(amount, r.decimalComma); ok && (kind == respelledCells || plain == strings.TrimSpace(cell)) {
 		r.putNumber(f, plain)
 		return nil
 	}
@@ -102,6 +125,7 @@ type evidence struct {
 	seen                           bool
 	notBoolean, notPoint, notComma bool
 	respelled                      bool
+	currency                       rune // the one sign that amounts may have; with another the column is text
 	ordinary                       bool // some cell is not like (7), which alone is more likely a footnote than a debt
 	maybeCode                      bool // some cell is NA, which without numbers beside it is more likely a region
 	// The first cells that hold a comma or a point, and where their records start.
@@ -118,6 +142,9 @@ func (e *evidence) add(cell string, at int) {
 		return
 	}
 	e.seen = true
+	if amount, sign := cutCurrency(cell); sign != 0 && (e.currency == 0 || sign == e.currency) {
+		cell, e.currency, e.respelled, e.ordinary = amount, sign, true, true
+	}
 	e.ordinary = e.ordinary || !accountingNegative.MatchString(strings.TrimSpace(cell))
 	if !e.notBoolean {
 		_, isBoolean := parseBoolean(cell)
@@ -173,8 +200,9 @@ func (f *Format) guessKinds(d *dialect, sample string, first sampleRow, whole bo
 	if d.decimalComma, err = f.guessDecimalMark(d, sample, columns); err != nil {
 		return err
 	}
-	d.kinds = make([]cellKind, len(columns))
+	d.kinds, d.currencies = make([]cellKind, len(columns)), make([]rune, len(columns))
 	for i, e := range columns {
+		d.currencies[i] = e.currency
 		switch {
 		case !e.seen && (whole || e.maybeCode), d.decimalComma && e.notComma && e.notBoolean, !d.decimalComma && e.notPoint && e.notBoolean:
 		case e.seen && !e.notBoolean:

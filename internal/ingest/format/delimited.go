@@ -115,7 +115,7 @@ func (r *delimitedReader) read(data string, at int) (from, to int, bad *trouble)
 		f.seenIn = r.attempt
 		switch {
 		case r.guessed && r.kinds[i] != textCells:
-			if err := r.putGuessed(f, r.kinds[i], cell); err != nil {
+			if err := r.putGuessed(f, i, cell); err != nil {
 				return from, to, &trouble{from, err.Error()}
 			}
 		case hasLists && strings.Contains(cell, r.listDelimiter):

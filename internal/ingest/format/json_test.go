@@ -109,6 +109,9 @@ func reference(text string) (row object, ok bool) {
 			return string(number)
 		}
 		double, _ := number.Float64()
+		if !strings.ContainsAny(string(number), ".eE") && strconv.FormatFloat(double, 'f', -1, 64) != string(number) {
+			return string(number)
+		}
 		return double
 	}).(object)
 	for key, value := range row {

@@ -41,7 +41,7 @@ const (
 	NotNumber NumberKind = iota
 	Long
 	Double
-	// LongID is a whole number that fits 64 bits only without a sign. A double would lose its last digits.
+	// LongID is a whole number, too large for a long, that is an unsigned one or has digits that a double would lose.
 	LongID
 )
 
@@ -124,7 +124,7 @@ func hugeInteger(text string) (NumberKind, int64, float64) {
 		return Long, long, 0
 	}
 	double, _ := strconv.ParseFloat(text, 64)
-	if _, err := strconv.ParseUint(text, 10, 64); err == nil {
+	if _, err := strconv.ParseUint(text, 10, 64); err == nil || strconv.FormatFloat(double, 'f', -1, 64) != text {
 		return LongID, 0, double
 	}
 	return Double, 0, double
