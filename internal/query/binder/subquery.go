@@ -50,6 +50,9 @@ func (s *scope) anyRow(e *sql.Subquery, op expr.Op, left []*expr.Expr, right pla
 	if op == expr.OpEqual && len(left) == 1 && left[0].Type != types.MultiString && columns[0].Type != types.MultiString {
 		a, b, err := function.Comparable(s.Env, left[0], columns[0])
 		check(e, err)
+		if function.RoundsLongs(left[0], columns[0]) {
+			a, b = function.NumberKey(left[0]), function.NumberKey(columns[0])
+		}
 		return s.mark(&plan.Join{Right: right, Member: new(plan.KeyOf(a, b))})
 	}
 	holds := s.mark(&plan.Join{Right: right, Condition: s.compareRows(e, op, left, columns)})

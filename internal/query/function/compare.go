@@ -44,6 +44,13 @@ func Compare(env *expr.Env, op expr.Op, a, b *expr.Expr) (*expr.Expr, error) {
 		switch {
 		case err != nil:
 			return nil, err
+		case RoundsLongs(args[0], args[1]):
+			// Where the doubles tie, the whole numbers decide.
+			tie := expr.And(expr.Compare(expr.OpEqual, a, b), expr.Compare(op, convert(env, args[0], types.Long), convert(env, args[1], types.Long)))
+			if op == expr.OpEqual {
+				return tie, nil
+			}
+			return expr.Or(tie, expr.And(expr.Compare(expr.OpNotEqual, a, b), expr.Compare(op, a, b))), nil
 		case op == expr.OpEqual && isTextAndNumber(args[0], args[1]):
 			return unlessUnreadable(expr.Compare(op, a, b), args[0]), nil
 		case op == expr.OpEqual && isTextAndNumber(args[1], args[0]):
@@ -51,6 +58,21 @@ func Compare(env *expr.Env, op expr.Op, a, b *expr.Expr) (*expr.Expr, error) {
 		}
 		return expr.Compare(op, a, b), nil
 	})
+}
+
+// RoundsLongs reports whether Comparable would make doubles of text and a long, in which 64-bit ids run together.
+func RoundsLongs(a, b *expr.Expr) bool {
+	if a.Type == types.Long {
+		a, b = b, a
+	}
+	return a.Type == types.String && b.Type == types.Long && !a.IsLiteral() && !b.IsLiteral()
+}
+
+// NumberKey returns text that is equal for equal numbers, written as text or not, and keeps every digit of a long.
+func NumberKey(e *expr.Expr) *expr.Expr {
+	long, double := convert(nil, e, types.Long), convert(nil, e, types.Double)
+	isWhole := expr.Compare(expr.OpEqual, convert(nil, long, types.Double), double)
+	return expr.Case(isWhole, convert(nil, long, types.String), convert(nil, double, types.String))
 }
 
 func isTextAndNumber(text, number *expr.Expr) bool {
