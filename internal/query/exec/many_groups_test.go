@@ -22,7 +22,7 @@ func TestManyGroups(t *testing.T) {
 	db := querytest.New(t)
 	db.Load(querytest.Schema("t"), lines)
 	want := fmt.Sprint([][]any{{keys, 3, 3, rows * (rows - 1) / 2, 1000, keys}})
-	for _, by := range []string{"wide", "key, wide", "name, key", "name || '!'", "wide / 1e0, key"} {
+	for _, by := range []string{"wide", "key, wide", "name, key", "name || '!'", "wide / 1e0, key", "key, MOD(key, 1000)", "key / 4, MOD(key, 4) * 1000 + MOD(key / 4, 1000)"} {
 		query := `SELECT COUNT(*), MIN(n), MAX(n), SUM(total), SUM(early), COUNT(least) FROM (
 			SELECT COUNT(*) n, SUM(id) total, COUNT(*) FILTER (WHERE id < 1000) early, MIN(name) least FROM t GROUP BY ` + by + `)`
 		for _, mode := range []querytest.Mode{

@@ -17,7 +17,10 @@ type index interface {
 	place(a *vector.Arena, rows int, keys []aggregate.Groups, sizes []int) aggregate.Groups
 	// slots returns one more than the highest group number that may be in use.
 	slots() int
-	// used lists the groups in [from, to) that are in use. From is a multiple of 64.
+	// groups returns how many are in use, and hashed how many of those are found by hashing.
+	groups() int
+	hashed() int
+	// used lists, in rising order, the groups in [from, to) that are in use. From is a multiple of 64.
 	used(a *vector.Arena, from, to int) []uint32
 	// keysOf undoes place.
 	keysOf(a *vector.Arena, groups []uint32) [][]uint32
@@ -106,6 +109,8 @@ func appendDigit(a *vector.Arena, number aggregate.Groups, radix uint32, digit a
 }
 
 func (x *directIndex) slots() int     { return x.count }
+func (x *directIndex) groups() int    { return x.present.Count() }
+func (x *directIndex) hashed() int    { return 0 }
 func (x *directIndex) sizeBytes() int { return 8 * cap(x.present) }
 
 func (x *directIndex) used(a *vector.Arena, from, to int) []uint32 {
@@ -209,6 +214,9 @@ func (x *hashedIndex) place(a *vector.Arena, rows int, keys []aggregate.Groups, 
 }
 
 func (x *hashedIndex) slots() int { return x.stages[len(x.stages)-1].words.size() }
+
+func (x *hashedIndex) groups() int { return x.slots() - 1 }
+func (x *hashedIndex) hashed() int { return x.groups() }
 
 func (x *hashedIndex) used(a *vector.Arena, from, to int) []uint32 {
 	from = max(from, 1)

@@ -18,10 +18,10 @@ func (t *Table) slots() int {
 
 // Groups returns how many groups there are; with lanes, some count several times.
 func (t *Table) Groups() int {
-	if direct, ok := t.index.(*directIndex); ok {
-		return direct.present.Count()
+	if t.index == nil {
+		return 0
 	}
-	return max(t.slots()-1, 0)
+	return t.index.groups()
 }
 
 // eachChunk visits the groups in use among the slots in [from, to), a batch at a time.
