@@ -29,6 +29,7 @@ func (s *Server) wireHistorical() (err error) {
 	s.run(s.segments)
 	if s.has(discovery.Historical) {
 		serving.ServeKeeper(s.calls, s.segments)
+		prefetchCall.Handle(s.calls, rpc.NoReply(s.cacheSegment))
 		self := s.self(discovery.Historical)
 		self.CacheBytes, self.Priority = s.segments.CacheBytes(), s.config.Priority
 		if err := s.announce(self); err != nil {

@@ -137,9 +137,6 @@ func away(verb, service string, alsoKill ...discovery.Role) fault {
 		default:
 			t.awaitIngestion()
 		}
-		if service == "s3" { // the newest segment may not be cached yet
-			return t.brokers
-		}
 		return nil
 	}}
 }

@@ -45,6 +45,9 @@ func (c *compaction) run(ctx context.Context, swap metadata.Compaction, task *me
 			err = catchPanic(func() error { return c.merge(ctx, b) })
 		}
 	}
+	if err == nil {
+		err = c.rows.prefetch(ctx)
+	}
 	if err != nil {
 		c.rows.discard(ctx)
 		return err

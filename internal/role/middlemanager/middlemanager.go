@@ -61,7 +61,8 @@ type Config struct {
 	Store       *deepstore.Store
 	Statements  *statement.Runner
 	Historicals *peers.Set[serving.Historical]
-	Workers     func() ([]peers.Peer[work.Worker], error) // optional; may include this server
+	Workers     func() ([]peers.Peer[work.Worker], error)    // optional; may include this server
+	Prefetch    func(context.Context, []metadata.File) error // optional; has historicals cache files
 	OpenPushLog func(*metadata.Table) (PushLog, error)
 	Budget      *memory.Budget
 	Monitor     *monitor.Recorder // optional

@@ -58,6 +58,15 @@ func (o *output) store(ctx context.Context, chunk chrono.Interval, write func(io
 	return nil
 }
 
+// prefetch comes before a commit that replaces rows which are being served. Without it, their queries would first
+// wait for a download, and fail for as long as deep storage was away.
+func (o *output) prefetch(ctx context.Context) error {
+	if o.manager.config.Prefetch == nil {
+		return nil
+	}
+	return o.manager.config.Prefetch(ctx, o.files)
+}
+
 func earlier(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b

@@ -128,7 +128,11 @@ func (c *consumer) publish(ctx context.Context, p publication) error {
 		rows.discard(ctx)
 		rejects.discard(ctx)
 	}
-	if err := catchPanic(func() error { return c.seal(ctx, p, rows, rejects) }); err != nil {
+	err := catchPanic(func() error { return c.seal(ctx, p, rows, rejects) })
+	if err == nil {
+		err = rows.prefetch(ctx)
+	}
+	if err != nil {
 		discard()
 		return err
 	}
