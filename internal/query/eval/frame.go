@@ -62,6 +62,18 @@ func (f *Frame) Reset(a *vector.Arena, source Source, rows, columns int) {
 	}
 }
 
+// Between returns a frame of the rows from one position up to another.
+func (f *Frame) Between(from, to int) *Frame {
+	if to-from == f.rows {
+		return f
+	}
+	rows := f.arena.Mask(f.rows)
+	for row := from; row < to; row++ {
+		rows.Set(row)
+	}
+	return f.narrow(rows)
+}
+
 // narrow returns a frame of some rows. It lasts until narrow is called on f again.
 func (f *Frame) narrow(rows vector.Mask) *Frame {
 	selected := vector.Select(rows)

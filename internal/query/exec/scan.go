@@ -186,6 +186,9 @@ type scanWorker struct {
 	located      vector.Mask
 }
 
+// maxBatchCells bounds a batch's memory: the blocks of thousands of columns are read a few rows at a time.
+const maxBatchCells = 1 << 21
+
 func (w *scanWorker) read(a *vector.Arena, piece scanPiece) error {
 	p := piece.part
 	if err := p.openTested(); err != nil {
@@ -208,9 +211,17 @@ func (w *scanWorker) read(a *vector.Arena, piece scanPiece) error {
 		if located != nil && !located.Has(block) {
 			continue
 		}
-		a.Reset()
-		if err := w.readBlock(a, p, block); err != nil {
-			return err
+		rows := min(vector.BatchRows, p.Reader.Rows()-block*vector.BatchRows)
+		for from, step := 0, max(1, maxBatchCells/max(1, len(w.columns))); from < rows; from += step {
+			a.Reset()
+			if err := w.readBlock(a, p, block, rows, from, min(from+step, rows)); err != nil {
+				return err
+			}
+			if step < rows {
+				if err := w.interrupted(); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	return nil
@@ -243,15 +254,14 @@ func (w *scanWorker) impossible(p *scannedPart) bool {
 	return false
 }
 
-func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block int) (err error) {
-	rows := min(vector.BatchRows, p.Reader.Rows()-block*vector.BatchRows)
+func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block, rows, from, to int) (err error) {
 	w.source.part, w.source.block, w.source.prefetched = p, block, false
 	w.frame.Reset(a, &w.source, rows, len(w.columns))
 	if w.impossible(p) {
 		return nil
 	}
-	w.rowsTested.Add(int64(rows))
-	frame := &w.frame
+	w.rowsTested.Add(int64(to - from))
+	frame := w.frame.Between(from, to)
 	for condition := range w.conditions(p) {
 		if frame, err = condition.Apply(frame); frame == nil {
 			return err
