@@ -21,7 +21,7 @@ func (p *parser) changeOrQuery(s *Statement) {
 		}
 		clone.Source, s.Change = p.tableName(), clone
 	case slices.Contains(otherStatements, p.tok.key):
-		unsupported(at, "the "+p.tok.key+" statement")
+		unsupported(at, "the "+p.tok.key+" statement"+insteadOfStatement[p.tok.key])
 	default:
 		s.Query = p.query()
 	}
@@ -121,4 +121,13 @@ func (f *formatter) changeOrQuery(s *Statement) {
 		f.write(" CLONE ")
 		f.source(change.Source)
 	}
+}
+
+// insteadOfStatement says how to do the job of some of otherStatements.
+var insteadOfStatement = map[string]string{
+	"DELETE":   " (REPLACE INTO writes a time range again, with the rows to keep)",
+	"UPDATE":   " (REPLACE INTO writes a time range again, with new values)",
+	"DROP":     " (DELETE /druid/coordinator/v1/datasources/TABLE drops a table)",
+	"SHOW":     " (INFORMATION_SCHEMA.TABLES lists the tables)",
+	"DESCRIBE": " (INFORMATION_SCHEMA.COLUMNS lists a table's columns)",
 }
