@@ -117,7 +117,13 @@ func (t *traffic) awaitLanes(state string, reached func(progress) int64, exceptT
 func TestConformance(t *testing.T) {
 	arguments := []string{startCluster(t).URL()}
 	if !isFull() {
-		arguments = append(arguments, "native", "expressions", "sql-functions")
+		floors, err := os.ReadFile("../conformance/floors.tsv")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range regexp.MustCompile(`(?m)^recorded\t(\S+)`).FindAllSubmatch(floors, -1) {
+			arguments = append(arguments, string(match[1]))
+		}
 	}
 	output, err := exec.CommandContext(t.Context(), "../conformance/run.sh", arguments...).CombinedOutput()
 	t.Logf("%s", output)

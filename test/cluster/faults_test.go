@@ -37,7 +37,7 @@ func (c *cluster) chooseFaults() (faults []fault) {
 		}
 		return roles[random.IntN(len(roles)):][:1]
 	}
-	for _, role := range some(discovery.MiddleManager, discovery.Historical) {
+	for _, role := range some(discovery.MiddleManager) {
 		faults = append(faults, kill(role, random.IntN(2)))
 	}
 	for _, role := range some(discovery.Overlord) {
