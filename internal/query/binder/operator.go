@@ -1,6 +1,10 @@
 package binder
 
 import (
+	"math"
+	"slices"
+	"strings"
+
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/types"
@@ -95,11 +99,25 @@ func (s *scope) rows(at sql.Node, operands []sql.Expr) [][]*expr.Expr {
 			checkWidths(at, width, len(values))
 			column[j] = values[i]
 		}
-		for j, value := range s.alike(column...) {
+		values := s.alike(column...)
+		checkLongIDs(column, values)
+		for j, value := range values {
 			rows[j] = append(rows[j], value)
 		}
 	}
 	return rows
+}
+
+// checkLongIDs refuses to compare text with digits that no long holds: as a double, they would match other ids too.
+func checkLongIDs(written []sql.Expr, values []*expr.Expr) {
+	if !slices.ContainsFunc(values, func(value *expr.Expr) bool { return value.Type == types.String }) {
+		return
+	}
+	for _, e := range written {
+		if number, ok := e.(*sql.Literal); ok && number.Kind == sql.Decimal && number.Float >= math.MaxInt64 && !strings.Contains(number.Text, ".") {
+			fail(e, "%s is too large for a BIGINT, and would be rounded; to compare it with text, write '%[1]s'", number.Text)
+		}
+	}
 }
 
 func checkWidths(at sql.Node, left, right int) {
