@@ -22,7 +22,7 @@ type anchoredIndex struct {
 
 // newAnchoredIndex returns nil if the keys other than the largest have too many combinations.
 func newAnchoredIndex(sizes []int) *anchoredIndex {
-	x := &anchoredIndex{radixes: make([]uint32, len(sizes)), others: newHashedIndex(sizes)}
+	x := &anchoredIndex{radixes: make([]uint32, len(sizes))}
 	for key, size := range sizes {
 		if size > sizes[x.anchor] {
 			x.anchor = key
@@ -40,6 +40,7 @@ func newAnchoredIndex(sizes []int) *anchoredIndex {
 	}
 	capacity := 64 * vector.MaskWords(sizes[x.anchor]*5/4)
 	x.partners = memory.Table[uint32](capacity, capacity)
+	x.others = newHashedIndex(sizes)
 	return x
 }
 

@@ -30,14 +30,17 @@ func (t *Table) betterIndex() index {
 	if combinations <= limit && !t.staysHashed {
 		return t.newDirectIndex()
 	}
-	if _, isDirect := t.index.(*directIndex); t.index != nil && !isDirect && t.index.fits(t.sizes) {
+	if current, isAnchored := t.index.(*anchoredIndex); isAnchored && current.fits(t.sizes) {
 		return nil
 	}
 	const leastAnchors, partnerBytes = 1 << 14, 4
-	if largest := slices.Max(t.sizes); len(t.keys) > 1 && largest >= leastAnchors && float64(largest)*(1+partnerBytes/t.slotBytes) <= limit {
+	if largest := slices.Max(t.sizes); len(t.keys) > 1 && !t.staysHashed && largest >= leastAnchors && float64(largest)*(1+partnerBytes/t.slotBytes) <= limit {
 		if x := newAnchoredIndex(t.sizes); x != nil {
 			return x
 		}
+	}
+	if current, isHashed := t.index.(*hashedIndex); isHashed && current.fits(t.sizes) {
+		return nil
 	}
 	return newHashedIndex(t.sizes)
 }
