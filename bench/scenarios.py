@@ -138,7 +138,7 @@ def look_ups(trial: Trial) -> Figures:
     with trial.serve() as server:
         keys = trial.engine(server).query(f"SELECT {column} FROM t WHERE MOD(TIMESTAMP_TO_MILLIS(__time), 997) = 0")
         statements = [f"SELECT * FROM t WHERE {column} = '{key}'" for key in {row[0] for row in keys} | set(trial.run["pools"][pool])]
-        many = trial.clients(server, statements, "-clients", "8", "-for", "8s")
+        many = trial.clients(server, statements, "-clients", "8", "-for", "5s")
         return {"queriesPerSecond": many["queriesPerSecond"], "medianMillis": trial.clients(server, statements, "-clients", "1", "-for", "2s")["medianMillis"]}
 
 
@@ -148,4 +148,4 @@ def dashboard(trial: Trial) -> Figures:
     statements = [sql for round_ in zip(*(trial.statements(template, 500) for template in mix), strict=True) for sql in round_]
     with trial.serve() as server:
         events = ["-events", str(max(trial.data.folder.glob("*.json"))), "-table", trial.engine(server).table]
-        return trial.clients(server, statements, "-clients", "64", "-for", "15s", *events)
+        return trial.clients(server, statements, "-clients", "64", "-for", "10s", *events)

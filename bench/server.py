@@ -26,7 +26,7 @@ class Server:
 def serving(binary: Path, data: Path, *flags: str) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    process = subprocess.Popen([binary, "serve", "--data", data, "--listen", address, "--log-level", "warn", *flags])
+    process = subprocess.Popen([binary, "serve", "--data", data, "--listen", address, "--log-level", "warn", *flags], stdout=subprocess.DEVNULL)
     try:
         client = Client(f"http://{address}")
         for _ in range(500):

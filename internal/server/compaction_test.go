@@ -162,7 +162,9 @@ func TestCompactionGivesWay(t *testing.T) {
 	day, _ := chrono.ParseInterval("2024-01-01/P1D", nil)
 	removed, err := h.catalog.Commit(t.Context(), metadata.Commit{Table: h.table("t").ID, Overwrite: &metadata.Overwrite{
 		Base: base, Intervals: []chrono.Interval{day},
-		CountRows: func(context.Context, *metadata.Segment, []chrono.Interval) (int64, error) { panic("no file is partly overwritten") },
+		CountRows: func(context.Context, *metadata.Segment, []chrono.Interval) (int64, error) {
+			panic("no file is partly overwritten")
+		},
 	}})
 	h.want(err, nil)
 	h.want(removed, int64(2))
