@@ -16,7 +16,7 @@ from typing import Any
 from engines import NO_CACHES, DruidApi
 from server import Server, serving
 
-from bench import DataSet, draw
+from bench import DataSet, draw, read_into_cache
 
 Figures = dict[str, float]
 
@@ -71,9 +71,7 @@ def millis(work: Callable[..., Any], *args: Any) -> float:
 def after_restart(trial: Trial) -> Figures:
     """The first run of each query, each in a new process, against the faster peer's warm time."""
     ratios = []
-    for file in (trial.folder / "data").rglob("*"):
-        if file.is_file():
-            file.read_bytes()  # into the page cache
+    read_into_cache(trial.folder / "data")
     for name, template in trial.templates().items():
         with trial.serve() as server:
             ratios.append(trial.best_peer(name) / millis(trial.engine(server).query, trial.statements(template, 1)[0]))
@@ -82,6 +80,7 @@ def after_restart(trial: Trial) -> Figures:
 
 def loading(trial: Trial) -> Figures:
     """Loading with a discovered schema, and the memory that it takes apart from mapped files."""
+    read_into_cache(trial.data.folder)
     with trial.serve("discovered") as server:
         peak, done = 0.0, threading.Event()
 

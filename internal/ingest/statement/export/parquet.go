@@ -15,7 +15,7 @@ import (
 const rowGroupBytes = 64 << 20
 
 type parquetEncoder struct {
-	writer    *parquet.Writer
+	writer    *parquet.GenericWriter[any]
 	columns   types.Schema
 	rows      []parquet.Row
 	heldBytes int
@@ -42,7 +42,7 @@ func newParquet(w io.Writer, columns types.Schema) *parquetEncoder {
 		}
 		group.Group[field.Name] = node
 	}
-	return &parquetEncoder{writer: parquet.NewWriter(w, parquet.NewSchema("rows", group), parquet.Compression(&parquet.Snappy)), columns: columns}
+	return &parquetEncoder{writer: parquet.NewGenericWriter[any](w, parquet.NewSchema("rows", group), parquet.Compression(&parquet.Snappy)), columns: columns}
 }
 
 // isParquetList holds for lists of plain values. Deeper ones are written as JSON.
