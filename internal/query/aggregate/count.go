@@ -48,11 +48,21 @@ func (c *counter) Update(a *vector.Arena, groups Groups, args []*vector.Vector) 
 	if groups.IDs == nil {
 		c.counts[groups.Only] += int64(groups.Len)
 	}
-	counts := c.counts
-	for _, group := range groups.IDs {
+	countRows(c.counts, groups.IDs)
+	return nil
+}
+
+func countRows(counts []int64, groups []uint32) {
+	for ; len(groups) >= 4; groups = groups[4:] {
+		a, b, c, d := groups[0], groups[1], groups[2], groups[3]
+		counts[a]++
+		counts[b]++
+		counts[c]++
+		counts[d]++
+	}
+	for _, group := range groups {
 		counts[group]++
 	}
-	return nil
 }
 
 func (c *counter) Export(a *vector.Arena, groups []uint32) []*vector.Vector {

@@ -70,12 +70,22 @@ func (s *staging) drain(visit func(group uint32, cell uint64)) {
 	s.domain = nil
 }
 
+// stagedCell returns what a code adds to a cell. Adding this much to it carries into the count, unless it is zero.
+func stagedCell(code uint32) uint64 {
+	return uint64(code) + (uint64(code)+1<<stagedSumBits-1)&(1<<stagedSumBits)
+}
+
 func stageSums(cells []uint64, groups, codes []uint32) {
-	codes = codes[:len(groups)]
-	for i, group := range groups {
-		code := uint64(codes[i])
-		// Adding this much to a code carries into the count, unless the code is zero.
-		cells[group] += code + (code+1<<stagedSumBits-1)&(1<<stagedSumBits)
+	i := 0
+	for ; i+4 <= len(groups); i += 4 {
+		g, c := (*[4]uint32)(groups[i:i+4]), (*[4]uint32)(codes[i:i+4])
+		cells[g[0]] += stagedCell(c[0])
+		cells[g[1]] += stagedCell(c[1])
+		cells[g[2]] += stagedCell(c[2])
+		cells[g[3]] += stagedCell(c[3])
+	}
+	for ; i < len(groups); i++ {
+		cells[groups[i]] += stagedCell(codes[i])
 	}
 }
 

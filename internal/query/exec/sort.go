@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -149,10 +150,31 @@ func (w *sortWorker) flush(columns []types.Type, push sink) error {
 	if w.cutoff != nil && int64(w.buffer.rows) > w.limit {
 		w.trim(nil)
 	}
-	w.buffer.arrange()
+	if w.buffer.arrange(); w.unsorted {
+		return w.flushArranged(push)
+	}
 	all := w.buffer.drain(columns)
 	sorted := w.sorted(columnsAt(nil, all, w.keys).Columns, all.Len)
 	return w.inBatches(len(sorted), push, func(a *vector.Arena, from, to int) vector.Batch { return all.Take(a, sorted[from:to]) })
+}
+
+// flushArranged is flush for rows without keys, whose batches can go on as they are.
+func (w *sortWorker) flushArranged(push sink) error {
+	chunks, left := w.buffer.chunks, int64(w.buffer.rows)
+	if w.buffer = (rowBuffer{}); w.limit != plan.NoLimit {
+		left = min(left, w.limit)
+	}
+	a := vector.NewArena()
+	defer a.Release()
+	for i := 0; left > 0; i++ {
+		a.Reset()
+		batch := chunks[i].Slice(a, 0, int(min(int64(chunks[i].Len), left)))
+		if err := cmp.Or(w.interrupted(), push(a, batch, uint64(i))); err != nil {
+			return err
+		}
+		left -= int64(batch.Len)
+	}
+	return nil
 }
 
 func (w *sortWorker) spill() error {

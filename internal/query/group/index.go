@@ -38,7 +38,7 @@ type directIndex struct {
 	present vector.Mask
 }
 
-const laneCount = 4
+const laneCount = 8
 
 var laneOfRow = func() (lanes [vector.BatchRows]uint32) {
 	for row := range lanes {

@@ -9,7 +9,7 @@ import (
 // This file decides which index a table has, and when it should not be one table at all.
 
 // mostLaneSlots is the most slots for which lanes stay in the fastest cache.
-const mostLaneSlots = 2048
+const mostLaneSlots = 4096
 
 // betterIndex returns the index to move to, or nil if the present one will do.
 func (t *Table) betterIndex() index {

@@ -152,8 +152,9 @@ const (
 
 // cells is the printed values of a batch, one column after another. Value i spans text[ends[i]:ends[i+1]].
 type cells struct {
-	text []byte
-	ends []int
+	text    []byte
+	ends    []int
+	touched byte // only kept so that the reads are
 }
 
 var spareCells = sync.Pool{New: func() any { return new(cells) }}

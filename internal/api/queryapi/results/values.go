@@ -12,6 +12,7 @@ import (
 
 // printColumn adds a flat vector's values to the cells, each after the lead.
 func (p *Printer) printColumn(c *cells, lead string, t types.Type, v *vector.Vector) {
+	c.touched = touch(v.Strings)
 	appendValue := p.valuePrinter(t, v)
 	text, ends := c.text, c.ends
 	for row := range v.Len {
@@ -28,6 +29,16 @@ func (p *Printer) printColumn(c *cells, lead string, t types.Type, v *vector.Vec
 		ends = append(ends, len(text))
 	}
 	c.text, c.ends = text, ends
+}
+
+// touch reads the start of each string in one short loop, so that the cache misses on stored text overlap.
+func touch(texts []string) (sum byte) {
+	for _, text := range texts {
+		if text != "" {
+			sum += text[0]
+		}
+	}
+	return sum
 }
 
 func (p *Printer) valuePrinter(t types.Type, v *vector.Vector) func(dst []byte, row int) []byte {
