@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment/dictionary"
@@ -13,7 +14,7 @@ import (
 // sortRows returns the place of each source row in the given order, or nil if they are in it already.
 // It sorts stably by each column in turn, the last first.
 func (s *sealing) sortRows(sortBy []string) ([]uint32, error) {
-	items, spare := make([]radix.Item, s.rows), make([]radix.Item, s.rows)
+	items, spare := memory.Table[radix.Item](s.rows, s.rows), memory.Table[radix.Item](s.rows, s.rows)
 	for row := range items {
 		items[row].Ref = uint32(row)
 	}

@@ -1,6 +1,7 @@
 package dictionary
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -76,6 +77,27 @@ func TestDictionaries(t *testing.T) {
 					t.Fatalf("seed %d: searching for %q gave %d, %v", seed, text, code, found)
 				}
 			}
+		}
+	}
+}
+
+// A large dictionary is sorted and written by several goroutines.
+func TestLargeDictionary(t *testing.T) {
+	r, g := rand.New(rand.NewPCG(1, 0)), NewGrowing()
+	values, codes := make([]string, 400_000), make([]uint32, 400_000)
+	for i := range values {
+		values[i] = fmt.Sprintf("kind %d, part %d, number %d", r.IntN(5), r.IntN(9), r.IntN(50_000))
+	}
+	g.Intern(new(Interner), codes, values)
+	data, err := Merge([]*Snapshot{g.Snapshot(int(slices.Max(codes)) + 1)}, true).Bytes()
+	sealed, ok := Open(data, nil)
+	want := slices.Compact(slices.Sorted(slices.Values(values)))
+	if err != nil || !ok || !slices.Equal(decodeAll(sealed)[1:], want) {
+		t.Fatalf("wrong entries; error %v", err)
+	}
+	for at := 0; at < len(want); at += 61 {
+		if code, found := sealed.Search(want[at]); int(code) != at+1 || !found {
+			t.Fatalf("searching for %q gave %d, %v", want[at], code, found)
 		}
 	}
 }

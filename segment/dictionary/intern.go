@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/ogham-db/ogham/internal/kernel"
+	"github.com/ogham-db/ogham/internal/memory"
 )
 
 // A string of up to shortBytes is kept whole in its table, so finding it touches no other memory. If it leaves
@@ -145,7 +146,8 @@ func isCrowded(used, slots int) bool {
 
 // grown returns the empty table that replaces one with the given number of slots.
 func grown[T any](slots int) []T {
-	table := make([]T, max(2*slots, 8))
+	size := max(2*slots, 8)
+	table := memory.Table[T](size, size)
 	clear(table) // fresh memory that is read before it is written faults twice
 	return table
 }

@@ -2,7 +2,11 @@ package dictionary
 
 import (
 	"encoding/binary"
+	"runtime"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/segment/internal/radix"
 )
 
@@ -29,7 +33,8 @@ func Merge(snapshots []*Snapshot, sorted bool) *Merged {
 		m.textBytes += len(p.text)
 	}
 	last := len(m.pages) - 1
-	codes, items := make([]uint32, last<<growingShift+m.pages[last].len()), make([]radix.Item, 0, count)
+	refs := last<<growingShift + m.pages[last].len()
+	codes, items := memory.Table[uint32](refs, refs), memory.Table[radix.Item](0, count)
 	first := 0
 	for _, s := range snapshots {
 		m.Codes = append(m.Codes, codes[first:first+s.size])
@@ -39,7 +44,10 @@ func Merge(snapshots []*Snapshot, sorted bool) *Merged {
 		first += len(s.pages) << growingShift
 	}
 	if sorted {
-		m.sort(items, make([]radix.Item, len(items)), 0)
+		var helpers errgroup.Group
+		helpers.SetLimit(runtime.GOMAXPROCS(0) - 1)
+		m.sort(items, memory.Table[radix.Item](count, count), 0, &helpers)
+		_ = helpers.Wait() // sorting cannot fail
 	}
 	m.refs = make([]uint32, 1, count+1)
 	for _, item := range items {
@@ -66,33 +74,44 @@ const (
 
 // sort orders entries that agree on their first depth bytes. It fetches the next few bytes of each just once,
 // sorts by those, and goes deeper only among ties.
-func (m *Merged) sort(items, spare []radix.Item, depth int) {
+// Spare is as long as items, so each run of ties has scratch of its own, and an idle helper can take it.
+func (m *Merged) sort(items, spare []radix.Item, depth int, helpers *errgroup.Group) {
+	const leastShared = 1 << 12
 	for len(items) > 1 {
 		m.loadKeys(items, depth)
 		radix.Sort(items, spare)
 		depth += keyBytes
-		var largest []radix.Item // looping on this one bounds the recursion
+		var largest, largestSpare []radix.Item // looping on this one bounds the recursion
 		for len(items) > 0 {
 			key, count := items[0].Key(), 1
 			for count < len(items) && items[count].Key() == key {
 				count++
 			}
-			ties := items[:count]
-			switch items = items[count:]; {
+			ties, scratch := items[:count], spare[:count]
+			switch items, spare = items[count:], spare[count:]; {
 			case count == 1:
 			case byte(key) != continues:
 				for i := 1; i < count; i++ {
 					ties[i].SetKey(repeated)
 				}
 			case count > len(largest):
-				ties, largest = largest, ties
+				ties, scratch, largest, largestSpare = largest, largestSpare, ties, scratch
 				fallthrough
 			default:
-				m.sort(ties, spare, depth)
+				if len(ties) < leastShared || !m.sortAside(ties, scratch, depth, helpers) {
+					m.sort(ties, scratch, depth, helpers)
+				}
 			}
 		}
-		items = largest
+		items, spare = largest, largestSpare
 	}
+}
+
+func (m *Merged) sortAside(items, spare []radix.Item, depth int, helpers *errgroup.Group) bool {
+	return helpers.TryGo(func() error {
+		m.sort(items, spare, depth, helpers)
+		return nil
+	})
 }
 
 func (m *Merged) loadKeys(items []radix.Item, depth int) {

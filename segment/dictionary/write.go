@@ -3,10 +3,13 @@ package dictionary
 import (
 	"encoding/binary"
 	"math/bits"
+	"runtime"
+	"slices"
 	"sync"
 	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -42,26 +45,46 @@ func (m *Merged) Bytes() ([]byte, error) {
 		listed += len(codes)
 	}
 	shift := min(bits.Len(uint(targetPageBytes/(m.textBytes/listed+1)*3/4)), maxShift)
+	const stretchEntries = 1 << 17 // a whole number of pages, and enough to be worth a goroutine
+	stretches := make([]stretch, (m.Size()+stretchEntries-1)/stretchEntries)
+	var writers errgroup.Group
+	writers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range stretches {
+		writers.Go(func() error {
+			return stretches[i].write(m, i*stretchEntries, min((i+1)*stretchEntries, m.Size()), shift)
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		return nil, err
+	}
+	directory, pages := [][]byte{encoding.AppendInt(encoding.AppendInt(nil, m.Size()), shift)}, [][]byte{}
+	for _, s := range stretches {
+		directory, pages = append(directory, s.directory), append(pages, s.pages)
+	}
+	return slices.Concat(append(directory, pages...)...), nil
+}
+
+// stretch is some consecutive pages, and their entries in the directory.
+type stretch struct{ directory, pages []byte }
+
+func (s *stretch) write(m *Merged, from, to, shift int) error {
 	w := pageWriter{compressor: compressors.Get().(*zstd.Encoder), arena: vector.NewArena()}
 	defer compressors.Put(w.compressor)
 	defer w.arena.Release()
-
-	directory := encoding.AppendInt(encoding.AppendInt(nil, m.Size()), shift)
-	pages := make([]byte, 0, m.textBytes/3)
-	for first := 0; first < m.Size(); first += 1 << shift {
+	for first := from; first < to; first += 1 << shift {
 		w.arena.Reset()
-		entries := w.arena.Strings(min(1<<shift, m.Size()-first))
+		entries := w.arena.Strings(min(1<<shift, to-first))
 		if w.fetch(entries, m, first) > maxPageBytes {
-			return nil, errs.New(errs.ResourceLimit, "%d neighbouring values take more than %d MB", len(entries), maxPageBytes>>20)
+			return errs.New(errs.ResourceLimit, "%d neighbouring values take more than %d MB", len(entries), maxPageBytes>>20)
 		}
-		start, separator := len(pages), ""
-		pages = w.appendPage(pages, entries)
+		start, separator := len(s.pages), ""
+		s.pages = w.appendPage(s.pages, entries)
 		if m.sorted && first > 1 {
 			separator = entries[0][:sharedPrefix(m.Entry(first-1), entries[0])+1]
 		}
-		directory = encoding.AppendText(encoding.AppendInt(directory, len(pages)-start), separator)
+		s.directory = encoding.AppendText(encoding.AppendInt(s.directory, len(s.pages)-start), separator)
 	}
-	return append(directory, pages...), nil
+	return nil
 }
 
 type pageWriter struct {
