@@ -30,8 +30,8 @@ class Trial:
     data: DataSet
     run: dict[str, Any]  # what bench.py wrote
 
-    def serve(self, name: str = "data", *flags: str) -> Any:
-        return serving(self.tools / "ogham", self.folder / name, *flags)
+    def serve(self, name: str = "data", *flags: str, **variables: str) -> Any:
+        return serving(self.tools / "ogham", self.folder / name, *flags, variables=variables)
 
     def engine(self, server: Server) -> DruidApi:
         engine = DruidApi(server.url)
@@ -76,6 +76,11 @@ def after_restart(trial: Trial) -> Figures:
         with trial.serve() as server:
             ratios.append(trial.best_peer(name) / millis(trial.engine(server).query, trial.statements(template, 1)[0]))
     return {"ratio": statistics.geometric_mean(ratios)}
+
+
+def plain_go(trial: Trial) -> Figures:
+    with trial.serve(OGHAM_NO_ASM="1") as server:
+        return {"slowdown": trial.slowdown(trial.engine(server))}
 
 
 def loading(trial: Trial) -> Figures:

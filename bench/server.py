@@ -1,5 +1,6 @@
 """An Ogham process of the benchmark's own."""
 
+import os
 import socket
 import subprocess
 import time
@@ -23,10 +24,10 @@ class Server:
 
 
 @contextmanager
-def serving(binary: Path, data: Path, *flags: str) -> Iterator[Server]:
+def serving(binary: Path, data: Path, *flags: str, variables: dict[str, str] | None = None) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    process = subprocess.Popen([binary, "serve", "--data", data, "--listen", address, "--log-level", "warn", *flags], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([binary, "serve", "--data", data, "--listen", address, "--log-level", "warn", *flags], stdout=subprocess.DEVNULL, env=os.environ | (variables or {}))
     try:
         client = Client(f"http://{address}")
         for _ in range(500):

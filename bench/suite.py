@@ -16,10 +16,11 @@ from server import serving
 from bench import CACHE, HERE, DataSet
 
 Scenario = Callable[[scenarios.Trial], scenarios.Figures]
-BOTH: list[Scenario] = [scenarios.after_restart, scenarios.loading, scenarios.look_ups, scenarios.unsealed]
+BOTH: list[Scenario] = [scenarios.after_restart, scenarios.plain_go, scenarios.loading, scenarios.look_ups, scenarios.unsealed]
 SETS: dict[str, list[Scenario]] = {
     "ads": [*BOTH, scenarios.small_segments, scenarios.ten_times, scenarios.dashboard],
     "logs": BOTH, "sales": [], "visits": [], "sensors": [], "functions": []}
+SHARE_OF_ROWS = {"sensors": 0.1}  # the peers take minutes to load more
 
 
 def compare(tools: Path, folder: Path, name: str, rows: int) -> dict[str, Any]:
@@ -42,9 +43,9 @@ def main() -> int:
 
     runs = {}
     for name in args.sets:
-        folder = CACHE / "runs" / name
-        runs[name] = compare(args.tools, folder, name, args.rows)
-        trial = scenarios.Trial(args.tools, folder, DataSet(HERE / "sets" / f"{name}.sql", args.rows, 1, CACHE), runs[name])
+        folder, rows = CACHE / "runs" / name, round(args.rows * SHARE_OF_ROWS.get(name, 1))
+        runs[name] = compare(args.tools, folder, name, rows)
+        trial = scenarios.Trial(args.tools, folder, DataSet(HERE / "sets" / f"{name}.sql", rows, 1, CACHE), runs[name])
         for scenario in SETS[name]:
             if not {scenario.__name__, "all"} & set(args.skip):
                 print(f"{name}, {scenario.__name__}: " + ", ".join(f"{key} {value:,.2f}" for key, value in scenario(trial).items()), flush=True)
