@@ -7,6 +7,7 @@ import (
 	"sort"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -73,6 +74,16 @@ func (d *Sealed) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 	v := a.Flat(types.String, len(codes))
 	cache := d.cache()
 	pages, texts, shift := cache.pages, v.Strings[:len(codes)], d.shift&31
+	if d.size > cachedEntries { // the loop below is too long for many of its cache misses to overlap
+		for i, code := range codes {
+			if p := pages[code>>shift].Load(); p != nil {
+				texts[i] = unsafe.String((*byte)(unsafe.Pointer(&p.offsets[code&(1<<shift-1)])), 1)
+			} else {
+				texts[i] = ""
+			}
+		}
+		kernel.Prefetch(texts)
+	}
 	for i, code := range codes {
 		p := pages[code>>shift].Load()
 		if p == nil {

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
@@ -154,6 +157,7 @@ func (p *numberPercentile) number(key int64) float64 {
 }
 
 func (p *numberPercentile) Finish(a *vector.Arena, groups []uint32) (*vector.Vector, error) {
+	p.selectRanks(groups)
 	out := a.Flat(p.result, len(groups))
 	for i, group := range groups {
 		keys := p.keysOf[group]
@@ -162,7 +166,6 @@ func (p *numberPercentile) Finish(a *vector.Arena, groups []uint32) (*vector.Vec
 			continue
 		}
 		rank, onwards := p.position(len(keys))
-		selectRank(keys, rank)
 		low, high := keys[rank], keys[rank]
 		if onwards > 0 {
 			high = slices.Min(keys[rank+1:])
@@ -177,6 +180,24 @@ func (p *numberPercentile) Finish(a *vector.Arena, groups []uint32) (*vector.Vec
 		}
 	}
 	return out, nil
+}
+
+// selectRanks puts each group's wanted key in its place, large groups on other cores where those are free.
+func (p *numberPercentile) selectRanks(groups []uint32) {
+	const leastShared = 1 << 14
+	var helpers errgroup.Group
+	helpers.SetLimit(runtime.GOMAXPROCS(0) - 1)
+	for _, group := range groups {
+		keys := p.keysOf[group]
+		if len(keys) == 0 {
+			continue
+		}
+		rank, _ := p.position(len(keys))
+		if len(keys) < leastShared || !helpers.TryGo(func() error { selectRank(keys, rank); return nil }) {
+			selectRank(keys, rank)
+		}
+	}
+	_ = helpers.Wait() // selecting cannot fail
 }
 
 // selectRank puts at a rank the key that sorting would, with none greater before it and none less after it.

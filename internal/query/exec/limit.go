@@ -55,8 +55,10 @@ func tieBreakers(node plan.Node, wanted []*expr.Column) (keys []plan.SortKey) {
 
 func hasOneWorker(node plan.Node) bool {
 	switch node := node.(type) {
-	case *plan.Sort, *plan.Limit, *plan.Values, *plan.Window:
+	case *plan.Sort, *plan.Limit, *plan.Values:
 		return true
+	case *plan.Window:
+		return !isShared(node)
 	case *plan.External:
 		return node.InOrder
 	case *plan.Project:

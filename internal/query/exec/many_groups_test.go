@@ -21,6 +21,15 @@ func TestManyGroups(t *testing.T) {
 	}
 	db := querytest.New(t)
 	db.Load(querytest.Schema("t"), lines)
+	t.Run("windows", func(t *testing.T) {
+		query := `SELECT COUNT(*), MAX(place), SUM(place), SUM(gap) FROM (SELECT ROW_NUMBER() OVER w place, id - LAG(id) OVER w gap
+			FROM t WINDOW w AS (PARTITION BY name ORDER BY id))`
+		for _, mode := range []querytest.Mode{{Layout: querytest.Sealed, Workers: 2}, {Layout: querytest.Sealed, Workers: 3, BudgetBytes: 4 << 20}} {
+			if got, want := fmt.Sprint(run(t, db.In(mode), query)), fmt.Sprint([][]any{{rows, 3, 6 * keys, 2 * keys * keys}}); got != want {
+				t.Errorf("%+v gives %s, want %s", mode, got, want)
+			}
+		}
+	})
 	want := fmt.Sprint([][]any{{keys, 3, 3, rows * (rows - 1) / 2, 1000, keys}})
 	for _, by := range []string{"wide", "key, wide", "name, key", "name || '!'", "wide / 1e0, key", "key, MOD(key, 1000)", "key / 4, MOD(key, 4) * 1000 + MOD(key / 4, 1000)"} {
 		query := `SELECT COUNT(*), MIN(n), MAX(n), SUM(total), SUM(early), COUNT(least) FROM (

@@ -62,13 +62,24 @@ type sortWorker struct {
 func (s *sorting) collect() (all *sortWorker, release func(), err error) {
 	var workers []*sortWorker
 	err = s.input.run(func() sink {
-		w := &sortWorker{sorting: s, hold: s.hold()}
-		workers = append(workers, w)
-		return w.push
+		workers = append(workers, s.newWorker())
+		return workers[len(workers)-1].push
 	})
 	if err != nil && (err != errEnough || !s.unsorted) { //nolint:errorlint // it is never wrapped
 		return nil, nil, err
 	}
+	all, release = s.gather(workers)
+	return all, release, nil
+}
+
+func (s *sorting) newWorker() *sortWorker { return &sortWorker{sorting: s, hold: s.hold()} }
+
+// twin returns a sort that orders other rows in the same way.
+func (s *sorting) twin() *sorting {
+	return &sorting{execution: s.execution, node: s.node, columns: s.columns, outputs: s.outputs, keys: s.keys, order: s.order, limit: s.limit}
+}
+
+func (s *sorting) gather(workers []*sortWorker) (all *sortWorker, release func()) {
 	all = &sortWorker{sorting: s}
 	for _, w := range workers {
 		all.buffer.absorb(&w.buffer)
@@ -77,7 +88,7 @@ func (s *sorting) collect() (all *sortWorker, release func(), err error) {
 		for _, w := range workers {
 			w.hold.Release()
 		}
-	}, nil
+	}
 }
 
 func (s *sorting) run(open func() sink) error {
@@ -85,8 +96,12 @@ func (s *sorting) run(open func() sink) error {
 	if err != nil {
 		return err
 	}
+	return s.deliver(all, release, open())
+}
+
+// deliver gives the gathered rows, and those that spilled, to a sink in order.
+func (s *sorting) deliver(all *sortWorker, release func(), push sink) error {
 	defer release()
-	push := open()
 	give := func(a *vector.Arena, batch vector.Batch, position uint64) error {
 		batch.Columns = batch.Columns[:s.outputs]
 		return push(a, batch, position)

@@ -33,18 +33,25 @@ func (p *Partitions) Limit(admit func(sizeBytes int) error) *Partitions {
 
 // Append adds a batch whose rows have the given keys.
 func (p *Partitions) Append(a *vector.Arena, batch vector.Batch, keys []*vector.Vector) error {
-	var rows [fanOut][]uint32
+	return Split(a, batch, keys, fanOut, p.level, func(i int, rows vector.Batch) error { return p.Files[i].Append(a, rows) })
+}
+
+// Split deals a batch's rows several ways by their keys, and visits each way that got some.
+// Another seed deals them differently.
+func Split(a *vector.Arena, batch vector.Batch, keys []*vector.Vector, ways, seed int, visit func(way int, rows vector.Batch) error) error {
+	rows := make([][]uint32, ways)
 	for i := range rows {
 		rows[i] = a.Codes(batch.Len)[:0]
 	}
-	for row, hash := range vector.HashRows(a, batch.Len, keys, int64(p.level)) {
-		rows[uint64(hash)%fanOut] = append(rows[uint64(hash)%fanOut], uint32(row))
+	for row, hash := range vector.HashRows(a, batch.Len, keys, int64(seed)) {
+		way := uint64(uint32(hash)) * uint64(ways) >> 32
+		rows[way] = append(rows[way], uint32(row))
 	}
-	for i, file := range p.Files {
-		if len(rows[i]) == 0 {
+	for way, taken := range rows {
+		if len(taken) == 0 {
 			continue
 		}
-		if err := file.Append(a, batch.Take(a, rows[i])); err != nil {
+		if err := visit(way, batch.Take(a, taken)); err != nil {
 			return err
 		}
 	}
