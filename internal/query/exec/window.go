@@ -8,7 +8,6 @@ import (
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/order"
 	"github.com/ogham-db/ogham/internal/query/plan"
-	"github.com/ogham-db/ogham/internal/query/spill"
 	"github.com/ogham-db/ogham/internal/query/window"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -58,21 +57,6 @@ func (r *execution) newWindow(node *plan.Window, wanted []*expr.Column) (_ opera
 	return w, columns, err
 }
 
-// windowShares is how many ways a large input is split by partition. It is fixed, so that the order of the
-// results does not depend on the workers.
-const windowShares = 16
-
-// isShared reports whether a window's partitions are worth computing on several workers.
-func isShared(node *plan.Window) (large bool) {
-	const leastRows = 1 << 18
-	plan.Walk(node, func(below plan.Node) bool {
-		scan, isScan := below.(*plan.Scan)
-		large = large || isScan && scan.TableRows >= leastRows
-		return !large
-	})
-	return large && len(node.PartitionBy) > 0
-}
-
 func (w *windowing) run(open func() sink) error {
 	if isShared(w.node) {
 		return w.runShared(open)
@@ -88,36 +72,6 @@ func (w windowing) compute(push sink, position uint64, sorted func(sink) error) 
 		return err
 	}
 	return w.flush()
-}
-
-func (w *windowing) runShared(open func() sink) error {
-	var sorts [windowShares]*sorting
-	var workers [windowShares][]*sortWorker
-	for i := range sorts {
-		sorts[i] = w.sort.twin()
-	}
-	err := w.sort.input.run(func() sink {
-		var own [windowShares]*sortWorker
-		for i, sort := range sorts {
-			own[i] = sort.newWorker()
-			workers[i] = append(workers[i], own[i])
-		}
-		return func(a *vector.Arena, batch vector.Batch, position uint64) error {
-			return spill.Split(a, batch, columnsAt(a, batch, w.partitionBy).Columns, windowShares, -1, func(i int, rows vector.Batch) error {
-				return own[i].push(a, rows, position)
-			})
-		}
-	})
-	if err != nil {
-		return err
-	}
-	return w.share(w.workers, windowShares, func() pieceWork {
-		push := open()
-		return func(_ *vector.Arena, i int) error {
-			all, release := sorts[i].gather(workers[i])
-			return w.compute(push, uint64(i)<<positionBits, func(take sink) error { return sorts[i].deliver(all, release, take) })
-		}
-	})
 }
 
 // take computes what is pending once a batch shows that its last partition has ended.
