@@ -13,6 +13,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/query/binder"
+	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/metadata"
@@ -49,23 +50,13 @@ func (a *API) find(r *api.Request) (s submitted, err error) {
 }
 
 func (a *API) submitStatement(w http.ResponseWriter, r *api.Request) error {
-	request, prepared, err := a.prepare(r, true)
-	if err != nil {
-		return err
-	}
-	defer prepared.Close()
-	if prepared.Explains() {
-		return a.answer(w, r, request, prepared)
-	}
-	task, err := a.submit(r, request, prepared)
-	if err != nil {
-		return err
-	}
-	answer := object{"queryId": task.ID, "state": "ACCEPTED", "createdAt": chrono.FormatISO(a.tasks.Runner.Catalog.Now().UnixMilli()), "durationMs": -1}
-	if prepared.Change.Verb == binder.Select {
-		answer["schema"] = schemaOf(prepared.Columns)
-	}
-	return api.WriteJSON(w, http.StatusOK, answer)
+	return a.queue(w, r, func(task metadata.Task, prepared *broker.Statement) error {
+		answer := object{"queryId": task.ID, "state": "ACCEPTED", "createdAt": chrono.FormatISO(a.tasks.Runner.Catalog.Now().UnixMilli()), "durationMs": -1}
+		if prepared.Change.Verb == binder.Select {
+			answer["schema"] = schemaOf(prepared.Columns)
+		}
+		return api.WriteJSON(w, http.StatusOK, answer)
+	})
 }
 
 func schemaOf(columns types.Schema) (schema []object) {

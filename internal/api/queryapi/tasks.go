@@ -77,7 +77,8 @@ func (a *API) shutDown(ctx context.Context, task metadata.Task) error {
 	return leader.Client.ShutDownTask(ctx, task.Tenant, task.ID)
 }
 
-func (a *API) sqlTask(w http.ResponseWriter, r *api.Request) error {
+// queue submits a request's statement as a task, and has accepted write the reply. An EXPLAIN is answered at once.
+func (a *API) queue(w http.ResponseWriter, r *api.Request, accepted func(metadata.Task, *broker.Statement) error) error {
 	request, prepared, err := a.prepare(r, true)
 	if err != nil {
 		return err
@@ -90,7 +91,13 @@ func (a *API) sqlTask(w http.ResponseWriter, r *api.Request) error {
 	if err != nil {
 		return err
 	}
-	return api.WriteJSON(w, http.StatusAccepted, object{"taskId": task.ID, "state": metadata.TaskRunning})
+	return accepted(task, prepared)
+}
+
+func (a *API) sqlTask(w http.ResponseWriter, r *api.Request) error {
+	return a.queue(w, r, func(task metadata.Task, _ *broker.Statement) error {
+		return api.WriteJSON(w, http.StatusAccepted, object{"taskId": task.ID, "state": metadata.TaskRunning})
+	})
 }
 
 // write runs a statement as a task, and answers with one row of its counts.
