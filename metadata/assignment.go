@@ -7,7 +7,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 )
 
-const assignmentKind = "assignment"
+var assignments = NewKind[Assignment]("assignment", 0)
 
 // Assignment says which middle managers read one of a table's streams, and so hold its live rows.
 type Assignment struct {
@@ -49,27 +49,28 @@ func assignmentName(table TableID, streamName string) name { return name{Tenant(
 
 // Assignment returns who reads a stream, or nil.
 func (s *Snapshot) Assignment(table TableID, streamName string) *Assignment {
-	return s.assignments[assignmentName(table, streamName)]
+	n := assignmentName(table, streamName)
+	return assignments.Get(s, n.tenant, n.text)
 }
 
 // Assignments lists the assignments of all tables, in no order.
 func (s *Snapshot) Assignments() []*Assignment {
-	all := make([]*Assignment, 0, len(s.assignments))
-	for _, assignment := range s.assignments {
+	var all []*Assignment
+	for _, assignment := range assignments.All(s) {
 		all = append(all, assignment)
 	}
 	return all
 }
 
 // Assign replaces some assignments. One without groups is deleted.
-func (c *Catalog) Assign(ctx context.Context, epoch Epoch, assignments ...*Assignment) error {
+func (c *Catalog) Assign(ctx context.Context, epoch Epoch, changed ...*Assignment) error {
 	return c.writeAsLeader(ctx, epoch, func(w *writing) error {
-		for _, assignment := range assignments {
+		for _, assignment := range changed {
 			n := assignmentName(assignment.Table, assignment.Stream)
 			if len(assignment.Groups) == 0 {
 				assignment = nil
 			}
-			putDocument(w, assignmentKind, n, assignment)
+			assignments.put(w, n.tenant, n.text, assignment)
 		}
 		return nil
 	})

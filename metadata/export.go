@@ -33,7 +33,7 @@ func (c *Catalog) Export(ctx context.Context, path string) (files map[string]int
 	to.exec(`DELETE FROM kills`)
 	to.exec(`INSERT INTO kills SELECT tenant, id, (SELECT at_millis FROM catalog) FROM tables`)
 	to.exec(`DELETE FROM streams WHERE name = $1`, PushStream)
-	to.exec(`DELETE FROM documents WHERE kind = $1`, assignmentKind)
+	to.exec(`DELETE FROM documents WHERE kind = $1`, assignments.name)
 	var (
 		key       string
 		sizeBytes int64

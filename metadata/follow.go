@@ -26,10 +26,7 @@ func (c *Catalog) advance(s *statements, from *Snapshot, latest Sequence) *Snaps
 	f.readTables()
 	f.readSegments()
 	f.readStreams()
-	next.lookups = readDocuments(s, lookupKind, from.Sequence, from.lookups)
-	next.supervisors = readDocuments(s, supervisorKind, from.Sequence, from.supervisors)
-	next.assignments = readDocuments(s, assignmentKind, from.Sequence, from.assignments)
-	next.settings = readDocuments(s, settingKind, from.Sequence, from.settings)
+	next.documents = readDocuments(s, from.Sequence, from.documents)
 	return &next
 }
 

@@ -13,7 +13,7 @@ type Revision struct {
 }
 
 func (w *writing) putSupervisor(n name, supervisor *Supervisor) {
-	putDocument(w, supervisorKind, n, supervisor)
+	supervisors.put(w, n.tenant, n.text, supervisor)
 	w.exec(`INSERT INTO supervisor_history VALUES ($1, $2, $3, $4)`, n.tenant, n.text, w.atMillis, asJSON(&supervisor))
 	w.exec(`DELETE FROM supervisor_history WHERE tenant = $1 AND id = $2 AND at_millis NOT IN
 		(SELECT at_millis FROM supervisor_history WHERE tenant = $1 AND id = $2 ORDER BY at_millis DESC LIMIT $3)`,

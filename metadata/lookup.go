@@ -55,14 +55,18 @@ func (l *Lookup) sameDefinition(other *Lookup) bool {
 
 // AllLookups lists the lookups of all tenants, in no order.
 func (s *Snapshot) AllLookups() iter.Seq2[Tenant, *Lookup] {
-	return func(yield func(Tenant, *Lookup) bool) {
-		for n, lookup := range s.lookups {
-			if !yield(n.tenant, lookup) {
-				return
-			}
-		}
-	}
+	return storedLookups.All(s)
 }
+
+var storedLookups = NewKind[Lookup]("lookup", 0)
+
+// Lookup returns the named lookup, or nil.
+func (s *Snapshot) Lookup(tenant Tenant, lookup string) *Lookup {
+	return storedLookups.Get(s, tenant, lookup)
+}
+
+// Lookups lists a tenant's lookups by name.
+func (s *Snapshot) Lookups(tenant Tenant) []*Lookup { return storedLookups.List(s, tenant) }
 
 // PutLookups adds or replaces lookups, all or none. As in Druid, a changed lookup needs a version that sorts later.
 func (c *Catalog) PutLookups(ctx context.Context, tenant Tenant, lookups ...*Lookup) error {
@@ -95,7 +99,10 @@ func (c *Catalog) RefreshLookup(ctx context.Context, epoch Epoch, tenant Tenant,
 }
 
 func (w *writing) putLookups(tenant Tenant, lookups ...*Lookup) error {
-	after := maps.Clone(w.before.lookups)
+	after := map[name]*Lookup{}
+	for owner, lookup := range w.before.AllLookups() {
+		after[name{owner, lookup.Name}] = lookup
+	}
 	for _, lookup := range lookups {
 		after[name{tenant, lookup.Name}] = lookup
 	}
@@ -107,7 +114,7 @@ func (w *writing) putLookups(tenant Tenant, lookups ...*Lookup) error {
 		return errs.New(errs.ResourceLimit, "all lookups together would take more than %d MB: load the largest as a table, and join that", MaxAllLookupsBytes>>20)
 	}
 	for _, lookup := range lookups {
-		putDocument(w, lookupKind, name{tenant, lookup.Name}, lookup)
+		storedLookups.put(w, tenant, lookup.Name, lookup)
 	}
 	return nil
 }
@@ -115,7 +122,7 @@ func (w *writing) putLookups(tenant Tenant, lookups ...*Lookup) error {
 // DeleteLookup removes a lookup.
 func (c *Catalog) DeleteLookup(ctx context.Context, tenant Tenant, lookup string) error {
 	return c.write(ctx, func(w *writing) error {
-		putDocument[Lookup](w, lookupKind, name{tenant, lookup}, nil)
+		storedLookups.put(w, tenant, lookup, nil)
 		return nil
 	})
 }

@@ -3,17 +3,15 @@ package metadata
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 )
 
-const (
-	settingKind = "setting"
-	// maxSettingChanges is how long each setting's history is.
-	maxSettingChanges = 100
-)
+// maxSettingChanges is how long each setting's history is.
+const maxSettingChanges = 100
+
+var settings = NewKind[json.RawMessage]("setting", 0)
 
 // SettingKey names a small JSON value that operators change, and whose history is kept.
 type SettingKey struct {
@@ -22,7 +20,7 @@ type SettingKey struct {
 	Name   string // within the kind, such as a table's
 }
 
-func (k SettingKey) document() name { return name{k.Tenant, k.Kind + "/" + k.Name} }
+func (k SettingKey) document() string { return k.Kind + "/" + k.Name }
 
 // Audit says who changed a setting, and why.
 type Audit struct {
@@ -42,7 +40,7 @@ type SettingChange struct {
 
 // Setting returns a setting's value, or nil.
 func (s *Snapshot) Setting(key SettingKey) json.RawMessage {
-	if value := s.settings[key.document()]; value != nil {
+	if value := settings.Get(s, key.Tenant, key.document()); value != nil {
 		return *value
 	}
 	return nil
@@ -50,12 +48,11 @@ func (s *Snapshot) Setting(key SettingKey) json.RawMessage {
 
 // SettingNames lists the settings of a kind, in order.
 func (s *Snapshot) SettingNames(tenant Tenant, kind string) (names []string) {
-	for n := range s.settings {
-		if text, found := strings.CutPrefix(n.text, kind+"/"); found && n.tenant == tenant {
+	for _, document := range settings.Names(s, tenant) {
+		if text, found := strings.CutPrefix(document, kind+"/"); found {
 			names = append(names, text)
 		}
 	}
-	slices.Sort(names)
 	return names
 }
 
@@ -66,7 +63,7 @@ func (c *Catalog) ChangeSetting(ctx context.Context, key SettingKey, audit Audit
 		if err != nil {
 			return err
 		}
-		putDocument(w, settingKind, key.document(), &value)
+		settings.put(w, key.Tenant, key.document(), &value)
 		w.exec(`INSERT INTO setting_changes VALUES ($1, $2, $3, $4, $5, $6)`, key.Tenant, key.Kind, key.Name, w.atMillis, asJSON(&audit), asJSON(&value))
 		w.exec(`DELETE FROM setting_changes WHERE tenant = $1 AND kind = $2 AND name = $3 AND at_millis <= (
 			SELECT at_millis FROM setting_changes WHERE tenant = $1 AND kind = $2 AND name = $3 ORDER BY at_millis DESC LIMIT 1 OFFSET $4)`,

@@ -2,7 +2,6 @@ package metadata
 
 import (
 	"cmp"
-	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
@@ -12,13 +11,10 @@ import (
 type Snapshot struct {
 	Sequence Sequence
 
-	tables      map[TableID]*Table
-	tableIDs    map[name]TableID
-	lookups     map[name]*Lookup
-	supervisors map[name]*Supervisor
-	assignments map[name]*Assignment
-	settings    map[name]*json.RawMessage
-	replaced    chan struct{}
+	tables    map[TableID]*Table
+	tableIDs  map[name]TableID
+	documents map[string]any // by kind, its shelf
+	replaced  chan struct{}
 }
 
 // name is a name within a tenant.
@@ -30,10 +26,8 @@ type name struct {
 func emptySnapshot() *Snapshot {
 	return &Snapshot{
 		tables: map[TableID]*Table{}, tableIDs: map[name]TableID{},
-		lookups: map[name]*Lookup{}, supervisors: map[name]*Supervisor{},
-		assignments: map[name]*Assignment{},
-		settings:    map[name]*json.RawMessage{},
-		replaced:    make(chan struct{}),
+		documents: map[string]any{},
+		replaced:  make(chan struct{}),
 	}
 }
 
@@ -50,47 +44,15 @@ func (s *Snapshot) TableByID(id TableID) *Table { return s.tables[id] }
 
 // Tables lists a tenant's tables by name, those without rows too.
 func (s *Snapshot) Tables(tenant Tenant) []*Table {
-	ids := ofTenant(s.tableIDs, tenant)
-	tables := make([]*Table, len(ids))
-	for i, id := range ids {
-		tables[i] = s.tables[id]
+	var tables []*Table
+	for n, id := range s.tableIDs {
+		if n.tenant == tenant {
+			tables = append(tables, s.tables[id])
+		}
 	}
+	slices.SortFunc(tables, func(a, b *Table) int { return cmp.Compare(a.Name, b.Name) })
 	return tables
 }
 
 // AllTables yields the tables of every tenant, in no order.
 func (s *Snapshot) AllTables() iter.Seq[*Table] { return maps.Values(s.tables) }
-
-// Lookup returns the named lookup, or nil.
-func (s *Snapshot) Lookup(tenant Tenant, lookup string) *Lookup {
-	return s.lookups[name{tenant, lookup}]
-}
-
-// Lookups lists a tenant's lookups by name.
-func (s *Snapshot) Lookups(tenant Tenant) []*Lookup { return ofTenant(s.lookups, tenant) }
-
-// Supervisor returns a supervisor, or nil.
-func (s *Snapshot) Supervisor(tenant Tenant, id string) *Supervisor {
-	return s.supervisors[name{tenant, id}]
-}
-
-// Supervisors lists a tenant's supervisors by id.
-func (s *Snapshot) Supervisors(tenant Tenant) []*Supervisor { return ofTenant(s.supervisors, tenant) }
-
-// AllSupervisors yields the supervisors of every tenant, in no order.
-func (s *Snapshot) AllSupervisors() iter.Seq[*Supervisor] { return maps.Values(s.supervisors) }
-
-func ofTenant[T any](all map[name]T, tenant Tenant) []T {
-	var names []name
-	for n := range all {
-		if n.tenant == tenant {
-			names = append(names, n)
-		}
-	}
-	slices.SortFunc(names, func(a, b name) int { return cmp.Compare(a.text, b.text) })
-	values := make([]T, len(names))
-	for i, n := range names {
-		values[i] = all[n]
-	}
-	return values
-}

@@ -3,15 +3,11 @@ package metadata
 import (
 	"context"
 	"encoding/json"
-	"maps"
+	"iter"
 	"strings"
 )
 
-// The kinds of document: small named settings that every snapshot holds whole.
-const (
-	lookupKind     = "lookup"
-	supervisorKind = "supervisor"
-)
+var supervisors = NewKind[Supervisor]("supervisor", 0)
 
 // Supervisor is the standing order to read a stream into a table.
 type Supervisor struct {
@@ -61,26 +57,17 @@ func (c *Catalog) DeleteSupervisor(ctx context.Context, epoch Epoch, tenant Tena
 	})
 }
 
-func putDocument[T any](w *writing, kind string, n name, document *T) {
-	w.exec(`INSERT INTO documents VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (tenant, kind, name) DO UPDATE SET body = excluded.body, changed = excluded.changed`,
-		n.tenant, kind, n.text, asJSON(&document), w.sequence)
+// Supervisor returns a supervisor, or nil.
+func (s *Snapshot) Supervisor(tenant Tenant, id string) *Supervisor {
+	return supervisors.Get(s, tenant, id)
 }
 
-// readDocuments returns known, or a copy of it with the changes made after a write.
-func readDocuments[T any](s *statements, kind string, after Sequence, known map[name]*T) map[name]*T {
-	var (
-		n        name
-		document *T
-		copied   bool
-	)
-	s.each(`SELECT tenant, name, body FROM documents WHERE changed > $1 AND kind = $2`, []any{after, kind}, func() {
-		if !copied {
-			known, copied = maps.Clone(known), true
-		}
-		if known[n] = document; document == nil {
-			delete(known, n)
-		}
-	}, &n.tenant, &n.text, asJSON(&document))
-	return known
+// Supervisors lists a tenant's supervisors by id.
+func (s *Snapshot) Supervisors(tenant Tenant) []*Supervisor { return supervisors.List(s, tenant) }
+
+// AllSupervisors yields the supervisors of every tenant, in no order.
+func (s *Snapshot) AllSupervisors() iter.Seq[*Supervisor] {
+	return func(yield func(*Supervisor) bool) {
+		supervisors.All(s)(func(_ Tenant, supervisor *Supervisor) bool { return yield(supervisor) })
+	}
 }
