@@ -17,6 +17,10 @@ class Server:
     url: str
     pid: int
 
+    def processor_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def memory_megabytes(self, field: str) -> float:
         """One of the sizes that Linux reports for the process, such as RssAnon."""
         status = dict(line.split(":", 1) for line in Path(f"/proc/{self.pid}/status").read_text().splitlines())

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import feature
 import scenarios
 from chart import draw_ratios
 from server import serving
@@ -20,6 +21,7 @@ BOTH: list[Scenario] = [scenarios.after_restart, scenarios.plain_go, scenarios.l
 SETS: dict[str, list[Scenario]] = {
     "ads": [*BOTH, scenarios.small_segments, scenarios.ten_times, scenarios.dashboard],
     "logs": BOTH, "sales": [], "visits": [], "sensors": [], "functions": []}
+USUAL_ROWS = 10_000_000
 SHARE_OF_ROWS = {"sensors": 0.1}  # the peers take minutes to load more
 
 
@@ -32,23 +34,30 @@ def compare(tools: Path, folder: Path, name: str, rows: int) -> dict[str, Any]:
     return dict(json.loads((folder / "run.json").read_text()))
 
 
+def report(name: str, figures: scenarios.Figures) -> None:
+    print(f"{name}: " + ", ".join(f"{key} {value:,.2f}" for key, value in figures.items()), flush=True)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=list(SETS), help=", ".join(SETS))
-    parser.add_argument("--tools", type=Path, required=True, help="the folder with the programs ogham and clients")
-    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("sets", nargs="*", default=[*SETS, *feature.NAMES], help=", ".join([*SETS, *feature.NAMES]))
+    parser.add_argument("--tools", type=Path, required=True, help="the folder with the programs built from cmd/ogham and bench")
+    parser.add_argument("--rows", type=int, default=USUAL_ROWS)
     parser.add_argument("--skip", nargs="*", default=[], metavar="SCENARIO", help="such as ten_times, which takes longest, or all")
     parser.add_argument("--chart", type=Path, help="draw every query's ratio in this SVG file")
     args = parser.parse_args()
 
     runs = {}
     for name in args.sets:
+        if name in feature.NAMES:
+            report(name, feature.measure(name, args.tools, args.rows / USUAL_ROWS))
+            continue
         folder, rows = CACHE / "runs" / name, round(args.rows * SHARE_OF_ROWS.get(name, 1))
         runs[name] = compare(args.tools, folder, name, rows)
         trial = scenarios.Trial(args.tools, folder, DataSet(HERE / "sets" / f"{name}.sql", rows, 1, CACHE), runs[name])
         for scenario in SETS[name]:
             if not {scenario.__name__, "all"} & set(args.skip):
-                print(f"{name}, {scenario.__name__}: " + ", ".join(f"{key} {value:,.2f}" for key, value in scenario(trial).items()), flush=True)
+                report(f"{name}, {scenario.__name__}", scenario(trial))
         shutil.rmtree(folder / "data")
         if SETS[name] and "all" not in args.skip:
             compare(args.tools, CACHE / "runs" / f"{name}-small", name, args.rows // 100)
