@@ -28,9 +28,10 @@ type Statement struct {
 	At
 	Settings []Setting
 	Explain  Explain
-	Change   Change // nil for a plain query
-	Query    *Query // nil for a *Restore or *Clone
-	Params   int    // how many `?` there are
+	Change   Change  // nil for a plain query
+	Command  Command // in place of both
+	Query    *Query  // nil for a *Restore or *Clone
+	Params   int     // how many `?` there are
 }
 
 // Setting is a leading SET statement, which overrides a key of the query context.

@@ -5,6 +5,12 @@ import "slices"
 // changeOrQuery reads what follows a statement's SET and EXPLAIN.
 func (p *parser) changeOrQuery(s *Statement) {
 	at := p.tok.At
+	if s.Command = p.command(); s.Command != nil {
+		if s.Explain != NoExplain {
+			invalid(at, "this statement has no plan to EXPLAIN")
+		}
+		return
+	}
 	switch {
 	case p.accept("INSERT"), p.accept("REPLACE"):
 		p.insert(s, &Insert{At: at, Replace: p.prev.key == "REPLACE"})
@@ -93,6 +99,10 @@ func (p *parser) export(s *Statement, written *Insert) {
 
 // changeOrQuery prints what follows a statement's SET and EXPLAIN.
 func (f *formatter) changeOrQuery(s *Statement) {
+	if s.Command != nil {
+		s.Command.format(f)
+		return
+	}
 	switch change := s.Change.(type) {
 	case nil:
 		f.query(s.Query)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -49,13 +50,13 @@ func roleByPath(pattern string) discovery.Role {
 }
 
 // admit takes another server's word for who made a request that it passed on.
-func (rt *Router) admit(w http.ResponseWriter, r *http.Request, needed Access) (principal Principal, passedOn bool, err error) {
+func (rt *Router) admit(w http.ResponseWriter, r *http.Request, needed access.Level) (principal access.Principal, passedOn bool, err error) {
 	if rt.Cluster == nil || !rt.Cluster.Admit(w, r) {
 		principal, err = rt.guard.admit(r, needed)
 		return principal, false, err
 	}
 	if json.Unmarshal([]byte(r.Header.Get(principalHeader)), &principal) != nil || principal.Access < needed {
-		err = refuse(forbidden, "[%s] may not use this endpoint", principal.Name)
+		err = errs.New(errs.Forbidden, "[%s] may not use this endpoint", principal.Name)
 	}
 	return principal, true, err
 }

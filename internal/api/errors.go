@@ -31,9 +31,9 @@ var (
 		errs.Corrupt:       {http.StatusInternalServerError, druidException, "corrupt", "OPERATOR", "RUNTIME_FAILURE"},
 		errs.Timeout:       {http.StatusGatewayTimeout, "Query timeout", "timeout", "OPERATOR", "TIMEOUT"},
 		errs.Canceled:      {http.StatusInternalServerError, "Query cancelled", "canceled", "OPERATOR", "CANCELED"}, //nolint:misspell // Druid's text
+		errs.Forbidden:     {http.StatusForbidden, druidException, "forbidden", "USER", "FORBIDDEN"},
 	}
 	unauthorized = failure{http.StatusUnauthorized, "Unauthorized request.", "unauthorized", "USER", "UNAUTHORIZED"}
-	forbidden    = failure{http.StatusForbidden, druidException, "forbidden", "USER", "FORBIDDEN"}
 	wrongMethod  = failure{http.StatusMethodNotAllowed, druidException, "invalidInput", "USER", "INVALID_INPUT"}
 	tooLarge     = failure{http.StatusRequestEntityTooLarge, "Resource limit exceeded", "resourceLimit", "USER", "INVALID_INPUT"}
 )

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/access"
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -26,16 +28,16 @@ func newGuard(adminToken string) guard {
 	return g
 }
 
-func (g guard) admit(r *http.Request, needed Access) (Principal, error) {
-	if needed == Anyone {
-		return Principal{Access: Anyone}, nil
+func (g guard) admit(r *http.Request, needed access.Level) (access.Principal, error) {
+	if needed == access.Anyone {
+		return access.Principal{Access: access.Anyone}, nil
 	}
 	if g.fromAnotherSite(r) {
-		return Principal{}, refuse(forbidden, "requests that another web site makes through a browser are refused")
+		return access.Principal{}, errs.New(errs.Forbidden, "requests that another web site makes through a browser are refused")
 	}
 	principal, err := g.identify(r)
 	if err == nil && principal.Access < needed {
-		err = refuse(forbidden, "[%s] may not use this endpoint", principal.Name)
+		err = errs.New(errs.Forbidden, "[%s] may not use this endpoint", principal.Name)
 	}
 	return principal, err
 }
@@ -48,18 +50,18 @@ func (g guard) fromAnotherSite(r *http.Request) bool {
 	return g.origins.Check(&http.Request{Method: http.MethodPost, Host: r.Host, URL: r.URL, Header: r.Header}) != nil
 }
 
-func (g guard) identify(r *http.Request) (Principal, error) {
-	admin := Principal{Tenant: metadata.DefaultTenant, Name: "admin", Access: Admin, ReadsExternal: true}
+func (g guard) identify(r *http.Request) (access.Principal, error) {
+	admin := access.Principal{Tenant: metadata.DefaultTenant, Name: "admin", Access: access.Admin, ReadsExternal: true}
 	if g.tokenHash == nil {
 		// A web page can point its own name at 127.0.0.1, and would then count as the same site.
 		if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
-			return Principal{}, refuse(forbidden,
+			return access.Principal{}, errs.New(errs.Forbidden,
 				"the host name [%s] is refused: use localhost or 127.0.0.1, or configure an admin token", r.Host)
 		}
 		return admin, nil
 	}
 	if hash := sha256.Sum256([]byte(tokenOf(r))); subtle.ConstantTimeCompare(hash[:], g.tokenHash) != 1 {
-		return Principal{}, refuse(unauthorized,
+		return access.Principal{}, refuse(unauthorized,
 			"this server needs its admin token, as a Bearer token or as the password of Basic authentication")
 	}
 	return admin, nil

@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
-	"github.com/ogham-db/ogham/metadata"
 )
 
 // Limits on a request's body.
@@ -24,46 +24,10 @@ const (
 	Streamed         = -1 // the handler reads the body piece by piece, and holds no more than a piece
 )
 
-// Access is what a principal must be allowed to do. Each level includes those before it.
-type Access uint8
-
-// The levels of access.
-const (
-	Anyone Access = iota + 1 // ask whether the server is up, with no credentials
-	Read                     // query, and look at the state of things
-	Write                    // add rows
-	Admin                    // change settings and remove data
-)
-
-// Principal is who a request acts for.
-type Principal struct {
-	Tenant metadata.Tenant
-	Name   string
-	Access Access
-	// ReadsExternal lets its specs and queries read the server's files, and whatever the server can reach.
-	ReadsExternal bool
-}
-
-// CheckAccess refuses a principal below a level, for a request whose needs show only in its body.
-func (p Principal) CheckAccess(needed Access) error {
-	if p.Access < needed {
-		return refuse(forbidden, "[%s] may not make this change", p.Name)
-	}
-	return nil
-}
-
-// CheckReadsExternal refuses a principal that lacks ReadsExternal.
-func (p Principal) CheckReadsExternal() error {
-	if !p.ReadsExternal {
-		return refuse(forbidden, "[%s] may not have the server read files, URLs, databases or streams; upload the data instead", p.Name)
-	}
-	return nil
-}
-
 // Request is an HTTP request and who made it.
 type Request struct {
 	*http.Request
-	Principal Principal
+	Principal access.Principal
 }
 
 // Handler answers a request. An error that it returns is sent in Druid's shape or, if the reply has
@@ -74,7 +38,7 @@ type Handler func(http.ResponseWriter, *Request) error
 type Route struct {
 	// Pattern is a method and a path as http.ServeMux takes them. It also matches with a trailing slash.
 	Pattern      string
-	Access       Access
+	Access       access.Level
 	Handle       Handler
 	MaxBodyBytes int64 // zero means DefaultBodyBytes
 	// On is the role that answers, to which other servers pass the request. By default the path decides:
@@ -101,7 +65,7 @@ type Router struct {
 // without one, only requests addressed to this machine are served.
 func NewRouter(adminToken string, log *slog.Logger) *Router {
 	router := &Router{mux: http.NewServeMux(), guard: newGuard(adminToken), log: log}
-	router.Add(Route{Pattern: "/", Access: Read, Handle: router.refuseUnknown})
+	router.Add(Route{Pattern: "/", Access: access.Read, Handle: router.refuseUnknown})
 	return router
 }
 

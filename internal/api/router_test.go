@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
@@ -20,10 +21,10 @@ func testRouter(token string) *Router {
 		return value, err
 	})
 	router.Add(
-		Route{Pattern: "POST /echo", Access: Read, Handle: echo, MaxBodyBytes: 8},
-		Route{Pattern: "GET /hello", Access: Read, Handle: JSON(func(*Request) (any, error) { return "hello", nil })},
-		Route{Pattern: "GET /late", Access: Read, Handle: JSON(func(*Request) (any, error) { return nil, errs.New(errs.Timeout, "late") })},
-		Route{Pattern: "GET /half", Access: Read, Handle: func(w http.ResponseWriter, _ *Request) error {
+		Route{Pattern: "POST /echo", Access: access.Read, Handle: echo, MaxBodyBytes: 8},
+		Route{Pattern: "GET /hello", Access: access.Read, Handle: JSON(func(*Request) (any, error) { return "hello", nil })},
+		Route{Pattern: "GET /late", Access: access.Read, Handle: JSON(func(*Request) (any, error) { return nil, errs.New(errs.Timeout, "late") })},
+		Route{Pattern: "GET /half", Access: access.Read, Handle: func(w http.ResponseWriter, _ *Request) error {
 			_, _ = io.WriteString(w, "[1,")
 			_ = http.NewResponseController(w).Flush()
 			return errors.New("broke")

@@ -24,6 +24,7 @@ const (
 	Corrupt                   // stored bytes are damaged
 	Timeout                   // the deadline passed
 	Canceled                  // the caller gave up
+	Forbidden                 // the caller may not do that
 )
 
 // Position is a place in a query's text. Both numbers start at 1; the zero value means unknown.

@@ -3,13 +3,15 @@ package server
 import (
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/scatter"
+	"github.com/ogham-db/ogham/internal/command"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
 )
 
 type brokerRole struct {
-	broker *broker.Broker // gets no requests in a process without the role
+	commands command.Set
+	broker   *broker.Broker // gets no requests in a process without the role
 }
 
 func (s *Server) wireBroker() error {
@@ -19,7 +21,7 @@ func (s *Server) wireBroker() error {
 		rows.Serve(s.calls)
 	}
 	s.broker = broker.New(broker.Config{
-		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries, Monitor: s.monitor,
+		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries, Monitor: s.monitor, Commands: &s.commands,
 		Catalog: s.catalog, Historicals: s.historicals, MiddleManagers: s.middleManagers, Engine: engine,
 		Scatter: &scatter.Client{Self: s.address, Own: rows, Dial: s.client.To, Log: s.config.Log}, Store: s.store,
 		Cluster: systables.Cluster{Inventory: s.inventory, Replicas: s.wantedReplicas, Discovery: s.register, StreamStatus: s.overlord.StreamStatus, Started: s.started},

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/metrics"
 )
@@ -45,7 +46,7 @@ func (s *Server) reportLag(report metrics.Report) {
 
 func metricsRoute() api.Route {
 	scrape := metrics.Handler()
-	return api.Route{Pattern: "GET /metrics", Access: api.Read, Handle: func(w http.ResponseWriter, r *api.Request) error {
+	return api.Route{Pattern: "GET /metrics", Access: access.Read, Handle: func(w http.ResponseWriter, r *api.Request) error {
 		scrape.ServeHTTP(w, r.Request)
 		return nil
 	}}

@@ -20,6 +20,9 @@ type described struct {
 	succeeded map[string]bool
 }
 
+// featureChecks call the routes of each feature, whose own test file adds them.
+var featureChecks []func(described)
+
 func describe(h harness) described {
 	response, err := http.Get(h.URL() + "/api/v1/openapi.json") //nolint:noctx // a test's own server
 	h.want(err, nil)
@@ -94,6 +97,9 @@ func TestOpenAPIDescribesTheServer(t *testing.T) {
 	d.check(200, "DELETE"+dashboard, "", "")
 	d.check(404, "GET"+dashboard, "", "")
 	d.check(200, "GET /api/v1/openapi.json", "", "")
+	for _, check := range featureChecks {
+		check(d)
+	}
 	d.want(slices.Sorted(maps.Keys(d.succeeded)), served)
 
 	options := d.call("POST /api/v1/tables/t/load?unknown=1", form, "Content-Type", asForm).at("errorMessage").(string)

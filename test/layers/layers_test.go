@@ -21,8 +21,12 @@ var layers = [][]string{
 	{"internal/query"},
 	{"internal/ingest"},
 	{"metadata"},
+	{"internal/access", "internal/command"},
 	{"internal/cluster"},
-	{"internal/ingest/statement", "internal/lookup"},
+	{
+		"internal/ingest/statement", "internal/lookup", "internal/table", "internal/connector", "internal/standing",
+		"internal/alert", "internal/rule", "internal/join", "internal/identity", "internal/tenant",
+	},
 	{"internal/role"},
 	{"internal/api"},
 	{"internal/server", "internal/client"},

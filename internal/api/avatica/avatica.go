@@ -17,6 +17,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/role/broker"
@@ -40,8 +41,8 @@ func New(b *broker.Broker) *API {
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
 	return []api.Route{
-		{Pattern: "POST /druid/v2/sql/avatica", Access: api.Read, Handle: a.serve, Sticky: true, Refuse: refuse},
-		{Pattern: "POST /druid/v2/sql/avatica-protobuf", Access: api.Read, Handle: refuseProtobuf},
+		{Pattern: "POST /druid/v2/sql/avatica", Access: access.Read, Handle: a.serve, Sticky: true, Refuse: refuse},
+		{Pattern: "POST /druid/v2/sql/avatica-protobuf", Access: access.Read, Handle: refuseProtobuf},
 	}
 }
 
@@ -83,7 +84,7 @@ func (a *API) serve(w http.ResponseWriter, r *api.Request) error {
 	var reply object
 	err := r.ReadJSON(&call)
 	if err == nil {
-		reply, err = a.answer(r.Context(), broker.Caller{Tenant: r.Principal.Tenant, Name: r.Principal.Name}, &call)
+		reply, err = a.answer(r.Context(), broker.Caller{Tenant: r.Principal.Tenant, Name: r.Principal.Name, Access: r.Principal.Access}, &call)
 	}
 	if err != nil {
 		refuse(w, err)

@@ -1,6 +1,7 @@
 package consoleapi
 
 import (
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -11,13 +12,13 @@ const maxDashboardBytes = 1 << 20
 func DashboardRoutes(catalog *metadata.Catalog) []api.Route {
 	const all, one = "/api/v1/dashboards", "/api/v1/dashboards/{name}"
 	return []api.Route{
-		{Pattern: "GET " + all, Access: api.Read, Handle: api.JSON(func(r *api.Request) (any, error) {
+		{Pattern: "GET " + all, Access: access.Read, Handle: api.JSON(func(r *api.Request) (any, error) {
 			return catalog.Dashboards(r.Context(), r.Principal.Tenant)
 		})},
-		{Pattern: "GET " + one, Access: api.Read, Handle: api.JSON(func(r *api.Request) (any, error) {
+		{Pattern: "GET " + one, Access: access.Read, Handle: api.JSON(func(r *api.Request) (any, error) {
 			return catalog.Dashboard(r.Context(), r.Principal.Tenant, r.PathValue("name"))
 		})},
-		{Pattern: "POST " + one, Access: api.Write, MaxBodyBytes: maxDashboardBytes, Handle: api.JSON(func(r *api.Request) (any, error) {
+		{Pattern: "POST " + one, Access: access.Write, MaxBodyBytes: maxDashboardBytes, Handle: api.JSON(func(r *api.Request) (any, error) {
 			var dashboard metadata.Dashboard
 			if err := r.ReadJSON(&dashboard); err != nil {
 				return nil, err
@@ -25,7 +26,7 @@ func DashboardRoutes(catalog *metadata.Catalog) []api.Route {
 			dashboard.Name = r.PathValue("name")
 			return catalog.SaveDashboard(r.Context(), r.Principal.Tenant, dashboard)
 		})},
-		{Pattern: "DELETE " + one, Access: api.Write, Handle: api.JSON(func(r *api.Request) (any, error) {
+		{Pattern: "DELETE " + one, Access: access.Write, Handle: api.JSON(func(r *api.Request) (any, error) {
 			name := r.PathValue("name")
 			return map[string]string{"name": name}, catalog.DeleteDashboard(r.Context(), r.Principal.Tenant, name)
 		})},

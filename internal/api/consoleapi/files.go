@@ -11,6 +11,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/web"
@@ -31,10 +32,10 @@ var contentTypes = map[string]string{
 // FileRoutes serves the console. Its files hold no data and include the sign-in form, so they need no credentials.
 func FileRoutes() []api.Route {
 	return []api.Route{
-		{Pattern: "GET /{$}", Access: api.Anyone, Handle: serveFile},
-		{Pattern: "GET /console/{file...}", Access: api.Anyone, Handle: serveFile},
-		{Pattern: "GET /console", Access: api.Anyone, Handle: goHome},
-		{Pattern: "GET /unified-console.html", Access: api.Anyone, Handle: goHome}, // Druid's address
+		{Pattern: "GET /{$}", Access: access.Anyone, Handle: serveFile},
+		{Pattern: "GET /console/{file...}", Access: access.Anyone, Handle: serveFile},
+		{Pattern: "GET /console", Access: access.Anyone, Handle: goHome},
+		{Pattern: "GET /unified-console.html", Access: access.Anyone, Handle: goHome}, // Druid's address
 	}
 }
 

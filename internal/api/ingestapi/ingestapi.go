@@ -4,6 +4,7 @@ package ingestapi
 import (
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
@@ -27,9 +28,9 @@ func New(catalog *metadata.Catalog, intakes *peers.Set[work.Intake], bufferBytes
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
 	return []api.Route{
-		{Pattern: "POST /api/v1/tables/{table}/events", Access: api.Write, Handle: a.push, MaxBodyBytes: work.MaxPushBytes},
-		{Pattern: "POST /api/v1/tables/{table}/load", Access: api.Write, Handle: api.JSON(a.load), MaxBodyBytes: api.Streamed},
-		{Pattern: "POST /api/v1/tables/{table}/rejects/replay", Access: api.Admin, Handle: api.JSON(a.replay)},
+		{Pattern: "POST /api/v1/tables/{table}/events", Access: access.Write, Handle: a.push, MaxBodyBytes: work.MaxPushBytes},
+		{Pattern: "POST /api/v1/tables/{table}/load", Access: access.Write, Handle: api.JSON(a.load), MaxBodyBytes: api.Streamed},
+		{Pattern: "POST /api/v1/tables/{table}/rejects/replay", Access: access.Admin, Handle: api.JSON(a.replay)},
 	}
 }
 

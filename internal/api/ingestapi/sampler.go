@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
@@ -26,7 +27,7 @@ type Sampler interface {
 // SamplerRoute returns Druid's sampler.
 func SamplerRoute(sampler Sampler) api.Route {
 	slots := semaphore.NewWeighted(maxSamples)
-	return api.Route{Pattern: "POST /druid/indexer/v1/sampler", Access: api.Write, Handle: api.JSON(func(r *api.Request) (any, error) {
+	return api.Route{Pattern: "POST /druid/indexer/v1/sampler", Access: access.Write, Handle: api.JSON(func(r *api.Request) (any, error) {
 		body, err := r.ReadBody()
 		if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package manageapi
 import (
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -22,7 +23,7 @@ func (a *API) datasourceRoutes() []api.Route {
 		read("GET "+one+"/tiers", a.onTable(a.tierNames)),
 		read("GET "+one+"/intervals", a.onTable(datasourceIntervals)),
 		read("GET "+one+"/intervals/{interval}", a.onTable(datasourceIntervals)),
-		{Pattern: "GET " + one + "/loadstatus", Access: api.Read, Handle: a.datasourceLoadStatus},
+		{Pattern: "GET " + one + "/loadstatus", Access: access.Read, Handle: a.datasourceLoadStatus},
 		onOverlord(admin("DELETE "+one, a.dropDatasource)),
 		admin("DELETE "+indexerPath+"/datasources/{table}", a.dropDatasource),
 		read("GET "+coordinatorPath+"/loadstatus", func(r *api.Request) (any, error) {

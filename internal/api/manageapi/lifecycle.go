@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/backup"
@@ -21,7 +22,7 @@ func (a *API) lifecycleRoutes() []api.Route {
 		admin("DELETE "+coordinatorPath+"/datasources/{table}/intervals/{interval}", a.killInterval),
 		admin("POST /api/v1/tables/{table}/restore", a.restoreTable),
 		admin("POST /api/v1/tables/{table}/clone", a.cloneTable),
-		{Pattern: "POST /api/v1/backup", Access: api.Admin, Handle: a.backUp},
+		{Pattern: "POST /api/v1/backup", Access: access.Admin, Handle: a.backUp},
 	}
 	for _, path := range []string{coordinatorPath, indexerPath} {
 		table := path + "/datasources/{table}"

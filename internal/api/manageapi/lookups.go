@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -21,7 +22,7 @@ func (a *API) lookupRoutes() []api.Route {
 		introspect = "/druid/v1/lookups/introspect/{name}"
 	)
 	accepted := func(pattern string, change func(*api.Request) error) api.Route {
-		return api.Route{Pattern: pattern, Access: api.Admin, MaxBodyBytes: maxSpecBytes, Handle: func(w http.ResponseWriter, r *api.Request) error {
+		return api.Route{Pattern: pattern, Access: access.Admin, MaxBodyBytes: maxSpecBytes, Handle: func(w http.ResponseWriter, r *api.Request) error {
 			if err := change(r); err != nil {
 				return unsupportedSpec(err)
 			}

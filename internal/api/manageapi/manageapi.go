@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
@@ -49,11 +50,11 @@ func (a *API) Routes() []api.Route {
 type object = map[string]any
 
 func read(pattern string, answer func(*api.Request) (any, error)) api.Route {
-	return api.Route{Pattern: pattern, Access: api.Read, Handle: api.JSON(answer)}
+	return api.Route{Pattern: pattern, Access: access.Read, Handle: api.JSON(answer)}
 }
 
 func admin(pattern string, answer func(*api.Request) (any, error)) api.Route {
-	return api.Route{Pattern: pattern, Access: api.Admin, Handle: api.JSON(answer), MaxBodyBytes: maxSpecBytes}
+	return api.Route{Pattern: pattern, Access: access.Admin, Handle: api.JSON(answer), MaxBodyBytes: maxSpecBytes}
 }
 
 // onOverlord sends a route to the leading overlord, whatever its path.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -42,7 +43,7 @@ func (a *API) settingRoutes() []api.Route {
 
 // change declares an endpoint that changes a setting and, like Druid's, replies with no body.
 func change(pattern string, apply func(r *api.Request, body []byte) error) api.Route {
-	return api.Route{Pattern: pattern, Access: api.Admin, MaxBodyBytes: maxSettingBytes, Handle: func(_ http.ResponseWriter, r *api.Request) error {
+	return api.Route{Pattern: pattern, Access: access.Admin, MaxBodyBytes: maxSettingBytes, Handle: func(_ http.ResponseWriter, r *api.Request) error {
 		body, err := r.ReadBody()
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"runtime/metrics"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
@@ -19,7 +20,7 @@ const druidVersion = "37.0.0"
 func (a *API) statusRoutes() []api.Route {
 	// Probes carry no credentials, and learn nothing but whether the server is up.
 	probe := func(pattern string, reply any) api.Route {
-		return api.Route{Pattern: pattern, Access: api.Anyone, On: api.Here, Handle: api.JSON(func(*api.Request) (any, error) { return reply, nil })}
+		return api.Route{Pattern: pattern, Access: access.Anyone, On: api.Here, Handle: api.JSON(func(*api.Request) (any, error) { return reply, nil })}
 	}
 	return append(slices.Concat(a.leaderRoutes(indexerPath, discovery.Overlord), a.leaderRoutes(coordinatorPath, discovery.Coordinator)),
 		read("GET /status", a.status),
@@ -46,14 +47,14 @@ func (a *API) leaderRoutes(path string, role discovery.Role) []api.Route {
 		answering = api.Here
 	}
 	return []api.Route{
-		{Pattern: "GET " + path + "/leader", Access: api.Read, On: api.Here, Handle: func(w http.ResponseWriter, _ *api.Request) error {
+		{Pattern: "GET " + path + "/leader", Access: access.Read, On: api.Here, Handle: func(w http.ResponseWriter, _ *api.Request) error {
 			leader, err := a.Leader(role)
 			if err != nil {
 				return err
 			}
 			return writeText(w, leader.Scheme()+"://"+leader.Address)
 		}},
-		{Pattern: "GET " + path + "/isLeader", Access: api.Read, On: answering, Handle: func(w http.ResponseWriter, _ *api.Request) error {
+		{Pattern: "GET " + path + "/isLeader", Access: access.Read, On: answering, Handle: func(w http.ResponseWriter, _ *api.Request) error {
 			if leader, err := a.Leader(role); err != nil || leader.Address != a.Address {
 				return api.WriteJSON(w, http.StatusNotFound, object{"leader": false})
 			}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/work"
@@ -36,7 +37,7 @@ func (a *API) taskRoutes() []api.Route {
 			}
 			return taskReports(task), err
 		}),
-		{Pattern: "GET " + task + "/log", Access: api.Read, Handle: a.taskLog},
+		{Pattern: "GET " + task + "/log", Access: access.Read, Handle: a.taskLog},
 		read("POST "+indexerPath+"/taskStatus", a.taskStatuses),
 		read("GET "+indexerPath+"/tasks", func(r *api.Request) (any, error) { return a.listTasks(r, r.URL.Query().Get("state")) }),
 	}

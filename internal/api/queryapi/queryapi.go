@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/role/broker"
@@ -40,15 +41,9 @@ func (a *API) Routes() (routes []api.Route) {
 		table + "/dimensions":                       a.onTable(func(c columns) any { return c.Dimensions }),
 		table + "/metrics":                          a.onTable(func(c columns) any { return c.Metrics }),
 	} {
-		routes = append(routes, api.Route{Pattern: pattern, Access: api.Read, Handle: handle})
+		routes = append(routes, api.Route{Pattern: pattern, Access: access.Read, Handle: handle})
 	}
 	return routes
-}
-
-func callerOf(r *api.Request) broker.Caller {
-	return broker.Caller{
-		Tenant: r.Principal.Tenant, Name: r.Principal.Name, ReadsExternal: r.Principal.ReadsExternal, ExternalRefusal: r.Principal.CheckReadsExternal(),
-	}
 }
 
 func (a *API) native(w http.ResponseWriter, r *api.Request) error {
@@ -59,7 +54,7 @@ func (a *API) native(w http.ResponseWriter, r *api.Request) error {
 	if err != nil {
 		return err
 	}
-	query, err := a.broker.PrepareNative(r.Context(), callerOf(r), body)
+	query, err := a.broker.PrepareNative(r.Context(), r.Principal, body)
 	if err != nil {
 		return err
 	}

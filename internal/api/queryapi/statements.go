@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/api/queryapi/results"
 	"github.com/ogham-db/ogham/internal/chrono"
@@ -42,7 +43,7 @@ func (a *API) find(r *api.Request) (s submitted, err error) {
 	if s.spec, err = statement.ParseSpec(payload); err != nil {
 		return s, err
 	}
-	if s.spec.Owner != r.Principal.Name && r.Principal.Access < api.Admin {
+	if s.spec.Owner != r.Principal.Name && r.Principal.Access < access.Admin {
 		return s, missing
 	}
 	s.report, err = statement.ReportOf(s.Task)

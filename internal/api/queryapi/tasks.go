@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/api/queryapi/results"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
@@ -28,9 +29,9 @@ type Tasks struct {
 
 type object = map[string]any
 
-var accessNeeded = map[binder.Verb]api.Access{
-	binder.Select: api.Read, binder.Insert: api.Write,
-	binder.Replace: api.Admin, binder.Restore: api.Admin, binder.Clone: api.Admin, binder.Export: api.Admin,
+var accessNeeded = map[binder.Verb]access.Level{
+	binder.Select: access.Read, binder.Insert: access.Write,
+	binder.Replace: access.Admin, binder.Restore: access.Admin, binder.Clone: access.Admin, binder.Export: access.Admin,
 }
 
 // prepare reads a request and plans it. The statement must be closed.
@@ -42,7 +43,7 @@ func (a *API) prepare(r *api.Request, asTask bool) (sqlRequest, *broker.Statemen
 	if request.format, err = results.Named(request.resultFormat); err != nil {
 		return request, nil, err
 	}
-	request.Caller, request.AsTask = callerOf(r), asTask
+	request.Caller, request.AsTask = r.Principal, asTask
 	prepared, err := a.broker.Prepare(r.Context(), request.Request)
 	return request, prepared, err
 }

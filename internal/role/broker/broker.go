@@ -12,11 +12,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/cluster/monitor"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/scatter"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/command"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
@@ -42,6 +44,7 @@ type Config struct {
 	Store          *deepstore.Store
 	Engine         *exec.Engine
 	Cluster        systables.Cluster
+	Commands       *command.Set
 	Monitor        *monitor.Recorder // optional
 }
 
@@ -58,13 +61,7 @@ type Broker struct {
 }
 
 // Caller is who a query runs for.
-type Caller struct {
-	Tenant metadata.Tenant
-	Name   string
-	// ReadsExternal lets its queries read files and URLs. Without it they fail with ExternalRefusal, if that is set.
-	ReadsExternal   bool
-	ExternalRefusal error
-}
+type Caller = access.Principal
 
 // New returns a broker, which takes queries at once.
 func New(config Config) *Broker {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
@@ -69,13 +70,9 @@ func (c *contextReader) names(key string) (names []string) {
 }
 
 func (b *Broker) newIntake(request Request, o Options) *statement.Intake {
-	intake := &statement.Intake{
-		MaxRejects: o.writing.MaxRejects, ScratchDir: b.config.Engine.SpillDir, MultiValued: request.MultiValued,
+	return &statement.Intake{
+		MaxRejects: o.writing.MaxRejects, ScratchDir: b.config.Engine.SpillDir, MultiValued: request.MultiValued, MayRead: request.CheckReadsExternal(),
 	}
-	if !request.ReadsExternal {
-		intake.MayRead = cmp.Or(request.ExternalRefusal, errs.Invalid("[%s] may not have the server read files or URLs here", request.Name))
-	}
-	return intake
 }
 
 // bindChange completes bind.
@@ -125,7 +122,7 @@ func TaskSpec(request Request, change binder.Change) statement.Spec {
 // PlanTask implements statement.Planner.
 func (b *Broker) PlanTask(ctx context.Context, tenant metadata.Tenant, spec statement.Spec, multiValued []string) (*statement.Planned, error) {
 	request := Request{
-		Caller: Caller{Tenant: tenant, Name: spec.Owner, ReadsExternal: spec.ReadsExternal},
+		Caller: Caller{Tenant: tenant, Name: spec.Owner, Access: access.Read, ReadsExternal: spec.ReadsExternal},
 		SQL:    spec.SQL, AsTask: true, running: true, MultiValued: multiValued,
 	}
 	values, err := types.ParseJSON(string(spec.Context))

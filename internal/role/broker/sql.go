@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/ogham-db/ogham/internal/command"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/query/binder"
@@ -49,6 +50,7 @@ type Statement struct {
 	runner     *runner
 	plan       plan.Node // as bound
 	explain    sql.Explain
+	command    command.Plan // in place of runner and plan
 }
 
 // Prepare starts a query: it takes its turn and its snapshot, and its timeout begins to run.
@@ -68,6 +70,12 @@ func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, erro
 			query.Close()
 		}
 	}()
+	if parsed.Command != nil {
+		if err := statement.planCommand(request); err != nil {
+			return nil, query.blame(err)
+		}
+		return statement, nil
+	}
 	if err := b.withSnapshot(query.ctx, request.Tenant, statement.bind); err != nil {
 		return nil, query.blame(err)
 	}
@@ -104,6 +112,9 @@ func (s *Statement) bind(to *snapshot) (err error) {
 func (s *Statement) Run(emit Emit) error {
 	if s.Writes() {
 		return errNotAQuery
+	}
+	if s.parsed.Command != nil {
+		return s.blame(s.runCommand(emit))
 	}
 	return s.run(emit)
 }
@@ -153,6 +164,11 @@ func (b *Broker) Describe(ctx context.Context, request Request) (Description, er
 		return Description{}, err
 	}
 	description := Description{Options: options}
+	if parsed.Command != nil {
+		planned, err := b.config.Commands.Plan(request.Caller, parsed.Command)
+		description.Columns = planned.Columns
+		return description, err
+	}
 	err = b.withSnapshot(ctx, request.Tenant, func(s *snapshot) error {
 		parameters, columns, err := binder.Describe(parsed, s.binding(options))
 		description.Parameters, description.Columns = parameters, resultColumns(parsed.Explain, columns)
