@@ -65,14 +65,15 @@ func (f *follower) edit(id TableID, changed Sequence) *Table {
 
 func (f *follower) readTables() {
 	var row Table
-	f.each(`SELECT tenant, id, name, changed FROM tables WHERE changed > $1`, []any{f.after}, func() {
+	f.each(`SELECT tenant, id, name, changed, definition FROM tables WHERE changed > $1`, []any{f.after}, func() {
 		if len(f.edited) == 0 {
 			f.next.tableIDs = maps.Clone(f.next.tableIDs)
 		}
 		table := f.edit(row.ID, row.Changed)
-		table.Tenant, table.Name = row.Tenant, row.Name
+		table.Tenant, table.Name, table.Definition = row.Tenant, row.Name, row.Definition
+		table.Schema = table.Definition.Schema().Widen(widestSchema(table.Segments))
 		f.next.tableIDs[name{row.Tenant, row.Name}] = row.ID
-	}, &row.Tenant, &row.ID, &row.Name, &row.Changed)
+	}, &row.Tenant, &row.ID, &row.Name, &row.Changed, asJSON(&row.Definition))
 }
 
 func (f *follower) readStreams() {
@@ -119,7 +120,7 @@ func (f *follower) readSegments() {
 		}
 		table.Segments = change.apply(table.Segments, false)
 		table.Rejects = change.apply(table.Rejects, true)
-		table.Schema = widestSchema(table.Segments)
+		table.Schema = table.Definition.Schema().Widen(widestSchema(table.Segments))
 	}
 }
 

@@ -83,6 +83,8 @@ var migrations = [][]string{{
 	`CREATE TABLE setting_changes (
 		tenant {key} NOT NULL, kind {key} NOT NULL, name {key} NOT NULL, at_millis BIGINT NOT NULL,
 		audit TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (tenant, kind, name, at_millis))`,
+}, {
+	`ALTER TABLE tables ADD COLUMN definition TEXT NOT NULL DEFAULT 'null'`,
 }}
 
 func migrate(ctx context.Context, db *sql.DB, d dialect) error {

@@ -83,7 +83,7 @@ func (w *writing) become(table *Table, wanted []span) (restored Restored) {
 // Clone gives a new or empty table the published rows of another, and copies no file. From then on each goes its own way.
 // Publish the live rows of both first.
 func (c *Catalog) Clone(ctx context.Context, tenant Tenant, source, target string) (cloned Restored, err error) {
-	if from := c.Current(ctx).Table(tenant, source); from == nil || len(from.Segments) == 0 {
+	if from := c.Current(ctx).Table(tenant, source); from == nil || !from.Exists() {
 		return cloned, noSuchTable(source)
 	}
 	created, err := c.EnsureTable(ctx, tenant, target)
@@ -91,9 +91,10 @@ func (c *Catalog) Clone(ctx context.Context, tenant Tenant, source, target strin
 		return cloned, err
 	}
 	_, err = c.changeTable(ctx, created.ID, func(w *writing, table *Table) (int, error) {
-		if len(table.Segments) > 0 {
-			return 0, errs.New(errs.Conflict, "the table [%s] already has rows", target)
+		if table.Exists() {
+			return 0, errs.New(errs.Conflict, "the table [%s] already has rows or a definition", target)
 		}
+		w.define(table, w.before.Table(tenant, source).Definition)
 		// What the name held before may be the same files.
 		w.exec(`UPDATE segments SET state = $1 WHERE tenant = $2 AND table_id = $3 AND state = $4`, replaced, tenant, table.ID, disabled)
 		w.noteOverwrite(table, []chrono.Interval{chrono.Eternity})

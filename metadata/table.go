@@ -20,7 +20,9 @@ type Table struct {
 	Name   string
 	// Changed is the last write that touched the table.
 	Changed Sequence
-	// Schema can show the rows of all the segments. It is empty if there are none.
+	// Definition is nil unless CREATE TABLE made the table.
+	Definition *spec.Definition
+	// Schema has the declared columns, and can show the rows of all the segments.
 	Schema types.Schema
 	// Segments are in order of time chunk, and within a chunk in the order added.
 	Segments []*Segment
@@ -58,7 +60,7 @@ func (c *Catalog) EnsureTable(ctx context.Context, tenant Tenant, table string) 
 		return nil, err
 	}
 	err := c.write(ctx, func(w *writing) error {
-		w.exec(`INSERT INTO tables VALUES ($1, $2, $3, $4) ON CONFLICT (tenant, name) DO NOTHING`, tenant, NewID(), table, w.sequence)
+		w.exec(`INSERT INTO tables (tenant, id, name, changed) VALUES ($1, $2, $3, $4) ON CONFLICT (tenant, name) DO NOTHING`, tenant, NewID(), table, w.sequence)
 		return nil
 	})
 	return c.Snapshot().Table(tenant, table), err

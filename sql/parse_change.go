@@ -21,11 +21,7 @@ func (p *parser) changeOrQuery(s *Statement) {
 		p.expect("OF")
 		restore.AsOf, s.Change = p.expr(), restore
 	case p.acceptPair("CREATE", "TABLE"):
-		clone := &Clone{At: at, Table: p.tableName()}
-		if !p.accept("CLONE") {
-			unsupported(at, "the CREATE statement without CLONE (INSERT INTO makes a table)")
-		}
-		clone.Source, s.Change = p.tableName(), clone
+		p.createTable(s, at)
 	case slices.Contains(otherStatements, p.tok.key):
 		unsupported(at, "the "+p.tok.key+" statement"+insteadOfStatement[p.tok.key])
 	default:

@@ -79,7 +79,7 @@ func (s *snapshot) TableNames(schema string) (names []string) {
 		return s.system().Names(schema)
 	}
 	for _, table := range s.commit.Tables(s.tenant) {
-		if (len(table.Segments) > 0 || len(table.Streams) > 0) && !metadata.IsMonitoring(table.Name) {
+		if (table.Exists() || len(table.Streams) > 0) && !metadata.IsMonitoring(table.Name) {
 			names = append(names, table.Name)
 		}
 	}
@@ -94,10 +94,10 @@ func (s *snapshot) system() *systables.Source {
 	}
 }
 
-// dataTable returns nil for a table without rows, which does not exist for users.
+// dataTable returns nil for a table that does not exist for users.
 func (s *snapshot) dataTable(name string) (*plan.Table, error) {
 	table, err := s.stored(name)
-	if err != nil || table.PartCount == 0 {
+	if err != nil || !table.exists() {
 		return nil, err
 	}
 	return &table.Table, nil
@@ -110,7 +110,7 @@ func (s *snapshot) allTables() (tables []systables.Table, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if table.PartCount > 0 {
+		if table.exists() {
 			tables = append(tables, systables.Table{Name: table.Name, Schema: table.Schema, Segments: table.segments, Live: s.describeLive(table)})
 		}
 	}
@@ -161,6 +161,9 @@ func (s *snapshot) rejects() (*plan.Table, error) {
 	s.tables[rejectsScan] = all
 	return &all.Table, nil
 }
+
+// exists reports whether the table has rows or columns.
+func (t *storedTable) exists() bool { return t.PartCount > 0 || len(t.Schema) > 0 }
 
 func (t *storedTable) measure() {
 	add := func(rows int64, times chrono.Interval) {

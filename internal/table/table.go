@@ -1,0 +1,2 @@
+// Package table does the statements that create, change and drop tables.
+package table
