@@ -15,6 +15,7 @@ type Commit struct {
 	// Began is a time before any of the files was written. Older files may have been swept as orphans.
 	Began time.Time
 
+	Delete     []Deletion   // rows that the table loses, if any
 	Overwrite  *Overwrite   // what the files replace, if anything
 	Compaction *Compaction  // what the files were merged from, if anything
 	Advance    *Advance     // the stretch of a stream that the files hold, if any
@@ -23,7 +24,8 @@ type Commit struct {
 }
 
 // Commit applies a change, and returns how many rows it removed. It fails with errs.Conflict if the stream
-// has moved, an overlapping overwrite came first, the task is no longer running, or the files are too old.
+// has moved, an overlapping overwrite came first, the task is no longer running, or the files are too old; and
+// with ErrRowsChanged if rows that it deletes, overwrites or compacts are no longer as they were read.
 func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64, err error) {
 	var hidden map[SegmentID]int64
 	if commit.Overwrite != nil {
@@ -49,6 +51,11 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 				return err
 			}
 		}
+		if len(commit.Delete) > 0 {
+			if rowsRemoved, err = w.deleteRows(table, commit.Delete); err != nil {
+				return err
+			}
+		}
 		if err := w.removeReplayed(table, commit.Replayed); err != nil {
 			return err
 		}
@@ -56,6 +63,9 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 			if err := w.compact(table, commit.Compaction, commit.Add); err != nil {
 				return err
 			}
+		}
+		if len(commit.Add) > 0 && commit.Advance == nil && commit.Compaction == nil {
+			w.noteLoaded(table)
 		}
 		w.addFiles(table, commit.Add, false, commit.Advance != nil)
 		w.addFiles(table, commit.Rejects, true, commit.Advance != nil)
@@ -72,7 +82,7 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 func (w *writing) checkUnswept(commit Commit) error {
 	var sweptMillis int64
 	w.row(`SELECT swept_millis FROM catalog`, nil, &sweptMillis)
-	if len(commit.Add)+len(commit.Rejects) > 0 && commit.Began.UnixMilli() < sweptMillis {
+	if len(commit.Add)+len(commit.Rejects)+len(commit.Delete) > 0 && commit.Began.UnixMilli() < sweptMillis {
 		return errs.New(errs.Conflict, "the segments were written too long ago, and may have been swept away as orphans")
 	}
 	return nil
@@ -87,6 +97,7 @@ func (c *Catalog) Drop(ctx context.Context, id TableID) (segments int, err error
 			return err
 		}
 		segments = len(table.Segments)
+		w.noteAltered(table)
 		w.exec(`UPDATE segments SET state = $1, changed = $2, removed_millis = $3 WHERE tenant = $4 AND table_id = $5 AND state = $6`,
 			disabled, w.sequence, w.atMillis, table.Tenant, id, used)
 		return nil

@@ -12,13 +12,16 @@ type Compaction struct {
 	Inputs []*Segment
 	// Binding makes an overlapping overwrite that is under way fail. Otherwise that overwrite undoes the compaction.
 	Binding bool
+	// Lossy says that the outputs need not have the inputs' rows as they were.
+	Lossy bool
 }
 
 func (s *Segment) showsSame(other *Segment) bool {
-	return other != nil && s.Rows == other.Rows && slices.Equal(s.Visible, other.Visible)
+	return other != nil && s.Rows == other.Rows && slices.Equal(s.Visible, other.Visible) && s.deletionsKey() == other.deletionsKey()
 }
 
-func byID(segments []*Segment) map[SegmentID]*Segment {
+// ByID indexes segments.
+func ByID(segments []*Segment) map[SegmentID]*Segment {
 	index := make(map[SegmentID]*Segment, len(segments))
 	for _, s := range segments {
 		index[s.ID] = s
@@ -27,17 +30,20 @@ func byID(segments []*Segment) map[SegmentID]*Segment {
 }
 
 func (w *writing) compact(table *Table, c *Compaction, outputs []File) error {
-	current := byID(table.Segments)
+	current := ByID(table.Segments)
 	var intervals []chrono.Interval
 	for _, input := range c.Inputs {
 		if !input.showsSame(current[input.ID]) {
-			return errs.New(errs.Conflict, "a segment of [%s] was replaced or dropped while it was being compacted", table.Name)
+			return RowsChanged(table)
 		}
 		w.removeSegment(table, current[input.ID], replaced)
 		intervals = append(intervals, input.Chunk)
 	}
 	for _, output := range outputs {
 		intervals = append(intervals, output.Chunk)
+	}
+	if c.Lossy {
+		w.noteAltered(table)
 	}
 	if intervals = chrono.Condense(intervals); c.Binding {
 		w.noteOverwrite(table, intervals)

@@ -43,7 +43,8 @@ func (c *Catalog) FileKeys(ctx context.Context, table *Table) (map[string]bool, 
 	var key string
 	keys := map[string]bool{}
 	s := c.read(ctx)
-	s.each(`SELECT file_key FROM segments WHERE file_key >= $1 AND file_key < $2`,
+	s.each(`SELECT file_key FROM segments WHERE file_key >= $1 AND file_key < $2
+		UNION SELECT deletions_key FROM segments WHERE deletions_key >= $1 AND deletions_key < $2`,
 		[]any{table.Folder(), table.Folder() + "~"}, func() { keys[key] = true }, &key)
 	return keys, s.err
 }

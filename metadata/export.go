@@ -37,9 +37,15 @@ func (c *Catalog) Export(ctx context.Context, path string) (files map[string]int
 	var (
 		key       string
 		sizeBytes int64
+		deleted   *Deletions
 	)
 	files = map[string]int64{}
-	if to.each(`SELECT file_key, size_bytes FROM segments`, nil, func() { files[key] = sizeBytes }, &key, &sizeBytes); to.err != nil {
+	to.each(`SELECT file_key, size_bytes, deletions FROM segments`, nil, func() {
+		if files[key] = sizeBytes; deleted != nil {
+			files[deleted.Key] = deleted.FileBytes
+		}
+	}, &key, &sizeBytes, asJSON(&deleted))
+	if to.err != nil {
 		return nil, to.err
 	}
 	return files, unavailable(tx.Commit())

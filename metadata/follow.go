@@ -26,6 +26,7 @@ func (c *Catalog) advance(s *statements, from *Snapshot, latest Sequence) *Snaps
 	f.readTables()
 	f.readSegments()
 	f.readStreams()
+	f.readAlterations()
 	next.documents = readDocuments(s, from.Sequence, from.documents)
 	return &next
 }
@@ -71,7 +72,7 @@ func (f *follower) readTables() {
 		}
 		table := f.edit(row.ID, row.Changed)
 		table.Tenant, table.Name, table.Definition = row.Tenant, row.Name, row.Definition
-		table.Schema = table.Definition.Schema().Widen(widestSchema(table.Segments))
+		table.Schema = table.widestSchema()
 		f.next.tableIDs[name{row.Tenant, row.Name}] = row.ID
 	}, &row.Tenant, &row.ID, &row.Name, &row.Changed, asJSON(&row.Definition))
 }
@@ -120,7 +121,7 @@ func (f *follower) readSegments() {
 		}
 		table.Segments = change.apply(table.Segments, false)
 		table.Rejects = change.apply(table.Rejects, true)
-		table.Schema = table.Definition.Schema().Widen(widestSchema(table.Segments))
+		table.Schema = table.widestSchema()
 	}
 }
 
@@ -153,9 +154,9 @@ func compareAge(a, b *Segment) int {
 }
 
 // widestSchema puts columns in the order in which they first arrived.
-func widestSchema(segments []*Segment) types.Schema {
+func (t *Table) widestSchema() types.Schema {
 	oldest := map[internedID]*Segment{}
-	for _, s := range segments {
+	for _, s := range t.Segments {
 		if first := oldest[s.schema]; first == nil || compareAge(s, first) < 0 {
 			oldest[s.schema] = s
 		}
@@ -164,5 +165,5 @@ func widestSchema(segments []*Segment) types.Schema {
 	for _, s := range slices.SortedFunc(maps.Values(oldest), compareAge) {
 		schema = schema.Widen(s.Summary.Schema)
 	}
-	return schema
+	return t.Definition.Schema().Widen(t.withKept(schema))
 }

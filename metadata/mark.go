@@ -68,6 +68,9 @@ func (w *writing) disable(table *Table, segments []*Segment) int {
 	for _, s := range segments {
 		w.removeSegment(table, s, disabled)
 	}
+	if len(segments) > 0 {
+		w.noteAltered(table)
+	}
 	return len(segments)
 }
 
@@ -86,6 +89,9 @@ func (c *Catalog) MarkUsed(ctx context.Context, id TableID, selection Selection)
 		}
 		if asked := len(slices.Compact(slices.Sorted(slices.Values(selection.IDs)))); found+count < asked {
 			return 0, errs.Invalid("%d of the segments are not in [%s], or have been replaced, so none was marked", asked-found-count, table.Name)
+		}
+		if count > 0 {
+			w.noteAltered(table)
 		}
 		return count, nil
 	})
@@ -120,23 +126,32 @@ func (c *Catalog) Kill(ctx context.Context, id TableID, kill Kill) (keys []strin
 		if kill.Limit > 0 {
 			doomed = doomed[:min(len(doomed), kill.Limit)]
 		}
-		var last span
-		for _, s := range doomed {
-			w.exec(`DELETE FROM segments WHERE tenant = $1 AND table_id = $2 AND id = $3 AND since = $4`, table.Tenant, id, s.ID, s.since)
-			if !w.row(`SELECT 1 FROM segments WHERE file_key = $1 LIMIT 1`, []any{s.Key}, new(int)) {
-				keys = append(keys, s.Key)
-			}
-			if s.changed > last.changed {
-				last = s
-			}
-		}
-		w.exec(`UPDATE catalog SET purged_sequence = $1 WHERE purged_sequence < $1`, last.changed)
-		w.exec(`INSERT INTO kills VALUES ($1, $2, $3) ON CONFLICT (tenant, table_id) DO UPDATE SET until_millis = excluded.until_millis
-			WHERE kills.until_millis < excluded.until_millis`, table.Tenant, id, last.removedMillis)
+		keys = w.forget(table, doomed)
 		return 0, nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return keys, nil
+}
+
+// forget takes spans that have ended out of a table's history, and returns the keys that nothing refers to any more.
+func (w *writing) forget(table *Table, doomed []span) (keys []string) {
+	var last span
+	for _, s := range doomed {
+		w.exec(`DELETE FROM segments WHERE tenant = $1 AND table_id = $2 AND id = $3 AND since = $4`, table.Tenant, table.ID, s.ID, s.since)
+		if !w.row(`SELECT 1 FROM segments WHERE file_key = $1 LIMIT 1`, []any{s.Key}, new(int)) {
+			keys = append(keys, s.Key)
+		}
+		if s.Deleted != nil && !w.row(`SELECT 1 FROM segments WHERE deletions_key = $1 LIMIT 1`, []any{s.Deleted.Key}, new(int)) {
+			keys = append(keys, s.Deleted.Key)
+		}
+		if s.changed > last.changed {
+			last = s
+		}
+	}
+	w.exec(`UPDATE catalog SET purged_sequence = $1 WHERE purged_sequence < $1`, last.changed)
+	w.exec(`INSERT INTO kills VALUES ($1, $2, $3) ON CONFLICT (tenant, table_id) DO UPDATE SET until_millis = excluded.until_millis
+		WHERE kills.until_millis < excluded.until_millis`, table.Tenant, table.ID, last.removedMillis)
+	return keys
 }

@@ -85,6 +85,15 @@ var migrations = [][]string{{
 		audit TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (tenant, kind, name, at_millis))`,
 }, {
 	`ALTER TABLE tables ADD COLUMN definition TEXT NOT NULL DEFAULT 'null'`,
+}, {
+	`ALTER TABLE segments ADD COLUMN deletions_key {key} NOT NULL DEFAULT ''`,
+	`ALTER TABLE segments ADD COLUMN deletions TEXT NOT NULL DEFAULT 'null'`,
+	`CREATE INDEX segments_deletions ON segments (deletions_key)`,
+	`ALTER TABLE overwrites ADD COLUMN deletes BIGINT NOT NULL DEFAULT 0`,
+	`CREATE TABLE alterations (
+		tenant {key} NOT NULL, table_id {key} NOT NULL, changed BIGINT NOT NULL,
+		altered BIGINT NOT NULL, loaded BIGINT NOT NULL, schema_id {key} NOT NULL, PRIMARY KEY (tenant, table_id))`,
+	`CREATE INDEX alterations_changed ON alterations (changed)`,
 }}
 
 func migrate(ctx context.Context, db *sql.DB, d dialect) error {

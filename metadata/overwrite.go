@@ -1,11 +1,13 @@
 package metadata
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/types"
 )
 
 // Overwrite hides the rows that a starting snapshot held in some intervals. Rows appended since then stay.
@@ -13,11 +15,11 @@ type Overwrite struct {
 	// Base is the starting snapshot. Publish the table's live rows before taking it.
 	Base      *Snapshot
 	Intervals []chrono.Interval
-	// CountRows counts a file's rows in some intervals. It is asked only about files that are partly overwritten.
+	// CountRows counts a file's undeleted rows in some intervals. It is asked only about files that are partly overwritten.
 	CountRows func(context.Context, *Segment, []chrono.Interval) (int64, error)
 }
 
-// countHidden reads files, so it runs before the transaction. Its counts hold there too: any overwrite that
+// countHidden reads files, so it runs before the transaction. Its counts hold there too: any overwrite or deletion that
 // could change them overlaps this one, which then fails.
 func (o *Overwrite) countHidden(ctx context.Context, id TableID) (map[SegmentID]int64, error) {
 	hidden := map[SegmentID]int64{}
@@ -45,12 +47,17 @@ func (o *Overwrite) countHidden(ctx context.Context, id TableID) (map[SegmentID]
 
 func (w *writing) overwrite(table *Table, o *Overwrite, hidden map[SegmentID]int64) (rowsRemoved int64, err error) {
 	var other []chrono.Interval
-	w.each(`SELECT intervals FROM overwrites WHERE tenant = $1 AND table_id = $2 AND sequence > $3`,
+	var deletes bool
+	w.each(`SELECT intervals, deletes FROM overwrites WHERE tenant = $1 AND table_id = $2 AND sequence > $3`,
 		[]any{table.Tenant, table.ID, o.Base.Sequence}, func() {
-			if overlap(other, o.Intervals) {
+			switch {
+			case !overlap(other, o.Intervals):
+			case deletes:
+				err = cmp.Or(err, RowsChanged(table))
+			default:
 				err = errs.New(errs.Conflict, "another job overwrote some of the same time in [%s] while this one ran", table.Name)
 			}
-		}, asJSON(&other))
+		}, asJSON(&other), &deletes)
 	if err != nil {
 		return 0, err
 	}
@@ -84,8 +91,13 @@ func (w *writing) overwrite(table *Table, o *Overwrite, hidden map[SegmentID]int
 
 // noteOverwrite makes the overwrites fail that are under way in some of the same time.
 func (w *writing) noteOverwrite(table *Table, intervals []chrono.Interval) {
-	w.exec(`INSERT INTO overwrites VALUES ($1, $2, $3, $4, $5)`,
-		table.Tenant, table.ID, w.sequence, w.atMillis, asJSON(new(chrono.Condense(intervals))))
+	w.noteChange(table, intervals, false)
+	w.noteAltered(table)
+}
+
+func (w *writing) noteChange(table *Table, intervals []chrono.Interval, deletes bool) {
+	w.exec(`INSERT INTO overwrites VALUES ($1, $2, $3, $4, $5, $6)`,
+		table.Tenant, table.ID, w.sequence, w.atMillis, asJSON(new(chrono.Condense(intervals))), types.FromBool(deletes))
 }
 
 // subtract returns, in order, the parts of from that are outside all the holes.

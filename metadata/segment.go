@@ -24,6 +24,7 @@ type File struct {
 	Chunk     chrono.Interval // the time chunk that it was cut for
 	Summary   segment.Summary // of the whole file; segments with equal schemas share one
 	Ingestion *Ingestion      // nil if it is not known; equal ones are shared
+	Deleted   *Deletions      // nil if no row is
 }
 
 // Ingestion is how rows were made from their input. Clients work out a table's measures from it.
@@ -68,14 +69,14 @@ type Segment struct {
 	File
 	// Visible is the time ranges whose rows count, in order. It is the whole chunk until an overwrite hides some.
 	Visible []chrono.Interval
-	// Rows counts the visible rows.
+	// Rows counts the visible rows that are not deleted.
 	Rows int64
 
 	Added       Sequence // the commit that brought the rows in
 	AddedMillis int64
 	Number      int // tells apart the segments that one commit added to one chunk
 
-	since             Sequence // the commit that set Visible
+	since             Sequence // the commit that set Visible and Deleted
 	rejects, streamed bool
 	schema, ingestion internedID
 }
@@ -88,7 +89,7 @@ const (
 	disabled = "disabled"
 )
 
-// Partial reports whether some of the file's rows are hidden, so that a scan must apply Visible.
+// Partial reports whether some of the file's rows are hidden, so that a scan must apply Visible and Deleted.
 func (s *Segment) Partial() bool { return s.Rows != int64(s.Summary.Rows) }
 
 // Shows reports whether any visible range overlaps one of the intervals.
@@ -127,8 +128,12 @@ func (w *writing) intern(tenant Tenant, value any) internedID {
 func (w *writing) addFiles(table *Table, files []File, rejects, streamed bool) {
 	numbers := map[chrono.Interval]int{}
 	for _, file := range files {
+		rows := int64(file.Summary.Rows) - file.DeletedRows()
+		if rows == 0 && file.Deleted != nil {
+			continue
+		}
 		w.addSegment(table, Segment{
-			File: file, Visible: []chrono.Interval{file.Chunk}, Rows: int64(file.Summary.Rows),
+			File: file, Visible: []chrono.Interval{file.Chunk}, Rows: rows,
 			Added: w.sequence, AddedMillis: w.atMillis, Number: numbers[file.Chunk], rejects: rejects, streamed: streamed,
 			schema: w.intern(table.Tenant, file.Summary.Schema), ingestion: w.intern(table.Tenant, file.Ingestion),
 		})
@@ -138,10 +143,10 @@ func (w *writing) addFiles(table *Table, files []File, rejects, streamed bool) {
 
 func (w *writing) addSegment(table *Table, s Segment) {
 	s.Summary.Schema = nil
-	w.exec(`INSERT INTO segments VALUES ($1, $2, $3, $4, $5, $4, NULL, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)`,
+	w.exec(`INSERT INTO segments VALUES ($1, $2, $3, $4, $5, $4, NULL, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`,
 		table.Tenant, table.ID, s.ID, w.sequence, used, types.FromBool(s.rejects), s.Added, s.AddedMillis, s.Number,
 		s.Chunk.Start, s.Chunk.End, asJSON(&s.Visible), s.Rows, s.Key, s.SizeBytes, s.schema, asJSON(&s.Summary),
-		s.ingestion, w.atMillis, types.FromBool(s.streamed))
+		s.ingestion, w.atMillis, types.FromBool(s.streamed), s.deletionsKey(), asJSON(&s.Deleted))
 }
 
 func (w *writing) removeSegment(table *Table, s *Segment, state string) {

@@ -1,6 +1,6 @@
 package metadata
 
-// span is a row of the table segments: a run of commits during which a table showed certain time ranges of a file.
+// span is a row of the table segments: a run of commits during which a table showed certain rows of a file.
 // The summary's schema and the ingestion are not filled in.
 type span struct {
 	Segment
@@ -14,11 +14,11 @@ type span struct {
 func (s *statements) eachSpan(summary, condition string, args []any, visit func(span)) {
 	var row span
 	s.each(`SELECT table_id, state, changed, COALESCE(removed_millis, 0), id, since, rejects, streamed, added, added_millis, number,
-			start_millis, end_millis, visible, visible_rows, file_key, size_bytes, schema_id, ingestion_id, `+summary+`
+			start_millis, end_millis, visible, visible_rows, file_key, size_bytes, schema_id, ingestion_id, deletions, `+summary+`
 		FROM segments WHERE `+condition, args, func() { visit(row) },
 		&row.table, &row.state, &row.changed, &row.removedMillis, &row.ID, &row.since, &row.rejects, &row.streamed, &row.Added, &row.AddedMillis,
 		&row.Number, &row.Chunk.Start, &row.Chunk.End, asJSON(&row.Visible), &row.Rows, &row.Key, &row.SizeBytes, &row.schema, &row.ingestion,
-		asJSON(&row.Summary))
+		asJSON(&row.Deleted), asJSON(&row.Summary))
 }
 
 // spans lists those of a table's spans that meet a condition, whose arguments are numbered from $3.

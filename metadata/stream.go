@@ -97,6 +97,7 @@ func (c *Catalog) ResetOffsets(ctx context.Context, epoch Epoch, id TableID, str
 			maps.Copy(offsets, moved)
 		}
 		w.putOffsets(table, streamName, offsets)
+		w.noteLoaded(table)
 		return nil
 	})
 }

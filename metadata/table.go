@@ -20,6 +20,9 @@ type Table struct {
 	Name   string
 	// Changed is the last write that touched the table.
 	Changed Sequence
+	// Altered is the last write that removed or changed rows, or brought old ones back. Loaded is the last that
+	// added rows which were not live before, or moved offsets by hand. Merging segments moves neither.
+	Altered, Loaded Sequence
 	// Definition is nil unless CREATE TABLE made the table.
 	Definition *spec.Definition
 	// Schema has the declared columns, and can show the rows of all the segments.
@@ -30,6 +33,8 @@ type Table struct {
 	Rejects []*Segment
 	// Streams says, by name, how far the segments reach into each stream that has fed the table.
 	Streams map[string]Offsets
+
+	keptSchema types.Schema // from before a deletion last emptied a segment
 }
 
 // RejectsSchema is the columns of a table's rejects: when the input was read, the table and task or stream

@@ -159,7 +159,7 @@ func (h harness) read(name, column string, rejects bool) (values []string) {
 	for i, reader := range slices.Concat(loan.Readers, readers) {
 		times := h.column(reader, types.TimeColumn)
 		for row, value := range h.column(reader, column) {
-			if at := times[row].(int64); i >= len(segments) || segments[i].Shows(chrono.Interval{Start: at, End: at + 1}) {
+			if at := times[row].(int64); i >= len(segments) || segments[i].Shows(chrono.Interval{Start: at, End: at + 1}) && !loan.Deleted[i].Has(uint32(row)) {
 				values = append(values, fmt.Sprint(value))
 			}
 		}

@@ -78,7 +78,7 @@ func (c *cluster) Lend(_ context.Context, segments []*metadata.Segment) (serving
 	loan := serving.Loan{Release: func() { c.loans.Add(-1) }}
 	for _, s := range segments {
 		number, _ := strconv.Atoi(string(s.ID))
-		loan.Readers = append(loan.Readers, c.parts[number].Reader)
+		loan.Readers, loan.Deleted = append(loan.Readers, c.parts[number].Reader), append(loan.Deleted, nil)
 	}
 	return loan, nil
 }

@@ -24,7 +24,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/native"
 	"github.com/ogham-db/ogham/metadata"
-	"github.com/ogham-db/ogham/segment"
+	"github.com/ogham-db/ogham/segment/rowset"
 )
 
 // heartbeat is how often a server says, with an empty frame, that it is still at work.
@@ -52,13 +52,16 @@ type summariseRequest struct {
 
 // Item is a segment, or the live rows of a fixed cut.
 type Item struct {
-	Segment *serving.Stored   `json:"segment,omitempty"`
-	Visible []chrono.Interval `json:"visible,omitempty"` // nil if all of it is
+	Segment *serving.Stored     `json:"segment,omitempty"`
+	Visible []chrono.Interval   `json:"visible,omitempty"` // nil if all of it is
+	Deleted *metadata.Deletions `json:"deleted,omitempty"`
+	// Replaced lists its rows that live ones replace.
+	Replaced []*rowset.Set `json:"replaced,omitempty"`
 
 	Cut     *serving.Cut `json:"cut,omitempty"`
 	Rejects bool         `json:"rejects,omitempty"` // in place of the cut's rows
 	// Held is those rows, if this process has them already.
-	Held []segment.Reader `json:"-"`
+	Held *serving.Live `json:"-"`
 
 	// Numbers gives each of its parts a place among the table's. If a server has more parts, they share the last.
 	Numbers []int `json:"numbers"`
@@ -66,10 +69,11 @@ type Item struct {
 
 // Live describes the rows of a cut.
 type Live struct {
-	Cut       serving.Cut         `json:"cut"` // fixed
-	Rows      []serving.LivePart  `json:"rows,omitempty"`
-	Rejects   []serving.LivePart  `json:"rejects,omitempty"`
-	Ingestion *metadata.Ingestion `json:"ingestion,omitempty"`
+	Cut       serving.Cut                        `json:"cut"` // fixed
+	Rows      []serving.LivePart                 `json:"rows,omitempty"`
+	Rejects   []serving.LivePart                 `json:"rejects,omitempty"`
+	Ingestion *metadata.Ingestion                `json:"ingestion,omitempty"`
+	Replaced  map[metadata.SegmentID]*rowset.Set `json:"replaced,omitempty"`
 	// Held is the rows themselves, if they are in this process.
 	Held *serving.Live `json:"-"`
 }
@@ -140,16 +144,17 @@ func (s *Server) Open(ctx context.Context, items []*Item) (share exec.Share, rel
 	parts, segments := make([]numbered, 0, len(items)), make([]*metadata.Segment, 0, len(items))
 	for _, item := range items {
 		if stored := item.Segment; stored != nil {
-			segments = append(segments, &metadata.Segment{File: metadata.File{ID: stored.ID, Key: stored.Key, SizeBytes: stored.SizeBytes}})
+			segments = append(segments, &metadata.Segment{File: metadata.File{ID: stored.ID, Key: stored.Key, SizeBytes: stored.SizeBytes, Deleted: item.Deleted}})
 			parts = append(parts, numbered{exec.Part{Visible: item.Visible, Name: string(stored.ID)}, item.Numbers[0]})
+			parts[len(parts)-1].Hide(item.Replaced...)
 			continue
 		}
-		readers, err := s.readLive(ctx, item)
+		live, err := s.readLive(ctx, item)
 		if err != nil {
 			return exec.Share{}, nil, err
 		}
-		for i, reader := range readers {
-			parts = append(parts, numbered{exec.Part{Reader: reader}, item.Numbers[min(i, len(item.Numbers)-1)]})
+		for i, part := range live {
+			parts = append(parts, numbered{part, item.Numbers[min(i, len(item.Numbers)-1)]})
 		}
 	}
 	loan := serving.Loan{Release: func() {}}
@@ -158,9 +163,12 @@ func (s *Server) Open(ctx context.Context, items []*Item) (share exec.Share, rel
 			return exec.Share{}, nil, err
 		}
 	}
+	lent := 0
 	for i := range parts {
 		if parts[i].Reader == nil {
-			parts[i].Reader, loan.Readers = loan.Readers[0], loan.Readers[1:]
+			parts[i].Reader = loan.Readers[lent]
+			parts[i].Hide(loan.Deleted[lent])
+			lent++
 		}
 	}
 	slices.SortStableFunc(parts, func(a, b numbered) int { return cmp.Compare(a.number, b.number) })
@@ -171,20 +179,31 @@ func (s *Server) Open(ctx context.Context, items []*Item) (share exec.Share, rel
 	return share, loan.Release, nil
 }
 
-func (s *Server) readLive(ctx context.Context, item *Item) ([]segment.Reader, error) {
+func (s *Server) readLive(ctx context.Context, item *Item) (parts []exec.Part, err error) {
+	var live serving.Live
 	if item.Held != nil {
-		return item.Held, nil
+		live = *item.Held
+	} else if live, err = s.Live.ReadLive(ctx, *item.Cut); err != nil {
+		return nil, err
 	}
-	live, err := s.Live.ReadLive(ctx, *item.Cut)
 	if item.Rejects {
-		return live.Rejects, err
+		live.Rows, live.Hidden = live.Rejects, nil
 	}
-	return live.Rows, err
+	for _, reader := range live.Rows {
+		parts = append(parts, exec.Part{Reader: reader})
+	}
+	for i, rows := range live.Hidden {
+		parts[i].Hide(rows)
+	}
+	return parts, nil
 }
 
 func (s *Server) live(ctx context.Context, cut serving.Cut) (Live, error) {
 	held, err := s.Live.ReadLive(ctx, cut)
-	return Live{held.Cut, serving.DescribeLive(held.Rows), serving.DescribeLive(held.Rejects), held.Ingestion, &held}, err
+	return Live{
+		Cut: held.Cut, Rows: serving.DescribeLive(held.Rows, held.Hidden), Rejects: serving.DescribeLive(held.Rejects, nil),
+		Ingestion: held.Ingestion, Replaced: held.Replaced, Held: &held,
+	}, err
 }
 
 func (s *Server) summarise(ctx context.Context, request summariseRequest) (map[string]native.TextSummary, error) {
@@ -196,7 +215,8 @@ func (s *Server) summarise(ctx context.Context, request summariseRequest) (map[s
 	if len(share.Parts) != len(request.Item.Numbers) {
 		return nil, errs.New(errs.Unavailable, "the server divides those live rows differently")
 	}
-	return request.Answer(ctx, share.Parts[slices.Index(share.Numbers, request.Item.Numbers[request.Part])].Reader)
+	part := share.Parts[slices.Index(share.Numbers, request.Item.Numbers[request.Part])]
+	return request.Answer(ctx, part.Reader, part.Hidden...)
 }
 
 // digest is a hash of a tenant's lookups.

@@ -12,6 +12,7 @@ import (
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
+	"github.com/ogham-db/ogham/segment/rowset"
 )
 
 // A query reads a table's live rows in three steps:
@@ -54,6 +55,11 @@ type Live struct {
 	Cut     Cut // fixed
 	Rows    []segment.Reader
 	Rejects []segment.Reader // as in metadata.Table.Rejects
+	// Hidden is nil, or has beside each of Rows those of its rows that later ones replace or delete.
+	Hidden []*rowset.Set
+	// Replaced has the published rows that the cut replaces or deletes. With the snapshot of the cut's Sequence,
+	// a fixed cut decides them. Segments that a query's snapshot lacks are ignored.
+	Replaced map[metadata.SegmentID]*rowset.Set
 	// Ingestion is how the newest of the rows were made, or nil.
 	Ingestion *metadata.Ingestion
 }
@@ -63,13 +69,18 @@ type LivePart struct {
 	Schema types.Schema    `json:"schema"`
 	Rows   int64           `json:"rows"`
 	Times  chrono.Interval `json:"times"`
+	// Partial says that some rows are hidden, so that Times may be wider than those that Rows counts.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // DescribeLive summarises readers of live rows for a broker in another process.
-func DescribeLive(readers []segment.Reader) []LivePart {
+func DescribeLive(readers []segment.Reader, hidden []*rowset.Set) []LivePart {
 	parts := make([]LivePart, len(readers))
 	for i, reader := range readers {
 		parts[i] = LivePart{Schema: reader.Schema(), Rows: int64(reader.Rows()), Times: reader.Times()}
+	}
+	for i, rows := range hidden {
+		parts[i].Rows, parts[i].Partial = parts[i].Rows-rows.Count(), rows != nil
 	}
 	return parts
 }

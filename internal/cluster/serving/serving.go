@@ -11,6 +11,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
+	"github.com/ogham-db/ogham/segment/rowset"
 )
 
 // ErrStale says that a server no longer holds what a snapshot needs, because it has been published since.
@@ -27,6 +28,8 @@ type Historical interface {
 type Loan struct {
 	// Readers are in the order asked for. Each holds its whole file: apply Segment.Visible where Segment.Partial.
 	Readers []segment.Reader
+	// Deleted has, beside each reader, the rows that do not count either.
+	Deleted []*rowset.Set
 	// Release must be called exactly once, when nothing that was read from them is in use any more.
 	Release func()
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/ingest/format"
 	"github.com/ogham-db/ogham/internal/ingest/source"
 	"github.com/ogham-db/ogham/internal/types"
@@ -56,14 +55,10 @@ func (r *run) readSegment(ctx context.Context, input source.Input, s *shaper) (e
 		filtered := s.inputFilter != nil && slices.Contains(s.inputFilter.inputs, name)
 		return !r.keepsAllFields && name != types.TimeColumn && !r.used[name] && !r.discovers(name) && !filtered && !slices.Contains(s.timeColumns, name)
 	})
+	block := -1
 	return eachBlock(ctx, input.Segment.Reader, names, func(a *vector.Arena, batch vector.Batch) error {
-		visible := a.Mask(batch.Len)
-		for row, millis := range batch.Columns[0].Flatten(a).Longs {
-			if slices.ContainsFunc(input.Segment.Visible, func(i chrono.Interval) bool { return i.Contains(millis) }) {
-				visible.Set(row)
-			}
-		}
-		selection := vector.Select(visible)
+		block++
+		selection := vector.Select(input.Segment.Shown(a, block, batch.Columns[0].Flatten(a).Longs[:batch.Len]))
 		if selection.Count == 0 {
 			return nil
 		}

@@ -13,7 +13,10 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/source/database"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/kernel"
+	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
+	"github.com/ogham-db/ogham/segment/rowset"
 )
 
 // Input is one thing to read: bytes in some format, the rows of a query, or a stored segment.
@@ -30,10 +33,24 @@ type Input struct {
 	Filter  json.RawMessage // a native filter on the segment's rows, or nil
 }
 
-// Segment is a stored segment, and the times of it that its table shows.
+// Segment is a stored segment, and which of its rows its table shows.
 type Segment struct {
 	Reader  segment.Reader
 	Visible []chrono.Interval
+	Deleted *rowset.Set
+}
+
+// Shown returns the rows of a block that count, given the times of all.
+func (s Segment) Shown(a *vector.Arena, block int, times []int64) vector.Mask {
+	shown, within := a.Mask(len(times)), a.Mask(len(times))
+	for _, interval := range s.Visible {
+		if !interval.Empty() {
+			kernel.MatchLongs(within, times, interval.Start, interval.End-1)
+			shown.Or(within)
+		}
+	}
+	shown.And(rowset.Shown(a, block, len(times), s.Deleted))
+	return shown
 }
 
 // Tables gives the source "druid" its rows.
@@ -95,7 +112,7 @@ func listSegments(ctx context.Context, s spec.Source, tables Tables) ([]Input, e
 	}
 	var inputs []Input
 	for _, stored := range segments {
-		input := Input{Name: "table " + s.Table, Segment: Segment{Reader: stored.Reader}, Filter: s.Filter}
+		input := Input{Name: "table " + s.Table, Segment: Segment{Reader: stored.Reader, Deleted: stored.Deleted}, Filter: s.Filter}
 		for _, visible := range stored.Visible {
 			if visible.Overlaps(s.Interval) {
 				input.Segment.Visible = append(input.Segment.Visible, visible.Intersect(s.Interval))

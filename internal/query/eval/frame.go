@@ -62,14 +62,10 @@ func (f *Frame) Reset(a *vector.Arena, source Source, rows, columns int) {
 	}
 }
 
-// Between returns a frame of the rows from one position up to another.
-func (f *Frame) Between(from, to int) *Frame {
-	if to-from == f.rows {
+// Only returns a frame of some rows, or of all if the mask is nil.
+func (f *Frame) Only(rows vector.Mask) *Frame {
+	if rows == nil {
 		return f
-	}
-	rows := f.arena.Mask(f.rows)
-	for row := from; row < to; row++ {
-		rows.Set(row)
 	}
 	return f.narrow(rows)
 }

@@ -87,19 +87,20 @@ func (c *Condition) Match(a *vector.Arena, batch vector.Batch) (vector.Mask, err
 // Impossible reports whether the frame's bounds show that none of its rows passes.
 func (c *Condition) Impossible(f *Frame) bool { return c.root.decide(f) == noRows }
 
-// Apply returns the frame's rows that pass, or nil if none does.
-func (c *Condition) Apply(f *Frame) (*Frame, error) {
+// Apply finds which of some of a frame's rows pass; nil stands for all. No other row can make it fail.
+// It returns them in the same form, or no frame if there are none.
+func (c *Condition) Apply(f *Frame, within vector.Mask) (*Frame, vector.Mask, error) {
 	switch c.root.decide(f) {
 	case noRows:
-		return nil, nil
+		return nil, nil, nil
 	case allRows:
-		return f, nil
+		return f, within, nil
 	}
-	passed, err := c.root.match(f, nil)
+	passed, err := c.root.match(f, within)
 	if err != nil || !passed.Any() {
-		return nil, err
+		return nil, nil, err
 	}
-	return f.narrow(passed), nil
+	return f.narrow(passed), nil, nil
 }
 
 type compiler struct {

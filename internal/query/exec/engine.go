@@ -16,6 +16,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
+	"github.com/ogham-db/ogham/segment/rowset"
 )
 
 // Engine is what all queries of a process share.
@@ -44,8 +45,19 @@ type Part struct {
 	Reader segment.Reader
 	// Visible lists the times at which its rows still belong to the table; nil means all.
 	Visible []chrono.Interval
+	// Hidden lists rows that have been deleted or replaced. None of the sets is empty.
+	Hidden []*rowset.Set
 	// Name, unless empty, identifies the reader's rows for good.
 	Name string
+}
+
+// Hide adds rows to those that are hidden.
+func (p *Part) Hide(sets ...*rowset.Set) {
+	for _, rows := range sets {
+		if rows != nil {
+			p.Hidden = append(p.Hidden, rows)
+		}
+	}
 }
 
 // Query is one run of a plan that has been through package rewrite.

@@ -95,7 +95,7 @@ func (g *aggregation) throughProjections() (operator, error) {
 // smallestProjection returns nil if a part must be scanned, as it can be even if its projections are damaged.
 func (g *aggregation) smallestProjection(part Part, kinds map[string]*projectedParts) (*projectedParts, segment.Reader) {
 	projected, has := part.Reader.(segment.Projected)
-	if !has {
+	if !has || len(part.Hidden) > 0 {
 		return nil, nil
 	}
 	candidates, _ := projected.Projections()

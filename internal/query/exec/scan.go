@@ -10,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/segment/rowset"
 )
 
 const (
@@ -260,14 +261,23 @@ func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block, rows, fro
 	if w.impossible(p) {
 		return nil
 	}
+	frame, wanted := &w.frame, rowset.Shown(a, block, rows, p.Hidden...)
+	if to-from < rows {
+		run := a.Mask(rows)
+		run.SetRange(from, to)
+		run.And(wanted)
+		wanted = run
+	}
+	if wanted != nil && !wanted.Any() {
+		return nil
+	}
 	w.rowsTested.Add(int64(to - from))
-	frame := w.frame.Between(from, to)
 	for condition := range w.conditions(p) {
-		if frame, err = condition.Apply(frame); frame == nil {
+		if frame, wanted, err = condition.Apply(frame, wanted); frame == nil {
 			return err
 		}
 	}
-	batch, err := w.program.RunOn(frame)
+	batch, err := w.program.RunOn(frame.Only(wanted))
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ type shapeHistory struct{ seen, tooManyGroups atomic.Bool }
 
 type segmentKey struct {
 	shapeKey
-	name, visible string
+	name, visible, hidden string
 }
 
 // segmentCache is a Remote whose shares are single segments, answered from the cache where they can be.
@@ -150,6 +150,9 @@ func (c *segmentCache) outputOf(ctx context.Context, f *Fragment, part Part) Str
 	key, shelf := segmentKey{shapeKey: c.shape, name: part.Name}, &c.engine.partials
 	if part.Visible != nil {
 		key.visible = fmt.Sprint(part.Visible)
+	}
+	for _, rows := range part.Hidden {
+		key.hidden += rows.Digest()
 	}
 	entry := memory.Keep(shelf, key, func() *cachedGroups { return new(cachedGroups) })
 	kept := entry.Load()

@@ -10,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
+	"github.com/ogham-db/ogham/segment/rowset"
 )
 
 // TextQuestion asks for summaries of some columns. It travels as JSON, as they do.
@@ -86,8 +87,8 @@ func (a analysis) column(field types.Field, text TextSummary, rows int64) object
 	}
 }
 
-// Answer summarises, by name, those of the columns that hold text in a segment.
-func (q TextQuestion) Answer(ctx context.Context, reader segment.Reader) (map[string]TextSummary, error) {
+// Answer summarises, by name, those of the columns that hold text in a segment's rows that are not hidden.
+func (q TextQuestion) Answer(ctx context.Context, reader segment.Reader, hidden ...*rowset.Set) (map[string]TextSummary, error) {
 	arena, summaries := vector.NewArena(), map[string]TextSummary{}
 	defer arena.Release()
 	for _, name := range q.Columns {
@@ -98,14 +99,14 @@ func (q TextQuestion) Answer(ctx context.Context, reader segment.Reader) (map[st
 		if arena.Reset(); column == nil || !isText(column.Type()) {
 			continue
 		}
-		if coded, isCoded := column.(segment.Coded); isCoded && !q.Sizes {
+		if coded, isCoded := column.(segment.Coded); isCoded && !q.Sizes && len(hidden) == 0 {
 			if dictionary, isSorted := coded.Domain().(vector.Sorted); isSorted && dictionary.Size() > 1 {
 				ends := dictionary.Decode(arena, []uint32{1, uint32(dictionary.Size() - 1)}).Strings
 				summaries[name] = TextSummary{Cardinality: int64(dictionary.Size() - 1), Least: []byte(ends[0]), Greatest: []byte(ends[1])}
 				continue
 			}
 		}
-		summaries[name] = scanText(arena, column, reader.Rows())
+		summaries[name] = scanText(arena, column, reader.Rows(), hidden)
 	}
 	return summaries, nil
 }
@@ -121,11 +122,15 @@ func (t TextSummary) with(other TextSummary) TextSummary {
 	return t
 }
 
-func scanText(a *vector.Arena, column segment.Column, rows int) (t TextSummary) {
+func scanText(a *vector.Arena, column segment.Column, rows int, hidden []*rowset.Set) (t TextSummary) {
 	distinct := map[string]bool{}
 	for block := 0; block*vector.BatchRows < rows; block++ {
 		a.Reset()
-		texts := flattenedDeeply(a, column.Read(a, block, nil))
+		texts := column.Read(a, block, nil)
+		if shown := rowset.Shown(a, block, texts.Len, hidden...); shown != nil {
+			texts = texts.Filter(a, new(vector.Select(shown)))
+		}
+		texts = flattenedDeeply(a, texts)
 		texts = cmp.Or(texts.Elements, texts)
 		for row, text := range texts.Strings {
 			if !texts.IsNull(row) {

@@ -13,6 +13,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/naive"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -27,6 +28,7 @@ const (
 	Live   Layout = iota // in one builder
 	Sealed               // in one file
 	Pieces               // in many small files and builders, enough of them for a scan to use several workers
+	Hidden               // as Pieces, among other rows that are hidden
 	layouts
 )
 
@@ -40,14 +42,14 @@ type Database struct {
 	Env expr.Env
 
 	t       testing.TB
-	tables  map[string][layouts][]segment.Reader
+	tables  map[string][layouts][]exec.Part
 	rows    naive.Tables
 	engines map[Mode]*engines
 }
 
 // New returns a database without tables.
 func New(t testing.TB) *Database {
-	return &Database{t: t, tables: map[string][layouts][]segment.Reader{}, rows: naive.Tables{}, engines: map[Mode]*engines{}}
+	return &Database{t: t, tables: map[string][layouts][]exec.Part{}, rows: naive.Tables{}, engines: map[Mode]*engines{}}
 }
 
 // Schema returns the schema of a table whose columns are discovered, with its time in "t" or else at the epoch.
@@ -64,16 +66,19 @@ func (d *Database) Load(schema spec.Schema, lines []byte) {
 	d.t.Helper()
 	p, err := pipeline.New(pipeline.Config{Schema: schema, Format: spec.Format{Type: "json"}})
 	d.must(err)
-	var stored [layouts][]segment.Reader
+	var stored [layouts][]exec.Part
 	stored[Live], stored[Sealed] = d.store(p, lines, false), d.store(p, lines, true)
 	rows, number := slices.Collect(bytes.Lines(lines)), 0
 	for piece := range slices.Chunk(rows, max(1, (len(rows)+mostPieces-1)/mostPieces)) {
 		number++
 		stored[Pieces] = append(stored[Pieces], d.store(p, bytes.Join(piece, nil), number%livePiece != 0)...)
 	}
+	for _, part := range stored[Pieces] {
+		stored[Hidden] = append(stored[Hidden], d.amongDecoys(part.Reader))
+	}
 	d.tables[schema.Table], d.rows[schema.Table] = stored, nil
-	for _, reader := range stored[Live] {
-		d.rows[schema.Table] = append(d.rows[schema.Table], d.boxed(reader)...)
+	for _, part := range stored[Live] {
+		d.rows[schema.Table] = append(d.rows[schema.Table], d.boxed(part.Reader)...)
 	}
 }
 
@@ -84,7 +89,7 @@ func (d *Database) must(err error) {
 	}
 }
 
-func (d *Database) store(p *pipeline.Pipeline, lines []byte, seal bool) (readers []segment.Reader) {
+func (d *Database) store(p *pipeline.Pipeline, lines []byte, seal bool) (parts []exec.Part) {
 	d.t.Helper()
 	live := p.NewLive()
 	defer live.Release()
@@ -93,9 +98,9 @@ func (d *Database) store(p *pipeline.Pipeline, lines []byte, seal bool) (readers
 	d.must(parser.Flush())
 	if !seal {
 		for _, part := range live.Snapshot().Parts() {
-			readers = append(readers, part.Reader)
+			parts = append(parts, exec.Part{Reader: part.Reader})
 		}
-		return readers
+		return parts
 	}
 	d.must(live.Seal(d.t.Context(), func(_ context.Context, _ chrono.Interval, write func(io.Writer) (segment.Summary, error)) error {
 		var data bytes.Buffer
@@ -103,10 +108,10 @@ func (d *Database) store(p *pipeline.Pipeline, lines []byte, seal bool) (readers
 			return err
 		}
 		file, err := segment.OpenBytes(data.Bytes())
-		readers = append(readers, file)
+		parts = append(parts, exec.Part{Reader: file})
 		return err
 	}))
-	return readers
+	return parts
 }
 
 // boxed reads all rows back for the naive evaluator.

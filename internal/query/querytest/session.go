@@ -53,6 +53,7 @@ var Modes = []Mode{
 	Spilling,
 	{Name: "fragments", Layout: Pieces, Workers: 2, Wire: Fragments},
 	{Name: "spilling fragments", Layout: Pieces, Workers: 2, Wire: Fragments, BudgetBytes: Spilling.BudgetBytes},
+	{Name: "hidden rows", Layout: Hidden, Workers: 2},
 	{Name: "columns", Layout: Pieces, Workers: 2, Wire: Columns},
 }
 
@@ -89,14 +90,23 @@ func (s *Session) TableNames(schema string) []string {
 	return slices.Sorted(maps.Keys(s.db.tables))
 }
 
+// described returns a table's parts as a catalog would describe them: without their hidden rows.
+func (s *Session) described(table string) []exec.Part {
+	if s.mode.Layout == Hidden {
+		return s.db.tables[table][Pieces]
+	}
+	return s.db.tables[table][s.mode.Layout]
+}
+
 // Table implements plan.Catalog.
 func (s *Session) Table(schema, name string) (*plan.Table, error) {
-	readers := s.db.tables[name][s.mode.Layout]
-	if schema != plan.DataSchema || len(readers) == 0 {
+	parts := s.described(name)
+	if schema != plan.DataSchema || len(parts) == 0 {
 		return nil, nil
 	}
-	table := &plan.Table{Name: name, Times: readers[0].Times(), PartCount: len(readers)}
-	for _, reader := range readers {
+	table := &plan.Table{Name: name, Times: parts[0].Reader.Times(), PartCount: len(parts)}
+	for _, part := range parts {
+		reader := part.Reader
 		times := reader.Times()
 		table.Times = chrono.Interval{Start: min(table.Times.Start, times.Start), End: max(table.Times.End, times.End)}
 		table.Schema, table.RowCount = table.Schema.Widen(reader.Schema()), table.RowCount+int64(reader.Rows())
@@ -109,9 +119,9 @@ func (s *Session) Table(schema, name string) (*plan.Table, error) {
 
 // Parts implements exec.Storage.
 func (s *Session) Parts(_ context.Context, table string, within chrono.Interval) (parts []exec.Part, _ error) {
-	for _, reader := range s.db.tables[table][s.mode.Layout] {
-		if reader.Times().Overlaps(within) {
-			parts = append(parts, exec.Part{Reader: reader})
+	for _, part := range s.db.tables[table][s.mode.Layout] {
+		if part.Reader.Times().Overlaps(within) {
+			parts = append(parts, part)
 		}
 	}
 	return parts, nil
@@ -119,11 +129,12 @@ func (s *Session) Parts(_ context.Context, table string, within chrono.Interval)
 
 // Segments implements native.Runner.
 func (s *Session) Segments(_ context.Context, table string) (segments []native.Segment, _ error) {
-	for i, reader := range s.db.tables[table][s.mode.Layout] {
+	for i, described := range s.described(table) {
+		reader, part := described.Reader, s.db.tables[table][s.mode.Layout][i]
 		segments = append(segments, native.Segment{
 			ID: fmt.Sprint(table, "_", i), Interval: reader.Times(), Rows: int64(reader.Rows()), Schema: reader.Schema(),
 			Summarise: func(ctx context.Context, q native.TextQuestion) (map[string]native.TextSummary, error) {
-				return q.Answer(ctx, reader)
+				return q.Answer(ctx, part.Reader, part.Hidden...)
 			},
 		})
 	}

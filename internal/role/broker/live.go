@@ -11,13 +11,15 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
+	"github.com/ogham-db/ogham/segment/rowset"
 )
 
 // liveRows is the rows, or the rejects, of one fixed cut.
 type liveRows struct {
-	item    scatter.Item
-	holders []string
-	parts   []serving.LivePart
+	item     scatter.Item
+	holders  []string
+	parts    []serving.LivePart // none if the cut only deletes
+	replaced map[metadata.SegmentID]*rowset.Set
 }
 
 // task numbers the parts in their own order.
@@ -55,7 +57,33 @@ func (s *snapshot) addLive(table *storedTable, known *metadata.Table) error {
 	for i := range cuts {
 		table.addCut(&cuts[i], holders[i], s.broker.config.Scatter.Self)
 	}
+	table.discountReplaced()
 	return nil
+}
+
+// replacedIn returns the rows of a segment that live ones replace.
+func (t *storedTable) replacedIn(s *metadata.Segment) (sets []*rowset.Set) {
+	for _, live := range t.live {
+		if rows := live.replaced[s.ID]; rows != nil {
+			sets = append(sets, rows)
+		}
+	}
+	return sets
+}
+
+// discountReplaced has the table's segments count only the rows that live ones leave.
+func (t *storedTable) discountReplaced() {
+	if !slices.ContainsFunc(t.live, func(l liveRows) bool { return len(l.replaced) > 0 }) {
+		return
+	}
+	t.segments = slices.Clone(t.segments)
+	for i, s := range t.segments {
+		for _, rows := range t.replacedIn(s) {
+			rest := *t.segments[i]
+			rest.Rows = max(rest.Rows-rows.Count(), 0)
+			t.segments[i] = &rest
+		}
+	}
 }
 
 // holdersOf spreads queries over a group's replicas, unless this process is one.
@@ -75,15 +103,14 @@ func (b *Broker) holdersOf(group serving.LiveGroup) (addresses []string) {
 }
 
 func (t *storedTable) addCut(live *scatter.Live, holders []string, self string) {
-	var rows, rejects []segment.Reader
-	if held := live.Held; held != nil {
-		rows, rejects, holders = held.Rows, held.Rejects, []string{self}
+	if live.Held != nil {
+		holders = []string{self}
 	}
-	if len(live.Rows) > 0 {
-		t.live = append(t.live, liveRows{scatter.Item{Cut: &live.Cut, Held: rows}, holders, live.Rows})
+	if len(live.Rows) > 0 || len(live.Replaced) > 0 {
+		t.live = append(t.live, liveRows{scatter.Item{Cut: &live.Cut, Held: live.Held}, holders, live.Rows, live.Replaced})
 	}
 	if len(live.Rejects) > 0 {
-		t.liveRejects = append(t.liveRejects, liveRows{scatter.Item{Cut: &live.Cut, Rejects: true, Held: rejects}, holders, live.Rejects})
+		t.liveRejects = append(t.liveRejects, liveRows{scatter.Item{Cut: &live.Cut, Rejects: true, Held: live.Held}, holders, live.Rejects, nil})
 	}
 	t.liveIngestion = cmp.Or(live.Ingestion, t.liveIngestion)
 	for _, part := range live.Rows {

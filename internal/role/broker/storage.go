@@ -105,7 +105,8 @@ func (t *storedTable) tasks(segments []*metadata.Segment, within chrono.Interval
 	items, stored, numbers := make([]scatter.Item, len(segments)), make([]serving.Stored, len(segments)), make([]int, len(segments))
 	for i, s := range segments {
 		stored[i] = serving.StoredOf(s)
-		if items[i] = (scatter.Item{Segment: &stored[i], Numbers: numbers[i : i+1]}); s.Partial() {
+		items[i] = scatter.Item{Segment: &stored[i], Deleted: s.Deleted, Replaced: t.replacedIn(s), Numbers: numbers[i : i+1]}
+		if s.Partial() {
 			items[i].Visible = s.Visible
 		}
 		tasks[i], parts[i] = scatter.Task{Item: &items[i], Rows: s.Rows}, part{s.Summary.Times.Start, &numbers[i]}

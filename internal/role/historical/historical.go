@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/cluster/deletion"
 	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -45,6 +46,7 @@ type Historical struct {
 	config    Config
 	copies    bool // deep storage is remote
 	ledger    *inventory.Ledger
+	deletions *deletion.Files
 	alive     context.Context // of downloads, which outlast the query that began them
 	stop      context.CancelFunc
 	downloads chan struct{} // holds a value for each one under way
@@ -79,7 +81,7 @@ func New(config Config) (*Historical, error) {
 	}
 	_, local := config.Store.LocalPath("any")
 	h := &Historical{
-		config: config, copies: !local, ledger: inventory.NewLedger(),
+		config: config, copies: !local, ledger: inventory.NewLedger(), deletions: &deletion.Files{Store: config.Store},
 		entries: map[metadata.SegmentID]*entry{}, downloads: make(chan struct{}, maxDownloads),
 	}
 	if local {
@@ -90,6 +92,9 @@ func New(config Config) (*Historical, error) {
 	h.alive, h.stop = context.WithCancel(context.Background())
 	return h, nil
 }
+
+// Deletions returns the modification files, with the cache that loans use.
+func (h *Historical) Deletions() *deletion.Files { return h.deletions }
 
 // CacheBytes returns the limit on the cache, or zero if segments are read in place.
 func (h *Historical) CacheBytes() int64 {
@@ -124,11 +129,15 @@ func (h *Historical) Run(ctx context.Context) error {
 
 // Lend implements serving.Historical.
 func (h *Historical) Lend(ctx context.Context, segments []*metadata.Segment) (serving.Loan, error) {
+	deleted, err := h.deletions.ReadAll(ctx, segments)
+	if err != nil {
+		return serving.Loan{}, err
+	}
 	lent, err := h.reserve(ctx, segments)
 	if err != nil {
 		return serving.Loan{}, err
 	}
-	loan := serving.Loan{Readers: make([]segment.Reader, len(segments)), Release: func() { h.release(lent) }}
+	loan := serving.Loan{Readers: make([]segment.Reader, len(segments)), Deleted: deleted, Release: func() { h.release(lent) }}
 	for i, held := range lent {
 		if loan.Readers[i], err = held.open(ctx); err != nil {
 			loan.Release()

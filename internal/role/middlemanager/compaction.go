@@ -38,7 +38,7 @@ type batch struct {
 }
 
 func (c *compaction) run(ctx context.Context, swap metadata.Compaction, task *metadata.TaskOutcome) error {
-	c.rows = c.manager.newOutput(c.table)
+	c.rows, swap.Lossy = c.manager.newOutput(c.table), c.rewrite.Lossy()
 	var err error
 	for _, b := range c.batches(swap.Inputs) {
 		if err == nil {
@@ -127,7 +127,7 @@ func (c *compaction) merge(ctx context.Context, b batch) error {
 		rows   int64
 	)
 	for i, s := range b.segments {
-		inputs = append(inputs, source.Input{Name: "table " + c.table.Name, Segment: source.Segment{Reader: loan.Readers[i], Visible: s.Visible}})
+		inputs = append(inputs, source.Input{Name: "table " + c.table.Name, Segment: source.Segment{Reader: loan.Readers[i], Visible: s.Visible, Deleted: loan.Deleted[i]}})
 		rows += s.Rows
 	}
 	c.rows.ingestion = c.ingestion(b.segments)

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/cluster/deletion"
 	"github.com/ogham-db/ogham/internal/cluster/monitor"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
@@ -59,6 +60,7 @@ type Config struct {
 
 	Catalog     *metadata.Catalog
 	Store       *deepstore.Store
+	Deletions   *deletion.Files
 	Statements  *statement.Runner
 	Historicals *peers.Set[serving.Historical]
 	Workers     func() ([]peers.Peer[work.Worker], error)    // optional; may include this server

@@ -127,15 +127,15 @@ type replaySink struct {
 func (r *replay) replayFile(ctx context.Context, snapshot *metadata.Snapshot, file *metadata.Segment) (changed bool, err error) {
 	stored := &storedRows{historicals: r.manager.config.Historicals, snapshot: snapshot, tenant: r.rows.table.Tenant}
 	defer stored.release()
-	reader, err := stored.open(ctx, file)
+	opened, err := stored.open(ctx, file)
 	if err != nil {
 		return false, err
 	}
 	wanted := func(row *rejectRow) bool { return !row.stored && r.pipelines[row.source] != nil }
-	if err := eachReject(reader, func(row *rejectRow) error { changed = changed || wanted(row); return nil }); err != nil || !changed {
+	if err := eachReject(opened.Reader, func(row *rejectRow) error { changed = changed || wanted(row); return nil }); err != nil || !changed {
 		return false, err
 	}
-	return true, eachReject(reader, func(row *rejectRow) error {
+	return true, eachReject(opened.Reader, func(row *rejectRow) error {
 		if !wanted(row) {
 			return r.rejects.addRow(ctx, row, 0)
 		}

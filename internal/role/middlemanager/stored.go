@@ -2,7 +2,6 @@ package middlemanager
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
@@ -12,7 +11,6 @@ import (
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/metadata"
-	"github.com/ogham-db/ogham/segment"
 )
 
 // storedRows gives a task the published rows of its starting snapshot, and keeps them open until it ends.
@@ -23,17 +21,17 @@ type storedRows struct {
 	loans       []serving.Loan
 }
 
-func (s *storedRows) open(ctx context.Context, stored *metadata.Segment) (segment.Reader, error) {
+func (s *storedRows) open(ctx context.Context, stored *metadata.Segment) (source.Segment, error) {
 	servers, err := s.historicals.All()
 	if err != nil {
-		return nil, err
+		return source.Segment{}, err
 	}
 	loan, err := peers.Choose(servers, string(stored.ID)).Client.Lend(ctx, []*metadata.Segment{stored})
 	if err != nil {
-		return nil, err
+		return source.Segment{}, err
 	}
 	s.loans = append(s.loans, loan)
-	return loan.Readers[0], nil
+	return source.Segment{Reader: loan.Readers[0], Visible: stored.Visible, Deleted: loan.Deleted[0]}, nil
 }
 
 func (s *storedRows) release() {
@@ -53,33 +51,30 @@ func (s *storedRows) Segments(ctx context.Context, name string, interval chrono.
 		if !stored.Shows(interval) {
 			continue
 		}
-		reader, err := s.open(ctx, stored)
+		opened, err := s.open(ctx, stored)
 		if err != nil {
 			return nil, err
 		}
-		segments = append(segments, source.Segment{Reader: reader, Visible: slices.Clone(stored.Visible)})
+		segments = append(segments, opened)
 	}
 	return segments, nil
 }
 
 func (s *storedRows) countRows(ctx context.Context, stored *metadata.Segment, intervals []chrono.Interval) (rows int64, err error) {
-	reader, err := s.open(ctx, stored)
+	opened, err := s.open(ctx, stored)
 	if err != nil {
 		return 0, err
 	}
-	times, err := reader.Column(types.TimeColumn)
+	opened.Visible = intervals
+	times, err := opened.Reader.Column(types.TimeColumn)
 	if err != nil {
 		return 0, err
 	}
 	arena := vector.NewArena()
 	defer arena.Release()
-	for block := 0; block*vector.BatchRows < reader.Rows(); block++ {
+	for block := 0; block*vector.BatchRows < opened.Reader.Rows(); block++ {
 		values := times.Read(arena, block, nil).Flatten(arena)
-		for _, millis := range values.Longs[:values.Len] {
-			if slices.ContainsFunc(intervals, func(i chrono.Interval) bool { return i.Contains(millis) }) {
-				rows++
-			}
-		}
+		rows += int64(opened.Shown(arena, block, values.Longs[:values.Len]).Count())
 		arena.Reset()
 	}
 	return rows, nil
