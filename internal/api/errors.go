@@ -35,6 +35,7 @@ var (
 	}
 	unauthorized = failure{http.StatusUnauthorized, "Unauthorized request.", "unauthorized", "USER", "UNAUTHORIZED"}
 	wrongMethod  = failure{http.StatusMethodNotAllowed, druidException, "invalidInput", "USER", "INVALID_INPUT"}
+	wrongMedia   = failure{http.StatusUnsupportedMediaType, druidException, "invalidInput", "USER", "INVALID_INPUT"}
 	tooLarge     = failure{http.StatusRequestEntityTooLarge, "Resource limit exceeded", "resourceLimit", "USER", "INVALID_INPUT"}
 )
 
@@ -48,6 +49,11 @@ func (r *refusal) Error() string { return r.message }
 
 func refuse(f failure, format string, args ...any) error {
 	return &refusal{failure: f, message: fmt.Sprintf(format, args...)}
+}
+
+// WrongContentType refuses a body of a type that an endpoint does not take.
+func WrongContentType(given, wanted string) error {
+	return refuse(wrongMedia, "the Content-Type [%s] is not supported: use %s", given, wanted)
 }
 
 func failureOf(err error) failure {
@@ -79,9 +85,29 @@ func ErrorBodyOf(err error) ErrorBody {
 
 // WriteError sends a failure in Druid's shape.
 func WriteError(w http.ResponseWriter, err error) {
-	f, body := failureOf(err), ErrorBodyOf(err)
-	if f == unauthorized {
+	_ = WriteJSON(w, beginFailure(w, err), ErrorBodyOf(err)) // the client has gone, so there is nobody to tell
+}
+
+// beginFailure sets the headers that go with a failure, and returns its status.
+func beginFailure(w http.ResponseWriter, err error) int {
+	f := failureOf(err)
+	switch {
+	case f == unauthorized:
 		w.Header().Set("WWW-Authenticate", `Basic realm="Ogham"`)
+	case f.status == http.StatusTooManyRequests && w.Header().Get("Retry-After") == "":
+		w.Header().Set("Retry-After", "1")
 	}
-	_ = WriteJSON(w, f.status, body) // the client has gone, so there is nobody to tell
+	return f.status
+}
+
+// writeError sends a failure in the route's own words, or else in Druid's shape.
+func (route Route) writeError(w http.ResponseWriter, r *http.Request, err error) {
+	if route.Explain == nil {
+		WriteError(w, err)
+		return
+	}
+	contentType, body := route.Explain(r, err)
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(beginFailure(w, err))
+	_, _ = w.Write(body) // as in WriteError
 }

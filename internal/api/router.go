@@ -49,6 +49,8 @@ type Route struct {
 	Sticky bool
 	// Refuse, if set, sends failures in place of Druid's shape, and of another server's 503.
 	Refuse func(http.ResponseWriter, error)
+	// Explain, if set, gives the body of every failure, which keeps its usual status.
+	Explain func(*http.Request, error) (contentType string, body []byte)
 }
 
 // Router sends requests to their routes.
@@ -99,7 +101,7 @@ func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	principal, passedOn, err := rt.admit(w, r, route.Access)
 	if err != nil {
-		WriteError(w, err)
+		route.writeError(w, r, err)
 		return
 	}
 	reply, request := &watchedWriter{ResponseWriter: w}, &Request{Request: r, Principal: principal}
@@ -123,7 +125,7 @@ func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 		route.Refuse(w, err)
 		return
 	}
-	WriteError(w, err)
+	route.writeError(w, r, err)
 }
 
 // call turns a handler's panic into an error, so that a bug fails one request and says so.

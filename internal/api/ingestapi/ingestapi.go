@@ -1,9 +1,7 @@
-// Package ingestapi serves the two ways in that need no spec: pushed events and uploaded files; and the sampler.
+// Package ingestapi serves the ways in that need no spec: pushed events, OpenTelemetry and uploaded files; and the sampler.
 package ingestapi
 
 import (
-	"golang.org/x/sync/semaphore"
-
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
@@ -17,25 +15,30 @@ import (
 type API struct {
 	catalog *metadata.Catalog
 	intakes *peers.Set[work.Intake]
-	buffer  *semaphore.Weighted // bytes of the pushes under way
+	// The two buffers are apart so that slow uploads never hold up a small push.
+	uploading, storing buffer
 }
 
-// New returns the API. The bodies of pushes under way hold about bufferBytes at most; further pushes wait.
+// New returns the API. The bodies of pushes under way hold about bufferBytes at most; further pushes are refused.
 func New(catalog *metadata.Catalog, intakes *peers.Set[work.Intake], bufferBytes int64) *API {
-	return &API{catalog: catalog, intakes: intakes, buffer: semaphore.NewWeighted(max(bufferBytes, 2*work.MaxPushBytes))}
+	return &API{catalog: catalog, intakes: intakes, uploading: newBuffer(bufferBytes / 2), storing: newBuffer(bufferBytes / 2)}
 }
 
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
-	return []api.Route{
+	return append(a.telemetryRoutes(), []api.Route{
+		{Pattern: "POST /api/v1/events", Access: access.Write, Handle: a.pushByType, MaxBodyBytes: work.MaxPushBytes},
 		{Pattern: "POST /api/v1/tables/{table}/events", Access: access.Write, Handle: a.push, MaxBodyBytes: work.MaxPushBytes},
 		{Pattern: "POST /api/v1/tables/{table}/load", Access: access.Write, Handle: api.JSON(a.load), MaxBodyBytes: api.Streamed},
 		{Pattern: "POST /api/v1/tables/{table}/rejects/replay", Access: access.Admin, Handle: api.JSON(a.replay)},
-	}
+	}...)
 }
 
 // intake returns the best middle manager for the request's table.
 func (a *API) intake(r *api.Request) (work.Intake, error) {
+	if err := r.Principal.CheckWrite(r.PathValue("table")); err != nil {
+		return nil, err
+	}
 	intakes, err := a.intakesFor(r.Principal.Tenant, r.PathValue("table"))
 	if err != nil {
 		return nil, err

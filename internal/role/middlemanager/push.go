@@ -17,7 +17,11 @@ import (
 	"github.com/ogham-db/ogham/metadata"
 )
 
-const pushPartition = stream.First
+const (
+	pushPartition = stream.First
+	// maxWaitForRoom is how long a push waits for earlier rows to be published, before it is refused.
+	maxWaitForRoom = 5 * time.Second
+)
 
 // A push is one record in its table's log: the events are the value, the arrival time is the timestamp,
 // and the rest is in these headers. Logs outlive releases, so their meaning must not change.
@@ -107,12 +111,20 @@ func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, 
 func (c *consumer) push(ctx context.Context, record stream.Record) (work.Pushed, error) {
 	request, waiting := string(record.Headers[0].Value), new(sender)
 	var log stream.Appender
+	var patience patience
+	defer patience.end()
 	err := c.await(ctx, func() (bool, error) {
 		if c.draining {
 			return false, errStopped
 		}
-		if err := c.obstacle(); err != nil || c.reading == nil || c.isFull() {
+		if err := c.obstacle(); err != nil || c.reading == nil {
 			return false, err
+		}
+		if c.isFull() {
+			if patience.until(c, time.Now().Add(maxWaitForRoom)) {
+				return false, nil
+			}
+			return false, errs.New(errs.Overloaded, "events come to [%s] faster than they can be sealed, so these were not stored; send them again shortly", c.table.Name)
 		}
 		log, c.waiting[request] = c.reading.(stream.Appender), waiting
 		return true, nil

@@ -1,0 +1,70 @@
+// Package otlp turns OpenTelemetry's export requests into JSON lines, one for each log record, span or data point,
+// so that they take the same path as any pushed events. docs/telemetry.md lists the columns.
+//
+// Each column has one type whatever is sent, and those that queries rely on are written even when null.
+package otlp
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// Signal is a kind of telemetry.
+type Signal struct {
+	Name  string // as in the path
+	Table string // by default
+	// RejectedField is the JSON name of the count in a partial success.
+	RejectedField string
+
+	listField string // the JSON name of a request's one field
+	write     func(*writer, Request) error
+}
+
+// Signals lists them all.
+var Signals = []Signal{
+	{"logs", "otel_logs", "rejectedLogRecords", "resourceLogs", (*writer).logs},
+	{"traces", "otel_spans", "rejectedSpans", "resourceSpans", (*writer).traces},
+	{"metrics", "otel_metrics", "rejectedDataPoints", "resourceMetrics", (*writer).metrics},
+}
+
+// Request is the body of an export.
+type Request struct {
+	Signal
+	Body   []byte
+	IsJSON bool // or else protobuf
+}
+
+// Translate passes the request's rows to emit, which may keep them: in one part unless they are very many, and in none
+// if the request is malformed. It returns how many records it left out for their size. Call Measure first.
+func (r Request) Translate(emit func(rows []byte, last bool) error) (oversized int64, err error) {
+	if len(r.Body) == 0 {
+		return 0, nil
+	}
+	// The decoder of JSON limits no nesting, and overlooks what follows the first value.
+	if r.IsJSON && !json.Valid(r.Body) {
+		return 0, errs.Invalid("the request's body is not valid JSON: %v", json.Unmarshal(r.Body, new(struct{})))
+	}
+	w := &writer{out: make([]byte, 0, min(3*len(r.Body), partBytes)), emit: emit}
+	if err := r.write(w, r); err != nil {
+		return 0, errs.Invalid("the request's body is not an OTLP export of %s: %v", r.Name, err)
+	}
+	w.flush(true)
+	return w.oversized, w.err
+}
+
+// Warning explains why a request that gave no rows was probably a mistake, or is empty.
+func (r Request) Warning() string {
+	if r.IsJSON && bytes.Contains(r.Body, []byte(":")) && !bytes.Contains(r.Body, []byte(r.listField)) {
+		return "nothing was stored, because the request has no field [" + r.listField + "]"
+	}
+	return ""
+}
+
+func decode[T any](r Request, fromProtobuf, fromJSON func([]byte) (T, error)) (T, error) {
+	if r.IsJSON {
+		return fromJSON(r.Body)
+	}
+	return fromProtobuf(r.Body)
+}
