@@ -51,7 +51,7 @@ func (g guard) fromAnotherSite(r *http.Request) bool {
 }
 
 func (g guard) identify(r *http.Request) (access.Principal, error) {
-	admin := access.Principal{Tenant: metadata.DefaultTenant, Name: "admin", Access: access.Admin, ReadsExternal: true}
+	admin := access.Principal{Tenant: metadata.DefaultTenant, Name: "admin", Access: access.Operator, ReadsExternal: true}
 	if g.tokenHash == nil {
 		// A web page can point its own name at 127.0.0.1, and would then count as the same site.
 		if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {

@@ -6,30 +6,30 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
-	"github.com/ogham-db/ogham/metadata"
 )
 
 type cancellation struct {
-	Tenant metadata.Tenant
+	Caller access.Principal
 	ID     string
 }
 
 const cancelCall = rpc.Unary[cancellation, bool]("broker.cancel")
 
 // shareCancellations lets other brokers cancel this one's queries, and returns the way to cancel theirs.
-func (s *Server) shareCancellations() func(context.Context, metadata.Tenant, string) (bool, error) {
-	cancelCall.Handle(s.calls, func(_ context.Context, c cancellation) (bool, error) { return s.broker.Cancel(c.Tenant, c.ID), nil })
+func (s *Server) shareCancellations() func(context.Context, access.Principal, string) (bool, error) {
+	cancelCall.Handle(s.calls, func(_ context.Context, c cancellation) (bool, error) { return s.broker.Cancel(c.Caller, c.ID), nil })
 	brokers := follow(s, discovery.Broker, nil, func(_ discovery.Server, conn rpc.Conn) *rpc.Conn { return &conn })
-	return func(ctx context.Context, tenant metadata.Tenant, id string) (bool, error) {
+	return func(ctx context.Context, caller access.Principal, id string) (bool, error) {
 		var asking errgroup.Group
 		var found atomic.Bool
 		all, _ := brokers.All() // with none, there is nobody to ask
 		for _, other := range all {
 			if other.Client != nil {
 				asking.Go(func() error {
-					running, err := cancelCall.Call(ctx, *other.Client, cancellation{tenant, id})
+					running, err := cancelCall.Call(ctx, *other.Client, cancellation{caller, id})
 					found.CompareAndSwap(false, running)
 					return err
 				})

@@ -9,7 +9,6 @@ import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/role/broker"
-	"github.com/ogham-db/ogham/metadata"
 )
 
 // API holds what the handlers need.
@@ -17,7 +16,7 @@ type API struct {
 	broker *broker.Broker
 	tasks  Tasks
 	// CancelElsewhere, if set, has the other brokers cancel a query, and reports whether any was running it.
-	CancelElsewhere func(ctx context.Context, tenant metadata.Tenant, id string) (bool, error)
+	CancelElsewhere func(ctx context.Context, caller access.Principal, id string) (bool, error)
 }
 
 // New returns the endpoints of a broker.
@@ -36,7 +35,7 @@ func (a *API) Routes() (routes []api.Route) {
 		"GET /druid/v2/sql/statements/{id}/results": a.statementResults,
 		"POST /druid/v2":                            a.native,
 		"DELETE /druid/v2/{id}":                     a.cancelNative,
-		"GET /druid/v2/datasources":                 api.JSON(func(r *api.Request) (any, error) { return a.broker.Tables(r.Context(), r.Principal.Tenant) }),
+		"GET /druid/v2/datasources":                 api.JSON(func(r *api.Request) (any, error) { return a.broker.Tables(r.Context(), r.Principal) }),
 		table:                                       a.onTable(func(c columns) any { return c }),
 		table + "/dimensions":                       a.onTable(func(c columns) any { return c.Dimensions }),
 		table + "/metrics":                          a.onTable(func(c columns) any { return c.Metrics }),
@@ -66,10 +65,10 @@ func (a *API) native(w http.ResponseWriter, r *api.Request) error {
 
 // cancel fails only if the query was not found and some broker could not be asked.
 func (a *API) cancel(r *api.Request) (found bool, err error) {
-	tenant, id := r.Principal.Tenant, r.PathValue("id")
-	here := a.broker.Cancel(tenant, id)
+	caller, id := r.Principal, r.PathValue("id")
+	here := a.broker.Cancel(caller, id)
 	if a.CancelElsewhere != nil {
-		found, err = a.CancelElsewhere(r.Context(), tenant, id)
+		found, err = a.CancelElsewhere(r.Context(), caller, id)
 	}
 	if here || found {
 		return true, nil
@@ -104,7 +103,7 @@ type columns struct {
 
 func (a *API) onTable(pick func(columns) any) api.Handler {
 	return api.JSON(func(r *api.Request) (any, error) {
-		dimensions, metrics, err := a.broker.Columns(r.Context(), r.Principal.Tenant, r.PathValue("table"))
+		dimensions, metrics, err := a.broker.Columns(r.Context(), r.Principal, r.PathValue("table"))
 		return pick(columns{dimensions, metrics}), err
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/api/queryapi/results"
 	"github.com/ogham-db/ogham/internal/chrono"
@@ -43,8 +42,8 @@ func (a *API) find(r *api.Request) (s submitted, err error) {
 	if s.spec, err = statement.ParseSpec(payload); err != nil {
 		return s, err
 	}
-	if s.spec.Owner != r.Principal.Name && r.Principal.Access < access.Admin {
-		return s, missing
+	if !r.Principal.Manages(s.spec.OwnerIn(s.Tenant)) {
+		return submitted{}, missing
 	}
 	s.report, err = statement.ReportOf(s.Task)
 	return s, err

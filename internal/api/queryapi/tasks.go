@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/api/queryapi/results"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
@@ -29,11 +28,6 @@ type Tasks struct {
 
 type object = map[string]any
 
-var accessNeeded = map[binder.Verb]access.Level{
-	binder.Select: access.Read, binder.Insert: access.Write,
-	binder.Replace: access.Admin, binder.Restore: access.Admin, binder.Clone: access.Admin, binder.Export: access.Admin,
-}
-
 // prepare reads a request and plans it. The statement must be closed.
 func (a *API) prepare(r *api.Request, asTask bool) (sqlRequest, *broker.Statement, error) {
 	request, err := readSQLRequest(r)
@@ -51,9 +45,6 @@ func (a *API) prepare(r *api.Request, asTask bool) (sqlRequest, *broker.Statemen
 // submit closes a statement, and queues a task that does it.
 func (a *API) submit(r *api.Request, request sqlRequest, prepared *broker.Statement) (metadata.Task, error) {
 	prepared.Close()
-	if err := r.Principal.CheckAccess(accessNeeded[prepared.Change.Verb]); err != nil {
-		return metadata.Task{}, err
-	}
 	if err := a.tasks.Runner.Check(request.Tenant, prepared.Planned()); err != nil {
 		return metadata.Task{}, err
 	}

@@ -25,8 +25,8 @@ const (
 
 // Intake reads the external inputs of one statement, and accounts for their rows. It implements binder.Externals.
 type Intake struct {
-	// MayRead says why the statement may not read files or URLs, or is nil if it may.
-	MayRead    error
+	// MayReach refuses the inputs that the statement may not read.
+	MayReach   func(spec.Reach) error
 	MaxRejects int64
 	ScratchDir string
 	// A text column is taken to hold single values unless MultiValued lists it. See MoreMultiValued.
@@ -63,8 +63,8 @@ func (in *Intake) Open(sourceText, formatText []byte, schema types.Schema) (stri
 	if err != nil {
 		return "", nil, errs.Invalid("%w", err)
 	}
-	if in.MayRead != nil && (from.ReadsFiles() || format.ReadsExternal()) {
-		return "", nil, in.MayRead
+	if err := in.MayReach(max(from.Reach(), format.Reach())); err != nil {
+		return "", nil, err
 	}
 	for i, field := range schema {
 		if field.Type == types.String && slices.Contains(in.MultiValued, field.Name) {

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"regexp"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -18,7 +19,7 @@ import (
 	"github.com/ogham-db/ogham/metadata"
 )
 
-const specVersion = 1
+const specVersion = 2
 
 // Spec is a task's payload.
 type Spec struct {
@@ -33,6 +34,16 @@ type Spec struct {
 	Table         string      `json:"dataSource"`
 	Owner         string      `json:"owner"`
 	ReadsExternal bool        `json:"readsExternal"`
+	// Principal is whose rights it runs with. Read it with OwnerIn.
+	Principal access.Owner `json:"principal,omitzero"`
+}
+
+// OwnerIn returns who submitted the statement. One from before there were users was an administrator's.
+func (s Spec) OwnerIn(tenant metadata.Tenant) access.Owner {
+	if s.Principal == (access.Owner{}) {
+		return access.Principal{Tenant: tenant, Name: s.Owner, Access: access.Admin, ReadsExternal: s.ReadsExternal}.Owner()
+	}
+	return s.Principal
 }
 
 // Parameter is the value of one `?`.

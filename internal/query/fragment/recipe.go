@@ -80,13 +80,14 @@ type Table struct {
 	RowCount  int64           `json:"rows"`
 	PartCount int             `json:"parts"`
 	// AtHand marks one whose rows were in the plan. They stay with the broker.
-	AtHand bool `json:"atHand,omitempty"`
+	AtHand bool           `json:"atHand,omitempty"`
+	Filter plan.RowFilter `json:"filter,omitzero"`
 }
 
 // Saw records a table that a catalog gave, unless that is nil.
 func (r *Recipe) Saw(schema, name string, t *plan.Table) {
 	if t != nil && r.table(schema, name) < 0 {
-		r.Tables = append(r.Tables, Table{schema, name, t.Name, t.Schema, t.Times, t.RowCount, t.PartCount, t.Rows != nil})
+		r.Tables = append(r.Tables, Table{schema, name, t.Name, t.Schema, t.Times, t.RowCount, t.PartCount, t.Rows != nil, t.Filter})
 	}
 }
 
@@ -177,6 +178,9 @@ func (r *replay) Table(schema, name string) (*plan.Table, error) {
 		for _, field := range t.Schema {
 			table.Rows.Columns = append(table.Rows.Columns, vector.Constant(field.Type, nil, table.Rows.Len))
 		}
+	}
+	if t.Filter.SQL != "" {
+		return binder.FilterRows(*table, t.Filter, r.env.Lookups)
 	}
 	return table, nil
 }

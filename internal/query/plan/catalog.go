@@ -34,10 +34,27 @@ type Table struct {
 	PartCount int
 	// Rows is nil for a stored table.
 	Rows *vector.Batch
+	// Condition, unless nil, hides the rows for which it is not true, given the table's columns. It is made from Filter.
+	Condition func([]*expr.Column) *expr.Expr
+	Filter    RowFilter
 }
 
-// Read returns a relation of all of the table's rows, with new columns.
+// RowFilter is a condition that limits the rows of a table that someone may see.
+type RowFilter struct {
+	SQL       string `json:"sql"`
+	NowMillis int64  `json:"now"`
+}
+
+// Read returns a relation of the table's rows, with new columns.
 func (t *Table) Read() Node {
+	all := t.readAll()
+	if t.Condition == nil {
+		return all
+	}
+	return Where(all, t.Condition(all.Columns()))
+}
+
+func (t *Table) readAll() Node {
 	columns := make([]*expr.Column, len(t.Schema))
 	for i, field := range t.Schema {
 		columns[i] = expr.NewColumn(field.Name, field.Type)

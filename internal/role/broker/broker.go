@@ -70,9 +70,9 @@ func New(config Config) *Broker {
 	return &Broker{config: config, slots: make(chan struct{}, config.MaxQueries), queries: map[*Query]struct{}{}}
 }
 
-// Tables returns the names of the users' tables that have rows, in order.
-func (b *Broker) Tables(ctx context.Context, tenant metadata.Tenant) (names []string, err error) {
-	err = b.withSnapshot(ctx, tenant, func(s *snapshot) error {
+// Tables returns the names of the users' tables that have rows and that the caller may query, in order.
+func (b *Broker) Tables(ctx context.Context, caller Caller) (names []string, err error) {
+	err = b.withSnapshot(ctx, caller, func(s *snapshot) error {
 		tables, err := s.allTables()
 		names = []string{}
 		for _, table := range tables {
@@ -86,8 +86,11 @@ func (b *Broker) Tables(ctx context.Context, tenant metadata.Tenant) (names []st
 }
 
 // Columns returns a table's columns as Druid divides them. An unknown table has none.
-func (b *Broker) Columns(ctx context.Context, tenant metadata.Tenant, name string) (dimensions, metrics []string, err error) {
-	err = b.withSnapshot(ctx, tenant, func(s *snapshot) error {
+func (b *Broker) Columns(ctx context.Context, caller Caller, name string) (dimensions, metrics []string, err error) {
+	if _, err := caller.RowFilter(name); err != nil {
+		return nil, nil, err
+	}
+	err = b.withSnapshot(ctx, caller, func(s *snapshot) error {
 		table, err := s.stored(name)
 		if err == nil {
 			dimensions, metrics = systables.Divide(table.Schema, slices.Concat(table.segments, s.describeLive(table))...)

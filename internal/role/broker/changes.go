@@ -10,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/query/plan"
@@ -71,7 +72,7 @@ func (c *contextReader) names(key string) (names []string) {
 
 func (b *Broker) newIntake(request Request, o Options) *statement.Intake {
 	return &statement.Intake{
-		MaxRejects: o.writing.MaxRejects, ScratchDir: b.config.Engine.SpillDir, MultiValued: request.MultiValued, MayRead: request.CheckReadsExternal(),
+		MaxRejects: o.writing.MaxRejects, ScratchDir: b.config.Engine.SpillDir, MultiValued: request.MultiValued, MayReach: request.CheckReach,
 	}
 }
 
@@ -82,7 +83,19 @@ func (s *Statement) bindChange(binding binder.Options) (err error) {
 	}
 	s.Change, err = binder.BindChange(s.parsed, s.plan, binding)
 	_, s.runner.concurrent = s.parsed.Change.(*sql.Insert)
-	return err
+	return cmp.Or(err, s.checkChange())
+}
+
+// checkChange leaves to administrators every change but adding rows.
+func (s *Statement) checkChange() error {
+	switch s.Change.Verb {
+	case binder.Select:
+		return nil
+	case binder.Insert:
+		return s.caller.CheckWrite(s.Change.Table)
+	default:
+		return s.caller.CheckAccess(access.Admin)
+	}
 }
 
 // hideLiveRows keeps from a REPLACE the rows that have reached its table since those were last published.
@@ -111,7 +124,8 @@ func (s *Statement) Planned() *statement.Planned {
 func TaskSpec(request Request, change binder.Change) statement.Spec {
 	spec := statement.Spec{
 		SQL: request.SQL, Context: types.AppendJSON(nil, request.Context),
-		Verb: change.Verb, Table: cmp.Or(change.Table, work.NoTable), Owner: request.Name, ReadsExternal: request.ReadsExternal,
+		Verb: change.Verb, Table: cmp.Or(change.Table, work.NoTable), Owner: request.Name, Principal: request.Owner(),
+		ReadsExternal: request.CheckReadsNetwork() == nil,
 	}
 	for _, parameter := range request.Parameters {
 		spec.Parameters = append(spec.Parameters, statement.Parameter{Type: parameter.Type, Value: types.AppendJSON(nil, parameter.Value)})
@@ -121,10 +135,11 @@ func TaskSpec(request Request, change binder.Change) statement.Spec {
 
 // PlanTask implements statement.Planner.
 func (b *Broker) PlanTask(ctx context.Context, tenant metadata.Tenant, spec statement.Spec, multiValued []string) (*statement.Planned, error) {
-	request := Request{
-		Caller: Caller{Tenant: tenant, Name: spec.Owner, Access: access.Read, ReadsExternal: spec.ReadsExternal},
-		SQL:    spec.SQL, AsTask: true, running: true, MultiValued: multiValued,
+	owner, err := identity.Rights(b.config.Catalog.Snapshot(), spec.OwnerIn(tenant))
+	if err != nil {
+		return nil, err
 	}
+	request := Request{Caller: owner, SQL: spec.SQL, AsTask: true, running: true, MultiValued: multiValued}
 	values, err := types.ParseJSON(string(spec.Context))
 	request.Context, _ = values.(map[string]any)
 	for _, parameter := range spec.Parameters {

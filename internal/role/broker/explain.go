@@ -27,6 +27,9 @@ func (s *Statement) runExplain(r *runner, emit Emit) error {
 	}
 	profile := exec.Profile{}
 	if s.explain == sql.ExplainAnalyze {
+		if r.rowFilters() != "" {
+			return errProfileOfHiddenRows
+		}
 		if err := r.execute(s.ctx, node, profile, func(*vector.Arena, vector.Batch) error { return nil }); err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func (b *Broker) PrepareNative(ctx context.Context, caller Caller, body []byte) 
 // Run writes the answer in Druid's JSON.
 func (q *NativeQuery) Run(w io.Writer) error {
 	out := &countingWriter{to: w}
-	return q.blame(q.broker.withSnapshot(q.ctx, q.caller.Tenant, func(s *snapshot) error {
+	return q.blame(q.broker.withSnapshot(q.ctx, q.caller, func(s *snapshot) error {
 		q.seen.Store(s)
 		err := q.parsed.Run(q.ctx, nativeRunner{&runner{snapshot: s, options: q.Options, text: fragment.Recipe{Language: fragment.Native, Text: q.native}}}, out)
 		if out.sizeBytes > 0 {
@@ -61,6 +61,9 @@ func (w *countingWriter) Write(p []byte) (int, error) {
 
 // Segments implements native.Runner.
 func (r *runner) Segments(_ context.Context, name string) (segments []native.Segment, err error) {
+	if !r.caller.CanRead(name) {
+		return r.filteredSegments(name)
+	}
 	table, err := r.stored(name)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
-	"github.com/ogham-db/ogham/metadata"
 )
 
 // maxWaiting is how many queries may wait for their turn before more are refused.
@@ -113,12 +112,12 @@ func (q *Query) blame(err error) error {
 	return failure
 }
 
-// Cancel stops a tenant's queries with the given id, and reports whether there were any.
-func (b *Broker) Cancel(tenant metadata.Tenant, id string) (found bool) {
+// Cancel stops the queries with the given id that the caller manages, and reports whether there were any.
+func (b *Broker) Cancel(caller Caller, id string) (found bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for q := range b.queries {
-		if q.caller.Tenant == tenant && (q.ID == id || q.Options.queryID == id) {
+		if (q.ID == id || q.Options.queryID == id) && caller.Manages(q.caller.Owner()) {
 			q.cancel(errCanceled)
 			found = true
 		}
@@ -126,12 +125,12 @@ func (b *Broker) Cancel(tenant metadata.Tenant, id string) (found bool) {
 	return found
 }
 
-// openQueries lists a tenant's queries, oldest first.
-func (b *Broker) openQueries(tenant metadata.Tenant) (open []systables.Query) {
+// openQueries lists the queries that the caller manages, oldest first.
+func (b *Broker) openQueries(caller Caller) (open []systables.Query) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for q := range b.queries {
-		if q.caller.Tenant == tenant {
+		if caller.Manages(q.caller.Owner()) {
 			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: statement.Shown(q.sql), Started: q.started, Waiting: !q.hasSlot})
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/scatter"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/errs"
-	"github.com/ogham-db/ogham/metadata"
 )
 
 const (
@@ -20,17 +19,20 @@ const (
 )
 
 // withSnapshot calls use, and again with a newer snapshot for as long as that may help.
-func (b *Broker) withSnapshot(ctx context.Context, tenant metadata.Tenant, use func(*snapshot) error) error {
-	return b.newSnapshot(ctx, tenant).orNewer(use)
+func (b *Broker) withSnapshot(ctx context.Context, caller Caller, use func(*snapshot) error) error {
+	return b.newSnapshot(ctx, caller).orNewer(use)
 }
 
-func (b *Broker) newSnapshot(ctx context.Context, tenant metadata.Tenant) *snapshot {
-	return &snapshot{ctx: ctx, broker: b, tenant: tenant, commit: b.config.Catalog.Current(ctx), tables: map[string]*storedTable{}}
+func (b *Broker) newSnapshot(ctx context.Context, caller Caller) *snapshot {
+	return &snapshot{
+		ctx: ctx, broker: b, caller: caller, tenant: caller.Tenant, commit: b.config.Catalog.Current(ctx),
+		takenMillis: b.config.Catalog.Now().UnixMilli(), tables: map[string]*storedTable{},
+	}
 }
 
 func (s *snapshot) orNewer(use func(*snapshot) error) error {
 	var unserved time.Time
-	for stale := 0; ; s = s.broker.newSnapshot(s.ctx, s.tenant) {
+	for stale := 0; ; s = s.broker.newSnapshot(s.ctx, s.caller) {
 		switch err := use(s); {
 		case errors.Is(err, serving.ErrStale) && stale < maxSnapshots:
 			stale++

@@ -60,7 +60,9 @@ func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profi
 }
 
 // scope is what functions may depend on without showing it in a plan.
-func (r *runner) scope() string { return string(r.text.Language) + " " + r.options.Zone.String() }
+func (r *runner) scope() string {
+	return string(r.text.Language) + " " + r.options.Zone.String() + r.rowFilters()
+}
 
 // recipe returns what another server needs to arrive at the same plan.
 func (r *runner) recipe() *fragment.Recipe {

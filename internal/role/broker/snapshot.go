@@ -24,8 +24,11 @@ const (
 type snapshot struct {
 	ctx    context.Context
 	broker *Broker
+	caller Caller
 	tenant metadata.Tenant
 	commit *metadata.Snapshot
+	// takenMillis is the present, as row filters see it.
+	takenMillis int64
 	// publishedOnly names a table whose live rows the query does not see.
 	publishedOnly string
 
@@ -55,7 +58,7 @@ func (s *snapshot) env(o Options) *expr.Env {
 
 // Table implements plan.Catalog.
 func (s *snapshot) Table(schema, name string) (*plan.Table, error) {
-	table, err := s.find(schema, name)
+	table, err := s.permitted(schema, name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.planned.Saw(schema, name, table)
@@ -78,7 +81,7 @@ func (s *snapshot) TableNames(schema string) (names []string) {
 	if schema != plan.DataSchema {
 		return s.system().Names(schema)
 	}
-	for _, table := range s.commit.Tables(s.tenant) {
+	for _, table := range s.tablesWhere(s.caller.CanSee) {
 		if (table.Exists() || len(table.Streams) > 0) && !metadata.IsMonitoring(table.Name) {
 			names = append(names, table.Name)
 		}
@@ -89,8 +92,8 @@ func (s *snapshot) TableNames(schema string) (names []string) {
 func (s *snapshot) system() *systables.Source {
 	config := s.broker.config
 	return &systables.Source{
-		Cluster: config.Cluster, Catalog: config.Catalog, Tenant: s.tenant, Commit: s.commit,
-		Tables: s.allTables, Queries: func() []systables.Query { return s.broker.openQueries(s.tenant) },
+		Cluster: config.Cluster, Catalog: config.Catalog, Caller: s.caller, Tenant: s.tenant, Commit: s.commit,
+		Tables: s.allTables, Queries: func() []systables.Query { return s.broker.openQueries(s.caller) },
 	}
 }
 
@@ -105,7 +108,7 @@ func (s *snapshot) dataTable(name string) (*plan.Table, error) {
 
 // allTables returns the tables that have rows, by name.
 func (s *snapshot) allTables() (tables []systables.Table, err error) {
-	for _, known := range s.commit.Tables(s.tenant) {
+	for _, known := range s.tablesWhere(s.caller.CanSee) {
 		table, err := s.listed(known.Name)
 		if err != nil {
 			return nil, err
@@ -148,7 +151,7 @@ func (s *snapshot) stored(name string) (*storedTable, error) {
 // rejects gathers the rejects of all tables into one.
 func (s *snapshot) rejects() (*plan.Table, error) {
 	all := &storedTable{Table: plan.Table{Name: rejectsScan, Schema: metadata.RejectsSchema}}
-	for _, known := range s.commit.Tables(s.tenant) {
+	for _, known := range s.tablesWhere(s.caller.CanRead) {
 		table, err := s.listed(known.Name)
 		if err != nil {
 			return nil, err

@@ -76,7 +76,7 @@ func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, erro
 		}
 		return statement, nil
 	}
-	if err := b.withSnapshot(query.ctx, request.Tenant, statement.bind); err != nil {
+	if err := b.withSnapshot(query.ctx, request.Caller, statement.bind); err != nil {
 		return nil, query.blame(err)
 	}
 	statement.Columns = resultColumns(parsed.Explain, statement.plan.Columns())
@@ -169,7 +169,7 @@ func (b *Broker) Describe(ctx context.Context, request Request) (Description, er
 		description.Columns = planned.Columns
 		return description, err
 	}
-	err = b.withSnapshot(ctx, request.Tenant, func(s *snapshot) error {
+	err = b.withSnapshot(ctx, request.Caller, func(s *snapshot) error {
 		parameters, columns, err := binder.Describe(parsed, s.binding(options))
 		description.Parameters, description.Columns = parameters, resultColumns(parsed.Explain, columns)
 		return err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/inventory"
@@ -74,6 +75,9 @@ func Divide(schema types.Schema, segments ...*metadata.Segment) (dimensions, met
 func (s *Source) listSegments(_ context.Context, add addRow) error {
 	tables, err := s.Tables()
 	for _, table := range tables {
+		if !s.Caller.CanRead(table.Name) {
+			continue
+		}
 		wanted := s.Replicas(s.Commit, s.Commit.Table(s.Tenant, table.Name))
 		list := func(stored *metadata.Segment, published bool) {
 			dimensions, metrics := Divide(stored.Summary.Schema, stored)
@@ -99,6 +103,9 @@ func (s *Source) listSegments(_ context.Context, add addRow) error {
 
 func (s *Source) listServerSegments(_ context.Context, add addRow) error {
 	for _, table := range s.Commit.Tables(s.Tenant) {
+		if !s.Caller.CanRead(table.Name) {
+			continue
+		}
 		for _, stored := range table.Segments {
 			for _, server := range s.Inventory.Warm(stored.ID) {
 				add(server.Address, stored.DruidID(table.Name))
@@ -108,8 +115,11 @@ func (s *Source) listServerSegments(_ context.Context, add addRow) error {
 	return nil
 }
 
-// eachServer visits the members of every role. Leads is null for a role that has no leader.
+// eachServer visits the members of every role, for a caller who may see them. Leads is null for a role that has no leader.
 func (s *Source) eachServer(ctx context.Context, visit func(server discovery.Server, kind string, leads any)) {
+	if !s.Caller.Holds(access.Monitor) {
+		return
+	}
 	for _, role := range []discovery.Role{discovery.Coordinator, discovery.Overlord, discovery.Broker, discovery.Historical, discovery.MiddleManager} {
 		for view := range s.Discovery.Watch(ctx, role) {
 			for _, server := range view.Members {
@@ -168,6 +178,9 @@ func (s *Source) listProperties(ctx context.Context, add addRow) error {
 func (s *Source) listTasks(ctx context.Context, add addRow) error {
 	tasks, err := s.Catalog.Tasks(ctx, metadata.TaskFilter{Tenant: s.Tenant})
 	for _, task := range tasks {
+		if !s.Caller.CanRead(task.Table) {
+			continue
+		}
 		host, port := hostAndPort(task.Worker)
 		created := chrono.FormatISO(task.CreatedMillis)
 		add(task.ID, task.ID, task.Type, task.Table, created, created, string(task.Status()), task.RunnerStatus(), max(task.DurationMillis(), 0),
@@ -178,6 +191,9 @@ func (s *Source) listTasks(ctx context.Context, add addRow) error {
 
 func (s *Source) listSupervisors(ctx context.Context, add addRow) error {
 	for _, supervisor := range s.Commit.Supervisors(s.Tenant) {
+		if !s.Caller.CanRead(supervisor.Table) {
+			continue
+		}
 		status := s.StreamStatus(ctx, supervisor)
 		state, detailed := status.State(supervisor)
 		add(supervisor.ID, supervisor.Table, state, detailed, types.FromBool(len(status.Problems) == 0), supervisor.Type, supervisor.Source,

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/work"
@@ -32,9 +33,10 @@ type Cluster struct {
 type Source struct {
 	Cluster
 	Catalog *metadata.Catalog
+	Caller  access.Principal
 	Tenant  metadata.Tenant
 	Commit  *metadata.Snapshot
-	Tables  func() ([]Table, error) // those that have rows, by name
+	Tables  func() ([]Table, error) // those that have rows and that the caller may query, by name
 	Queries func() []Query
 }
 
