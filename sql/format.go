@@ -147,6 +147,8 @@ func (f *formatter) body(body Body) {
 		f.write(")")
 	case *Select:
 		f.selectBlock(body)
+	case *Late:
+		f.write(body.Text)
 	case *Values:
 		each(f, "VALUES ", body.Rows, f.tuple, "")
 	case *SetOp:

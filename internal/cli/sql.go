@@ -23,8 +23,9 @@ const maxScriptBytes = 16 << 20
 
 // SQL is the command that runs queries.
 type SQL struct {
-	Query  *string `arg:"" optional:"" help:"The query. Without one, queries are read from standard input, or a shell opens."`
-	Format string  `short:"f" enum:"table,csv,json" default:"table" help:"How to print rows: table, csv or json."`
+	Query   *string `arg:"" optional:"" help:"The query. Without one, queries are read from standard input, or a shell opens."`
+	Format  string  `short:"f" enum:"table,csv,json" default:"table" help:"How to print rows: table, csv or json."`
+	Dialect string  `enum:"druid,mysql,nrql" default:"druid" help:"The language of the queries: druid, mysql or nrql."`
 	Connection
 }
 
@@ -34,6 +35,7 @@ func (SQL) Help() string {
 
 	ogham sql
 	ogham sql 'SELECT page, COUNT(*) FROM clicks GROUP BY 1 ORDER BY 2 DESC LIMIT 5'
+	ogham sql --dialect nrql 'FROM clicks SELECT count(*) FACET page SINCE 1 day ago'
 	ogham sql --format csv < report.sql > report.csv`
 }
 
@@ -44,6 +46,9 @@ func (c *SQL) Run(ctx context.Context, console Console) error {
 		return err
 	}
 	s := &session{Console: console, server: server, format: formats[c.Format], settings: map[string]any{}}
+	if c.Dialect != "druid" {
+		s.settings["dialect"] = c.Dialect
+	}
 	var script string
 	switch {
 	case c.Query != nil:
@@ -55,7 +60,7 @@ func (c *SQL) Run(ctx context.Context, console Console) error {
 			return err
 		}
 	}
-	if len(statements(script)) == 0 {
+	if len(s.statements(script)) == 0 {
 		return usageError("the query is empty")
 	}
 	return s.run(ctx, script)
@@ -82,7 +87,7 @@ func (s *session) run(ctx context.Context, script string) error {
 	if !utf8.ValidString(script) {
 		return errs.Invalid("the query is not UTF-8 text; save it as that")
 	}
-	for _, at := range statements(script) {
+	for _, at := range s.statements(script) {
 		// Blanks stand in for what comes before, so that an error's line and column are those of the script.
 		before := script[:at.start]
 		lastLine := before[strings.LastIndexByte(before, '\n')+1:]
@@ -113,19 +118,25 @@ func (s *session) query(ctx context.Context, query string) error {
 // tokens matches a string, a quoted name or a comment, whether closed or not, or else one visible character.
 var tokens = regexp.MustCompile(`(?s)'[^']*'?|"[^"]*"?|--[^\n]*|/\*.*?(\*/|$)|\S`)
 
+// nrqlTokens is the same for NRQL, which also has backticks, backslashes and comments after two slashes.
+var nrqlTokens = regexp.MustCompile(`(?s)'(\\.|[^'\\])*'?|"(\\.|[^"\\])*"?|\x60[^\x60]*\x60?|(--|//)[^\n]*|/\*.*?(\*/|$)|\S`)
+
 // span is where a statement lies in a script, without its semicolon.
 type span struct {
 	start, end int
 	ended      bool // by a semicolon
 }
 
-func statements(script string) (spans []span) {
-	open := false
-	for _, at := range tokens.FindAllStringIndex(script, -1) {
+func (s *session) statements(script string) (spans []span) {
+	open, pattern := false, tokens
+	if s.settings["dialect"] == "nrql" {
+		pattern = nrqlTokens
+	}
+	for _, at := range pattern.FindAllStringIndex(script, -1) {
 		switch token := script[at[0]:at[1]]; {
 		case token == ";" && open:
 			spans[len(spans)-1].end, spans[len(spans)-1].ended, open = at[0], true, false
-		case token == ";" || strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*") && strings.HasSuffix(token[2:], "*/"):
+		case token == ";" || strings.HasPrefix(token, "--") || strings.HasPrefix(token, "//") || strings.HasPrefix(token, "/*") && strings.HasSuffix(token[2:], "*/"):
 		case !open:
 			spans, open = append(spans, span{start: at[0], end: len(script)}), true
 		}

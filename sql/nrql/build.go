@@ -18,11 +18,15 @@ func (p place) double(x float64) sql.Expr {
 	return &sql.Literal{At: p.At, Kind: sql.Double, Float: x, Text: strconv.FormatFloat(x, 'e', -1, 64)}
 }
 
-func (p place) text(text string) sql.Expr { return &sql.Literal{At: p.At, Kind: sql.String, Text: text} }
+func (p place) text(text string) sql.Expr {
+	return &sql.Literal{At: p.At, Kind: sql.String, Text: text}
+}
 
 func (p place) time(millis int64) sql.Expr { return p.call("MILLIS_TO_TIMESTAMP", p.long(millis)) }
 
-func (p place) column(path ...string) sql.Expr { return &sql.Column{At: p.At, Path: path, Quoted: true} }
+func (p place) column(path ...string) sql.Expr {
+	return &sql.Column{At: p.At, Path: path, Quoted: true}
+}
 
 func (p place) call(name string, args ...sql.Expr) *sql.Call {
 	return &sql.Call{At: p.At, Name: name, Args: args}

@@ -4,6 +4,7 @@
 //	ingest                             a line with a Druid dataSchema, then JSON lines
 //	query [zone=ZONE]                  Druid SQL; without ORDER BY the rows are shown sorted as text
 //	mysql                              the same in the MySQL dialect
+//	nrql [now=TIME] [zone=ZONE]        NRQL, and after a line with "=" the Druid SQL that must give the same rows
 //	native                             a native query
 //
 // `go test ./test/scripts -rewrite` fills in the results. Read them before keeping them.
@@ -88,6 +89,8 @@ func answer(t *testing.T, session *querytest.Session, d *datadriven.TestData) st
 		lines, err = answerSQL(t, session, fragment.SQL, d.Input)
 	case "mysql":
 		lines, err = answerSQL(t, session, fragment.MySQL, d.Input)
+	case "nrql":
+		lines, err = answerNRQL(t, session, d)
 	case "native":
 		lines, err = answerNative(t, session, d.Input)
 	default:
@@ -107,6 +110,13 @@ func answerSQL(t *testing.T, session *querytest.Session, language fragment.Langu
 		return nil, err
 	}
 	result, err := session.Dialect(t.Context(), language, text)
+	if lines = showRows(result); len(statement.Query.OrderBy) == 0 {
+		slices.Sort(lines)
+	}
+	return lines, err
+}
+
+func showRows(result querytest.Result) (lines []string) {
 	for _, row := range result.Rows {
 		cells := make([]string, len(row))
 		for i, value := range row {
@@ -114,10 +124,7 @@ func answerSQL(t *testing.T, session *querytest.Session, language fragment.Langu
 		}
 		lines = append(lines, strings.Join(cells, " "))
 	}
-	if len(statement.Query.OrderBy) == 0 {
-		slices.Sort(lines)
-	}
-	return lines, err
+	return lines
 }
 
 func show(value any, of types.Type) string {

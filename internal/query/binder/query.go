@@ -58,6 +58,8 @@ func (b *binder) body(body sql.Body, around enclosure) plan.Node {
 		return b.setOperation(body, around)
 	case *sql.Values:
 		return b.values(body, around)
+	case *sql.Late:
+		return b.late(body, around)
 	}
 	return b.query(body.(*sql.Query), around)
 }

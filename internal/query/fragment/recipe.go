@@ -22,6 +22,7 @@ import (
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/sql"
 	"github.com/ogham-db/ogham/sql/mysql"
+	"github.com/ogham-db/ogham/sql/nrql"
 )
 
 // Language is what a query is written in.
@@ -31,13 +32,17 @@ type Language string
 const (
 	SQL    Language = "sql"
 	MySQL  Language = "mysql"
+	NRQL   Language = "nrql"
 	Native Language = "native"
 )
 
 // Parse reads a statement of a dialect of SQL.
 func (l Language) Parse(text string) (*sql.Statement, error) {
-	if l == MySQL {
+	switch l {
+	case MySQL:
 		return mysql.Parse(text)
+	case NRQL:
+		return nrql.Parse(text)
 	}
 	return sql.Parse(text)
 }

@@ -153,8 +153,8 @@ func (c *contextReader) id(key string) string {
 }
 
 func (c *contextReader) dialect() fragment.Language {
-	if strings.EqualFold(c.choice("dialect", "druid", "mysql"), "mysql") {
-		return fragment.MySQL
+	if chosen := fragment.Language(strings.ToLower(c.choice("dialect", "druid", "mysql", "nrql"))); chosen == fragment.MySQL || chosen == fragment.NRQL {
+		return chosen
 	}
 	return fragment.SQL
 }
