@@ -61,7 +61,7 @@ func (s *session) newEditor(ctx context.Context) *readline.Shell {
 	}
 	editor.Prompt.Primary(func() string { return "ogham> " })
 	editor.AcceptMultiline = func(line []rune) bool {
-		spans := statements(string(line))
+		spans := s.statements(string(line))
 		return len(spans) == 0 || spans[len(spans)-1].ended || shellCommand(string(line)) != ""
 	}
 	editor.Completer = (&completer{server: s.server}).forEditor(ctx)
