@@ -97,10 +97,14 @@ func (c *Catalog) Drop(ctx context.Context, id TableID) (segments int, err error
 			return err
 		}
 		segments = len(table.Segments)
-		w.noteAltered(table)
-		w.exec(`UPDATE segments SET state = $1, changed = $2, removed_millis = $3 WHERE tenant = $4 AND table_id = $5 AND state = $6`,
-			disabled, w.sequence, w.atMillis, table.Tenant, id, used)
+		w.drop(table)
 		return nil
 	})
 	return segments, err
+}
+
+func (w *writing) drop(table *Table) {
+	w.noteAltered(table)
+	w.exec(`UPDATE segments SET state = $1, changed = $2, removed_millis = $3 WHERE tenant = $4 AND table_id = $5 AND state = $6`,
+		disabled, w.sequence, w.atMillis, table.Tenant, table.ID, used)
 }

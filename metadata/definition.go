@@ -9,7 +9,7 @@ import (
 
 // Exists reports whether users see the table even if it has no live rows.
 func (t *Table) Exists() bool {
-	return len(t.Segments) > 0 || t.Definition != nil || len(t.keptSchema) > 0
+	return len(t.Segments) > 0 || len(t.Schema) > 0 || len(t.keptSchema) > 0
 }
 
 // Keyed reports whether the table has a primary key. The table may be nil.

@@ -37,7 +37,7 @@ func (c *Catalog) Restore(ctx context.Context, tenant Tenant, name string, asOf 
 			replaced, tenant, table.ID, disabled, atMillis)
 		w.noteOverwrite(table, []chrono.Interval{chrono.Eternity})
 		restored = w.become(table, wanted)
-		return nil
+		return w.undoDrop(table, atMillis, wanted)
 	})
 	return restored, err
 }
@@ -94,14 +94,23 @@ func (c *Catalog) Clone(ctx context.Context, tenant Tenant, source, target strin
 		if table.Exists() {
 			return 0, errs.New(errs.Conflict, "the table [%s] already has rows or a definition", target)
 		}
-		w.define(table, w.before.Table(tenant, source).Definition)
-		// What the name held before may be the same files.
-		w.exec(`UPDATE segments SET state = $1 WHERE tenant = $2 AND table_id = $3 AND state = $4`, replaced, tenant, table.ID, disabled)
-		w.noteOverwrite(table, []chrono.Interval{chrono.Eternity})
-		cloned = w.become(table, w.spans(w.before.Table(tenant, source), `state = $3 AND rejects = 0`, used))
+		from := w.before.Table(tenant, source)
+		cloned = w.clone(from, table, w.spans(from, `state = $3 AND rejects = 0`, used))
 		return 0, nil
 	})
 	return cloned, err
+}
+
+// clone gives a table the definition of another, and some of its segments.
+func (w *writing) clone(source, target *Table, wanted []span) Restored {
+	w.define(target, source.Definition)
+	// What the name held before may be the same files.
+	w.exec(`UPDATE segments SET state = $1 WHERE tenant = $2 AND table_id = $3 AND state = $4`, replaced, target.Tenant, target.ID, disabled)
+	w.noteOverwrite(target, []chrono.Interval{chrono.Eternity})
+	if len(source.keptSchema) > 0 {
+		w.noteAlteredKeeping(target, source.keptSchema)
+	}
+	return w.become(target, wanted)
 }
 
 func noSuchTable(name string) error { return errs.New(errs.NotFound, "there is no table [%s]", name) }

@@ -63,13 +63,22 @@ func (c *Catalog) ChangeSetting(ctx context.Context, key SettingKey, audit Audit
 		if err != nil {
 			return err
 		}
-		settings.put(w, key.Tenant, key.document(), &value)
-		w.exec(`INSERT INTO setting_changes VALUES ($1, $2, $3, $4, $5, $6)`, key.Tenant, key.Kind, key.Name, w.atMillis, asJSON(&audit), asJSON(&value))
-		w.exec(`DELETE FROM setting_changes WHERE tenant = $1 AND kind = $2 AND name = $3 AND at_millis <= (
-			SELECT at_millis FROM setting_changes WHERE tenant = $1 AND kind = $2 AND name = $3 ORDER BY at_millis DESC LIMIT 1 OFFSET $4)`,
-			key.Tenant, key.Kind, key.Name, maxSettingChanges)
+		w.putSetting(key, audit, value)
 		return nil
 	})
+}
+
+// PutSetting stores a setting's value. Nil stands for none. One write may put each setting once.
+func (e Edit) PutSetting(key SettingKey, audit Audit, value json.RawMessage) {
+	e.writing.putSetting(key, audit, value)
+}
+
+func (w *writing) putSetting(key SettingKey, audit Audit, value json.RawMessage) {
+	settings.put(w, key.Tenant, key.document(), &value)
+	w.exec(`INSERT INTO setting_changes VALUES ($1, $2, $3, $4, $5, $6)`, key.Tenant, key.Kind, key.Name, w.atMillis, asJSON(&audit), asJSON(&value))
+	w.exec(`DELETE FROM setting_changes WHERE tenant = $1 AND kind = $2 AND name = $3 AND at_millis <= (
+		SELECT at_millis FROM setting_changes WHERE tenant = $1 AND kind = $2 AND name = $3 ORDER BY at_millis DESC LIMIT 1 OFFSET $4)`,
+		key.Tenant, key.Kind, key.Name, maxSettingChanges)
 }
 
 // SettingHistory lists a setting's latest changes within some time, newest first. Without a name, it lists its whole kind's.

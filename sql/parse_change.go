@@ -133,7 +133,7 @@ func (f *formatter) changeOrQuery(s *Statement) {
 var insteadOfStatement = map[string]string{
 	"DELETE":   " (REPLACE INTO writes a time range again, with the rows to keep)",
 	"UPDATE":   " (REPLACE INTO writes a time range again, with new values)",
-	"DROP":     " (DELETE /druid/coordinator/v1/datasources/TABLE drops a table)",
-	"SHOW":     " (INFORMATION_SCHEMA.TABLES lists the tables)",
+	"DROP":     " in this form (DROP TABLE drops a table)",
+	"SHOW":     " in this form (SHOW TABLES lists the tables)",
 	"DESCRIBE": " (INFORMATION_SCHEMA.COLUMNS lists a table's columns)",
 }

@@ -15,3 +15,9 @@ func BindColumns(create *sql.CreateTable) (table string, columns types.Schema, e
 	})
 	return table, columns, err
 }
+
+// BindTableName returns the name of a table that a command is about.
+func BindTableName(table *sql.Table) (name string, err error) {
+	err = attempt(func() { name = targetName(table) })
+	return name, err
+}
