@@ -22,6 +22,7 @@ type commands struct {
 	Migrate    serve.Migrate  `cmd:"" help:"Copy a stopped server's data into a cluster."`
 	Load       cli.Load       `cmd:"" help:"Append files to a table."`
 	SQL        cli.SQL        `cmd:"" name:"sql" help:"Run a query, or open a shell."`
+	Tail       cli.Tail       `cmd:"" help:"Follow a query as rows arrive."`
 	Backup     cli.Backup     `cmd:"" help:"Write all of a running server's data to one archive."`
 	Restore    cli.Restore    `cmd:"" help:"Make a data folder of an archive."`
 	Status     cli.Status     `cmd:"" help:"Sum up a server's health."`

@@ -19,7 +19,7 @@ var (
 
 // measured returns a route's handler with its requests counted and timed.
 func measured(route Route) Handler {
-	isQuery := route.On == discovery.Broker && strings.HasPrefix(route.Pattern, http.MethodPost)
+	isQuery := route.On == discovery.Broker && strings.HasPrefix(route.Pattern, http.MethodPost) && !route.Lasting
 	return func(w http.ResponseWriter, r *Request) error {
 		began, outcome := time.Now(), "aborted"
 		if isQuery {

@@ -6,6 +6,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -47,6 +48,8 @@ type Route struct {
 	On discovery.Role
 	// Sticky passes all of a principal's requests to one server, for an endpoint that keeps state between them.
 	Sticky bool
+	// Lasting marks an endpoint that answers for as long as its client stays.
+	Lasting bool
 	// Refuse, if set, sends failures in place of Druid's shape, and of another server's 503.
 	Refuse func(http.ResponseWriter, error)
 	// Explain, if set, gives the body of every failure, which keeps its usual status.
@@ -61,12 +64,16 @@ type Router struct {
 	patterns []string
 	// Cluster, if set before the first request, lets the router pass requests to other servers and take theirs.
 	Cluster Cluster
+
+	lasting    context.Context
+	endLasting context.CancelFunc
 }
 
 // NewRouter returns a router with no routes. With an admin token, every request must carry it;
 // without one, only requests addressed to this machine are served.
 func NewRouter(adminToken string, log *slog.Logger) *Router {
 	router := &Router{mux: http.NewServeMux(), guard: newGuard(adminToken), log: log}
+	router.lasting, router.endLasting = context.WithCancel(context.Background())
 	router.Add(Route{Pattern: "/", Access: access.Read, Handle: router.refuseUnknown})
 	return router
 }
@@ -103,6 +110,11 @@ func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		route.writeError(w, r, err)
 		return
+	}
+	if route.Lasting {
+		var release func()
+		r, release = rt.untilEnded(r)
+		defer release()
 	}
 	reply, request := &watchedWriter{ResponseWriter: w}, &Request{Request: r, Principal: principal}
 	elsewhere, err := rt.passOn(route, reply, request, passedOn)

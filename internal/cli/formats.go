@@ -101,21 +101,7 @@ func csvText(text string) string {
 func jsonFormat(out *bufio.Writer, columns []client.Column) (func([]client.Value), func()) {
 	lead := "[\n"
 	printRow := func(row []client.Value) {
-		var object []byte
-		for i, value := range row {
-			if i > 0 {
-				object = append(object, ',')
-			}
-			object = append(types.AppendJSONString(object, columns[i].Name), ':')
-			if columns[i].SQLType == "OTHER" && json.Valid([]byte(value.String())) {
-				object = append(object, value.String()...) // the server sends nested values as text
-			} else {
-				object = append(object, value.RawMessage...)
-			}
-		}
-		fmt.Fprintf(out, "%s{%s}", lead, controls.ReplaceAllFunc(object, func(control []byte) []byte {
-			return fmt.Appendf(nil, `\u%04x`, []rune(string(control))[0])
-		}))
+		fmt.Fprintf(out, "%s%s", lead, jsonObject(columns, row))
 		lead = ",\n"
 	}
 	return printRow, func() {
@@ -125,4 +111,22 @@ func jsonFormat(out *bufio.Writer, columns []client.Column) (func([]client.Value
 			fmt.Fprintln(out, "\n]")
 		}
 	}
+}
+
+func jsonObject(columns []client.Column, row []client.Value) []byte {
+	object := []byte{'{'}
+	for i, value := range row {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(types.AppendJSONString(object, columns[i].Name), ':')
+		if columns[i].SQLType == "OTHER" && json.Valid([]byte(value.String())) {
+			object = append(object, value.String()...) // the server sends nested values as text
+		} else {
+			object = append(object, value.RawMessage...)
+		}
+	}
+	return controls.ReplaceAllFunc(append(object, '}'), func(control []byte) []byte {
+		return fmt.Appendf(nil, `\u%04x`, []rune(string(control))[0])
+	})
 }

@@ -7,11 +7,13 @@ import (
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
+	"github.com/ogham-db/ogham/internal/standing"
 )
 
 type brokerRole struct {
 	commands command.Set
 	broker   *broker.Broker // gets no requests in a process without the role
+	standing *standing.Hub
 }
 
 func (s *Server) wireBroker() error {
@@ -21,7 +23,7 @@ func (s *Server) wireBroker() error {
 		rows.Serve(s.calls)
 	}
 	s.broker = broker.New(broker.Config{
-		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries, Monitor: s.monitor, Commands: &s.commands,
+		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries, Monitor: s.monitor, Commands: &s.commands, Standing: s.newStandingHub(engine),
 		Catalog: s.catalog, Historicals: s.historicals, MiddleManagers: s.middleManagers, Engine: engine,
 		Scatter: &scatter.Client{Self: s.address, Own: rows, Dial: s.client.To, Log: s.config.Log}, Store: s.store,
 		Cluster: systables.Cluster{Inventory: s.inventory, Replicas: s.wantedReplicas, Discovery: s.register, StreamStatus: s.overlord.StreamStatus, Started: s.started},

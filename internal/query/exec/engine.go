@@ -72,6 +72,8 @@ type Query struct {
 	Profile Profile
 	// Concurrent lets several workers call emit at once.
 	Concurrent bool
+	// Unfinished has an Aggregate at the root give its keys and the states of its measures, as a fragment's does.
+	Unfinished bool
 }
 
 // Run passes the query's rows to emit, one batch at a time. A batch lasts only for the call, and so does what
@@ -80,7 +82,7 @@ func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vect
 	r := e.begin(ctx, q)
 	defer r.cleanUp()
 	defer recoverInto(&err)
-	root, err := r.compile(q.Plan, q.Plan.Columns())
+	root, err := r.compileRoot()
 	if err != nil {
 		return err
 	}

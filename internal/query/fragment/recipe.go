@@ -18,6 +18,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/native"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/query/rewrite"
+	"github.com/ogham-db/ogham/internal/query/upkeep"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/sql"
@@ -61,6 +62,8 @@ type Recipe struct {
 	Projections              plan.ProjectionChoice `json:"projections,omitzero"`
 	KeepSketches             bool                  `json:"keepSketches,omitempty"`
 	Tables                   []Table               `json:"tables"`
+	// Upkeep, if set, asks for a part of the plan, as a standing query reads it.
+	Upkeep *upkeep.Reading `json:"upkeep,omitempty"`
 }
 
 // Literal is a constant.
@@ -116,7 +119,11 @@ func (r *Recipe) plan(ctx context.Context, lookups map[string]map[string]string)
 	if err != nil {
 		return nil, err
 	}
-	return rewrite.Apply(rewrite.ChooseProjections(again.made, r.Projections))
+	root, err := rewrite.Apply(rewrite.ChooseProjections(again.made, r.Projections))
+	if err != nil || r.Upkeep == nil {
+		return root, err
+	}
+	return r.Upkeep.Plan(root)
 }
 
 // replay implements native.Runner, as if no table had rows.

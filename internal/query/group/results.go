@@ -52,7 +52,7 @@ func (t *Table) exportStates(a *vector.Arena, groups []uint32, columns []*vector
 	return columns
 }
 
-// Results reads a table that takes no more rows. It is safe for concurrent use.
+// Results reads a table while it takes no rows. It is safe for concurrent use.
 type Results struct {
 	table   *Table
 	domains []vector.Domain
@@ -68,7 +68,7 @@ func (t *Table) results() *Results {
 	return r
 }
 
-// Finish ends the table's input.
+// Finish gives the results so far. They last until the table takes more.
 func (t *Table) Finish() (*Results, error) {
 	if direct, ok := t.index.(*directIndex); ok && direct.lanes > 1 {
 		t.sizes[0] = t.keys[0].dictionary.Size() // an absorbed table may have seen more

@@ -22,6 +22,7 @@ import (
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
+	"github.com/ogham-db/ogham/internal/standing"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -45,6 +46,7 @@ type Config struct {
 	Engine         *exec.Engine
 	Cluster        systables.Cluster
 	Commands       *command.Set
+	Standing       *standing.Hub
 	Monitor        *monitor.Recorder // optional
 }
 

@@ -114,6 +114,7 @@ func (q *Query) blame(err error) error {
 
 // Cancel stops the queries with the given id that the caller manages, and reports whether there were any.
 func (b *Broker) Cancel(caller Caller, id string) (found bool) {
+	found = b.cancelStanding(caller, id)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for q := range b.queries {
@@ -127,6 +128,7 @@ func (b *Broker) Cancel(caller Caller, id string) (found bool) {
 
 // openQueries lists the queries that the caller manages, oldest first.
 func (b *Broker) openQueries(caller Caller) (open []systables.Query) {
+	open = b.standingQueries(caller)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for q := range b.queries {

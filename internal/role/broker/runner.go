@@ -52,7 +52,7 @@ func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profi
 	rows := &storage{snapshot: r.snapshot, query: scatter.Query{Tenant: r.tenant, Root: node}}
 	defer rows.release()
 	query := exec.Query{Plan: node, Storage: rows, Profile: profile, Caching: r.options.caching, Limits: r.options.limits, Concurrent: r.concurrent}
-	query.Caching.Scope = r.scope()
+	query.Caching.Scope, query.Unfinished = r.scope(), r.text.Upkeep != nil
 	if !r.isLocal(node) {
 		query.Remote, rows.query.Recipe, rows.query.Lookups = rows, r.recipe(), r.lookups()
 	}

@@ -207,6 +207,8 @@ func (s *Source) listQueries(_ context.Context, add addRow) error {
 		state := "RUNNING"
 		if q.Waiting {
 			state = "ACCEPTED"
+		} else if q.Standing {
+			state = "STANDING"
 		}
 		add(q.ID, "native", state, jsonText(map[string]any{
 			"sqlQueryId": q.ID, "sql": orNull(q.SQL), "identity": q.Identity, "state": state, "startTime": chrono.FormatISO(q.Started.UnixMilli()),

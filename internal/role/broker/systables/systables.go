@@ -54,6 +54,7 @@ type Query struct {
 	SQL          string // empty for a native query
 	Started      time.Time
 	Waiting      bool
+	Standing     bool
 }
 
 // addRow takes boxed values, in the order of the table's columns.

@@ -1,0 +1,142 @@
+package standing
+
+import (
+	"context"
+	"crypto/sha256"
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/ingest/stream"
+	"github.com/ogham-db/ogham/internal/query/eval"
+	"github.com/ogham-db/ogham/internal/query/exec"
+	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/query/upkeep"
+	"github.com/ogham-db/ogham/internal/standing/arrival"
+	"github.com/ogham-db/ogham/internal/vector"
+)
+
+// tapKey is equal for plans that make the same of the same rows.
+type tapKey [sha256.Size]byte
+
+// tap turns a table's new rows into a part's output, once for all the views that have that part.
+type tap struct {
+	interest *arrival.Interest
+	// run passes on the output for at most vector.BatchRows rows of the interest's fields or, if whole is set, any number.
+	run   func(context.Context, *vector.Arena, vector.Batch, emit) error
+	whole bool
+
+	// The feed owns the rest.
+	key   tapKey
+	uses  []use
+	found []found // in the delta at hand
+}
+
+type emit = func(*vector.Arena, vector.Batch) error
+
+// use is a part of a member's plan.
+type use struct {
+	member *member
+	part   int
+}
+
+// found is the rows of a chunk that may match.
+type found struct {
+	place int
+	chunk *chunk
+	rows  []uint32 // nil for all
+}
+
+// chunk is an arrival.Chunk that can be read by field.
+type chunk struct {
+	offsets   []int64
+	columns   map[arrival.Field]*vector.Vector
+	sizeBytes int64
+}
+
+func newChunk(from *arrival.Chunk) *chunk {
+	c := &chunk{offsets: from.Offsets, columns: make(map[arrival.Field]*vector.Vector, len(from.Fields))}
+	for i, field := range from.Fields {
+		c.columns[field] = from.Rows.Columns[i]
+		c.sizeBytes += int64(from.Rows.Columns[i].SizeBytes())
+	}
+	return c
+}
+
+// newTap compiles a plain filter once, since thousands of them may each get a row or two at a time.
+// Anything else goes to the executor.
+func newTap(engine *exec.Engine, id uint64, part plan.Node) *tap {
+	scan := upkeep.ScanOf(part)
+	t := &tap{interest: arrival.InterestOf(id, scan)}
+	outputs, node := part.Columns(), part
+	if project, is := node.(*plan.Project); is {
+		outputs, node = make([]*expr.Expr, len(project.Output)), project.Input
+		for i, assignment := range project.Output {
+			outputs[i] = assignment.Value
+		}
+	}
+	if node != scan {
+		t.whole, t.run = true, func(ctx context.Context, _ *vector.Arena, rows vector.Batch, emit emit) error {
+			return engine.Run(ctx, exec.Query{Plan: upkeep.OnRows(part, rows), Unfinished: true}, emit)
+		}
+		return t
+	}
+	columns := scan.Columns()
+	program, filter := eval.Compile(columns, outputs...), eval.CompileCondition(columns, expr.And(scan.Filter))
+	t.run = func(_ context.Context, a *vector.Arena, rows vector.Batch, emit emit) error {
+		passed, err := filter.Match(a, rows)
+		if err != nil || !passed.Any() {
+			return err
+		}
+		if rows, err = program.Run(a, rows.Filter(a, new(vector.Select(passed)))); err != nil {
+			return err
+		}
+		return emit(a, rows)
+	}
+	return t
+}
+
+// output returns, as encoded batches, what the tap makes of the found rows that are not before a position.
+func (t *tap) output(ctx context.Context, all []found, from position) (output [][]byte, err error) {
+	defer catchPanic(&err)
+	a := vector.NewArena()
+	defer a.Release()
+	rows := t.gather(a, all, from)
+	keep := func(a *vector.Arena, batch vector.Batch) error {
+		encoded, err := batch.AppendBinary(a, nil)
+		output = append(output, encoded)
+		return err
+	}
+	step := vector.BatchRows
+	if t.whole {
+		step = rows.Len
+	}
+	for at := 0; at < rows.Len && err == nil; at += step {
+		err = t.run(ctx, a, rows.Slice(a, at, min(at+step, rows.Len)), keep)
+	}
+	return output, err
+}
+
+func (t *tap) gather(a *vector.Arena, all []found, from position) vector.Batch {
+	fields := t.interest.Fields
+	batch, pieces := vector.Batch{Columns: a.Vectors(len(fields))}, a.Vectors(len(fields)*len(all))
+	for i, f := range all {
+		first, _ := slices.BinarySearchFunc(f.chunk.offsets, from[f.place], func(offset int64, from stream.Offset) int { return int(offset - int64(from)) })
+		skipped, _ := slices.BinarySearch(f.rows, uint32(first))
+		for column, field := range fields {
+			if v := f.chunk.columns[field]; f.rows == nil {
+				pieces[column*len(all)+i] = v.Slice(a, first, v.Len)
+			} else {
+				pieces[column*len(all)+i] = v.Take(a, f.rows[skipped:])
+			}
+		}
+		if batch.Len += len(f.rows) - skipped; f.rows == nil {
+			batch.Len += len(f.chunk.offsets) - first
+		}
+	}
+	for column, field := range fields {
+		if batch.Columns[column] = pieces[column*len(all)]; len(all) > 1 {
+			batch.Columns[column] = vector.Concat(a, field.Type, pieces[column*len(all):][:len(all)])
+		}
+	}
+	return batch
+}

@@ -1,0 +1,313 @@
+package standing
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/memory"
+)
+
+const (
+	// startPause is the least time between a view's snapshots.
+	startPause = 500 * time.Millisecond
+	// After costly work, a view rests for restFactor times as long, and so takes in more at once the next time.
+	restFactor, costly = 2, 10 * time.Millisecond
+	// maxBacklogBytes is how many new rows may wait for a view. Past that, a snapshot is the quicker way.
+	maxBacklogBytes = 128 << 20
+)
+
+var errStartAgain = errors.New("the view needs a new snapshot")
+
+// view is a query's answer, and those who follow it.
+type view struct {
+	hub         *Hub
+	request     *Request
+	ctx         context.Context // ends with its last subscription
+	cancel      context.CancelFunc
+	subscribers int // the hub's mu guards it
+
+	mu      sync.Mutex
+	pending work
+	busy    bool      // work has been handed to a pool, or the view rests
+	starts  int       // tells the members of the present start from earlier ones
+	located []*member // those of a view that can be resumed
+
+	// Whoever does the view's work owns the rest.
+	audience  []*subscription
+	resumed   *eventID
+	state     *state
+	hold      *memory.Hold
+	nextStart time.Time
+}
+
+// work is what a view has yet to do.
+type work struct {
+	start, replan, tick, leaving bool
+	joining                      []*subscription
+	deliveries                   []delivery
+	pinnedBytes                  int64
+}
+
+// delivery is what a view gets of a delta.
+type delivery struct {
+	table     int
+	outputs   []partOutput
+	reached   position
+	heartbeat bool
+}
+
+type partOutput struct {
+	part        int
+	get         func() ([][]byte, error)
+	pinnedBytes int64
+}
+
+func (h *Hub) newView(request *Request) *view {
+	v := &view{hub: h, request: request, hold: h.config.Engine.Budget.Hold(), pending: work{start: true}}
+	v.ctx, v.cancel = context.WithCancel(h.open)
+	return v
+}
+
+// post adds to the view's work, and sees that it gets done.
+func (v *view) post(add func(*work)) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	add(&v.pending)
+	v.schedule()
+}
+
+// post is view.post for a member, which may have been superseded.
+func (m *member) post(add func(*work)) {
+	m.view.post(func(w *work) {
+		if m.start == m.view.starts {
+			add(w)
+		}
+	})
+}
+
+func (m *member) restart() { m.post(func(w *work) { w.start = true }) }
+func (m *member) replan()  { m.post(func(w *work) { w.replan = true }) }
+
+func (m *member) deliver(d delivery) {
+	d.table = m.table
+	m.post(func(w *work) {
+		for _, output := range d.outputs {
+			w.pinnedBytes += output.pinnedBytes
+		}
+		if w.start = w.start || w.pinnedBytes > maxBacklogBytes && w.deliveries != nil; w.start {
+			w.deliveries = nil
+		} else {
+			w.deliveries = append(w.deliveries, d)
+		}
+	})
+}
+
+// askPosition reports whether the view is to send a heartbeat with an id.
+func (v *view) askPosition() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, m := range v.located {
+		m.feed.ask(func(a *asked) { a.locating = append(a.locating, m) })
+	}
+	return len(v.located) > 0
+}
+
+// schedule hands pending work to a pool. The caller holds mu.
+func (v *view) schedule() {
+	w, pool := &v.pending, &v.hub.updating
+	switch {
+	case v.busy:
+		return
+	case w.start && v.ctx.Err() == nil:
+		if wait := time.Until(v.nextStart); wait > 0 {
+			v.rest(wait)
+			return
+		}
+		pool = &v.hub.reading
+	case w.replan || w.tick:
+		pool = &v.hub.planning
+	case !w.leaving && w.joining == nil && w.deliveries == nil:
+		return
+	}
+	taken := *w
+	v.busy, v.pending = true, work{}
+	pool.run(func() {
+		rest := v.do(taken)
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.rest(rest)
+	})
+}
+
+// rest leaves pending work for later. The caller holds mu.
+func (v *view) rest(duration time.Duration) {
+	if v.busy = duration > 0; v.busy {
+		time.AfterFunc(duration, func() { v.post(func(*work) { v.busy = false }) })
+	} else {
+		v.schedule()
+	}
+}
+
+// do does some work, and returns how long to rest.
+func (v *view) do(w work) (rest time.Duration) {
+	if w.leaving {
+		v.hub.mu.Lock()
+		v.audience = slices.DeleteFunc(v.audience, func(s *subscription) bool { return s.view != v })
+		v.hub.mu.Unlock()
+	}
+	err := v.ctx.Err()
+	if err == nil && w.start {
+		v.audience, w.joining = append(v.audience, w.joining...), nil
+		began := time.Now()
+		err = v.start()
+		v.nextStart = time.Now().Add(max(startPause, restFactor*time.Since(began)))
+	} else if err == nil {
+		rest, err = v.update(w)
+	}
+	switch {
+	case errors.Is(err, errStartAgain):
+		v.post(func(next *work) { next.start, next.joining = true, append(next.joining, w.joining...) })
+	case err != nil:
+		v.fail(err, w.joining)
+	}
+	return rest
+}
+
+// fail ends the view. Any subscriber that is still on its way gets another.
+func (v *view) fail(cause error, joining []*subscription) {
+	if v.hub.open.Err() != nil {
+		cause = errs.New(errs.Unavailable, "the server is stopping")
+	}
+	v.forget()
+	v.hub.mu.Lock()
+	defer v.hub.mu.Unlock()
+	v.hub.withdraw(v)
+	v.mu.Lock()
+	joining, v.pending = append(joining, v.pending.joining...), work{}
+	v.mu.Unlock()
+	for _, s := range slices.Concat(v.audience, joining) {
+		if s.view == v {
+			v.hub.end(s, cause)
+		}
+	}
+	v.audience = nil
+}
+
+// forget drops the present start, and whatever was on its way for that.
+func (v *view) forget() {
+	v.mu.Lock()
+	v.starts++
+	v.pending, v.located = work{leaving: v.pending.leaving, joining: v.pending.joining}, nil
+	v.mu.Unlock()
+	if v.state != nil {
+		v.state.close()
+	}
+	v.state = nil
+	v.hold.Release()
+}
+
+// start takes a snapshot, or picks up where an earlier stream broke off.
+func (v *view) start() (err error) {
+	defer catchPanic(&err)
+	resumed := v.resumed
+	v.resumed = nil
+	err = v.request.Query.Read(v.ctx, func(snapshot Snapshot) error {
+		v.forget()
+		v.state = &state{view: v}
+		return v.state.begin(snapshot, resumed)
+	})
+	if err != nil {
+		return err
+	}
+	s := v.state
+	if s.resumable() {
+		v.mu.Lock()
+		v.located = s.members
+		v.mu.Unlock()
+	}
+	if s.goesOn {
+		v.broadcast(v.audience, Event{Kind: HeartbeatEvent})
+		return nil
+	}
+	first, err := s.answer.changes(v.ctx)
+	if err == nil {
+		err = s.account()
+	}
+	if err == nil {
+		v.broadcast(v.audience, Event{Kind: SnapshotEvent, Columns: s.columns, Change: first.encode(s.clock)})
+	}
+	return err
+}
+
+// update takes in new rows and the passing of time, and then greets new subscribers.
+func (v *view) update(w work) (rest time.Duration, err error) {
+	defer catchPanic(&err)
+	s := v.state
+	if w.replan || w.tick {
+		if err := v.request.Query.Look(v.ctx, s.replan); err != nil {
+			return 0, err
+		}
+	}
+	began, heartbeat := time.Now(), false
+	for _, d := range w.deliveries {
+		if err := s.take(d); err != nil {
+			return 0, err
+		}
+		heartbeat = heartbeat || d.heartbeat
+	}
+	change, err := s.answer.changes(v.ctx)
+	if err == nil {
+		err = s.account()
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case !change.empty():
+		v.broadcast(v.audience, Event{Kind: UpdateEvent, Change: change.encode(s.clock)})
+	case heartbeat:
+		v.broadcast(v.audience, Event{Kind: HeartbeatEvent})
+	}
+	v.greet(w.joining)
+	if took := time.Since(began); took > costly && s.kept != nil {
+		rest = restFactor * took
+	}
+	return rest, nil
+}
+
+func (v *view) greet(joining []*subscription) {
+	switch s := v.state; {
+	case joining == nil:
+	case s.kept == nil: // a filter keeps no rows to show them
+		v.hub.moveOn(v, joining)
+	default:
+		v.audience = append(v.audience, joining...)
+		v.broadcast(joining, Event{Kind: SnapshotEvent, Columns: s.columns, Change: s.kept.whole().encode(s.clock)})
+	}
+}
+
+func (v *view) broadcast(to []*subscription, event Event) {
+	var id string
+	for _, s := range to {
+		if event.Query, event.ID = s.number, ""; len(s.stream.subscriptions) == 1 {
+			if id == "" {
+				id = v.state.eventID().String()
+			}
+			event.ID = id
+		}
+		s.stream.send(event)
+	}
+}
+
+// catchPanic, deferred, keeps a bug that one query sets off from stopping the server.
+func catchPanic(err *error) {
+	if cause := recover(); cause != nil {
+		slog.Error("panic in a standing query", "cause", cause, "stack", string(debug.Stack()))
+		*err = errs.New(errs.Internal, "the standing query failed unexpectedly (the server's log has details): %v", cause)
+	}
+}
