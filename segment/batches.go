@@ -51,11 +51,7 @@ func Batches(r Reader) iter.Seq2[Batch, error] {
 type leafReader func(a *vector.Arena, block int, leaves []Leaf) []Leaf
 
 func leafReaders(r Reader) (readers []leafReader, err error) {
-	own, isOwn := r.(interface{ contents() *view })
-	if !isOwn {
-		return columnReaders(r)
-	}
-	v := own.contents()
+	v := r.Contents().view
 	pieces, err := v.pieces(v.partsUnder(&v.tree.root))
 	for _, p := range pieces {
 		if len(p.path) == 0 || p.path[0] != types.TimeColumn {
@@ -77,29 +73,4 @@ func (p piece) appendLeaves(a *vector.Arena, block int, leaves []Leaf) []Leaf {
 		rows = nil
 	}
 	return append(leaves, Leaf{Path: p.path, Rows: rows, Values: values, Explicit: p.role == roleNulls})
-}
-
-// columnReaders serves readers from other packages, whose parts are out of reach.
-func columnReaders(r Reader) (readers []leafReader, err error) {
-	for _, field := range r.Schema()[1:] {
-		path := []string{field.Name}
-		column, err := r.Column(path...)
-		if err != nil {
-			return nil, err
-		}
-		if column == nil {
-			continue
-		}
-		readers = append(readers, func(a *vector.Arena, block int, leaves []Leaf) []Leaf {
-			values := column.Read(a, block, nil)
-			if values.Type != types.JSON {
-				return append(leaves, Leaf{Path: path, Values: values})
-			}
-			for _, shred := range shredVector(path, nil, values.Flatten(a), false) {
-				leaves = append(leaves, shred.Leaf)
-			}
-			return leaves
-		})
-	}
-	return readers, nil
 }

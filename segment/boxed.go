@@ -69,30 +69,9 @@ func convert(a *vector.Arena, v *vector.Vector, to types.Type) *vector.Vector {
 	v = v.Flatten(a)
 	values := a.Objects(v.Len)
 	for row := range values {
-		values[row] = types.Convert(jsonValue(v, row), to)
+		values[row] = types.Convert(v.JSONValue(row), to)
 	}
 	return fromBoxed(a, to, values)
-}
-
-// jsonValue boxes a row as JSON holds it, in which booleans are not longs.
-func jsonValue(v *vector.Vector, row int) any {
-	return restoreBooleans(v.Value(row), v.Type)
-}
-
-func restoreBooleans(value any, t types.Type) any {
-	switch value := value.(type) {
-	case int64:
-		if t == types.Boolean {
-			return value != 0
-		}
-	case []any:
-		if t.IsList() { // so the slice was made for us
-			for i, item := range value {
-				value[i] = restoreBooleans(item, t.Element())
-			}
-		}
-	}
-	return value
 }
 
 // flattenAll is Flatten, for the elements of lists too.

@@ -33,6 +33,7 @@ type Builder struct {
 	fieldByName map[string]*field
 	time        *part
 	indexed     []string
+	arrivals    arrivals
 
 	rows      atomic.Int64
 	sizeBytes atomic.Int64
@@ -47,18 +48,19 @@ type field struct {
 	declared types.Type
 	hint     types.Type // of the leaves that mentioned it, for as long as none has a value
 	firstRow int        // the first that mentioned it
-	spilled  bool       // whether it came after the paths ran out
+	spilled  bool       // whether it is types.OverflowColumn, which has no node
 }
 
 // NewBuilder returns an empty builder.
 func NewBuilder(options BuilderOptions) *Builder {
 	b := &Builder{fieldByName: map[string]*field{}, indexed: slices.Clone(options.BitmapIndexes)}
 	for _, declared := range slices.Concat(types.Schema{{Name: types.TimeColumn, Type: types.Timestamp}}, options.Declared) {
-		if b.fieldByName[declared.Name] == nil {
+		if b.fieldByName[declared.Name] == nil && declared.Name != types.OverflowColumn && len(b.fields) < types.MaxColumns {
 			b.addField(declared.Name, -1).declared = declared.Type
 			b.tree.reach([]string{declared.Name})
 		}
 	}
+	b.arrivals.Limit = maxCensusPaths
 	b.time = b.partAt(b.tree.root.children[0], kind{roleValues, types.Timestamp}, 0)
 	return b
 }
@@ -87,11 +89,12 @@ func (b *Builder) append(batch Batch, subset []uint32) {
 	defer s.release()
 	in := &b.intake
 	in.start(b, &batchScratch.Arena, batch, subset)
-	for _, leaf := range batch.Leaves {
+	for _, leaf := range unfolded(in.arena, batch) {
 		in.addLeaf(leaf)
 	}
-	growth := 0
-	for _, p := range in.finish() {
+	pending := in.finish()
+	growth := b.arrivals.note(in.arena, pending)
+	for _, p := range pending {
 		p.part.noteInexact(in.first, p.rows, p.values)
 		growth += p.part.growing.append(s, in.first, p.rows, p.values)
 		p.part.growing.pending = 0
@@ -120,23 +123,26 @@ func (p *part) noteInexact(first int, rows []uint32, values *vector.Vector) {
 }
 
 func (b *Builder) addField(name string, firstRow int) *field {
-	f := &field{name: strings.Clone(name), firstRow: firstRow, spilled: b.tree.paths >= MaxPaths && firstRow >= 0}
+	f := &field{name: strings.Clone(name), firstRow: firstRow, spilled: name == types.OverflowColumn}
 	b.fields, b.fieldByName[f.name] = append(b.fields, f), f
 	b.sizeBytes.Add(fieldBytes + int64(len(name)))
 	return f
 }
 
-// mention records that a row names a column, and returns the column.
+// mention records that a row names a column, and returns the column: the overflow, if there is no room for another.
 func (b *Builder) mention(name string, row int) *field {
 	f := b.fieldByName[name]
+	if f == nil && len(b.fields) >= types.MaxColumns {
+		name = types.OverflowColumn
+		f = b.fieldByName[name]
+	}
 	if f != nil && f.firstRow <= row {
 		return f
 	}
 	b.tree.Lock()
 	defer b.tree.Unlock()
 	if f == nil {
-		f = b.addField(name, row)
-		if b.tree.paths < MaxPaths {
+		if f = b.addField(name, row); !f.spilled {
 			b.tree.reach([]string{f.name})
 		}
 	}
@@ -156,7 +162,7 @@ func (b *Builder) hint(f *field, t types.Type) {
 // nodeFor returns the node for as much of a path as the limits allow.
 func (b *Builder) nodeFor(path []string) *node {
 	n := b.tree.deepest(path)
-	for len(n.path) < min(len(path), MaxPathDepth) && b.tree.paths < MaxPaths {
+	for n != &b.tree.root && len(n.path) < min(len(path), MaxPathDepth) && b.tree.paths-len(b.tree.root.children) < MaxPaths {
 		b.tree.Lock()
 		n = b.tree.addChild(n, strings.Clone(path[len(n.path)]))
 		b.tree.Unlock()

@@ -111,7 +111,7 @@ func (p *documentPrinter) print(scratch *vector.Arena, lead string, values *vect
 		case values.Doubles != nil:
 			text = types.AppendJSONDouble(text, values.Doubles[row], 64)
 		default:
-			text = types.AppendJSON(text, jsonValue(values, row))
+			text = types.AppendJSON(text, values.JSONValue(row))
 		}
 		ends[row] = uint32(len(text))
 	}

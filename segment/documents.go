@@ -62,6 +62,9 @@ func (d *documents) eachPiece(a *vector.Arena, visit func(scratch *vector.Arena,
 	defer scratch.Release()
 	for i := range d.pieces {
 		p := &d.pieces[i]
+		if p.rowStream().Find(d.block) == nil {
+			continue
+		}
 		scratch.Reset()
 		places, values := p.read(scratch, d.block, d.within)
 		if values == nil {
@@ -84,7 +87,7 @@ func (d *documents) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 		d.eachPiece(a, func(scratch *vector.Arena, path []string, places []uint32, values *vector.Vector) bool {
 			values = flattenAll(scratch, values)
 			for i, place := range places {
-				objects[place] = withValue(objects[place], path, jsonValue(values, i))
+				objects[place] = withValue(objects[place], path, values.JSONValue(i))
 			}
 			return true
 		})

@@ -187,7 +187,7 @@ func (in *intake) spill(n *node, beyond []string, rows []uint32, values *vector.
 	for i := range values.Len {
 		var value any
 		if values.Type != types.Null {
-			value = jsonValue(values, i)
+			value = values.JSONValue(i)
 		}
 		if _, isObject := value.(map[string]any); isObject {
 			value = map[string]any{} // shredding leaves only empty ones, and withValue may change it

@@ -3,7 +3,6 @@ package segment
 import (
 	"maps"
 	"math"
-	"slices"
 
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/types"
@@ -17,6 +16,8 @@ type piece struct {
 	as   types.Type
 	// A file's doubles make two pieces: the rows that these marks leave, and, as longs, those that they have.
 	wholes *stored
+	// without has the keys to leave out of a spill.
+	without map[string]bool
 }
 
 // pieces opens groups of parts from partsUnder.
@@ -49,12 +50,11 @@ func (v *view) pieces(groups [][]*part) ([]piece, error) {
 	return pieces, nil
 }
 
-// read returns the rows of a block, among those in within unless that is nil, that the piece has, and their values.
-// Both are nil if there are none.
-func (p *piece) read(a *vector.Arena, block int, within vector.Mask) ([]uint32, *vector.Vector) {
+// rowsIn returns the rows of a block, among those in within unless that is nil, that the piece has. It may be nil for none.
+func (p *piece) rowsIn(a *vector.Arena, block int, within vector.Mask) vector.Mask {
 	present := p.present(a, block)
 	if present == nil {
-		return nil, nil
+		return nil
 	}
 	if within != nil {
 		present.And(within)
@@ -66,7 +66,12 @@ func (p *piece) read(a *vector.Arena, block int, within vector.Mask) ([]uint32, 
 			present.And(a.CopyMask(wholes, selectedRows(p.rows, block, nil)))
 		}
 	}
-	selected := vector.Select(present)
+	return present
+}
+
+// read returns those rows, and their values. Both are nil if there are none.
+func (p *piece) read(a *vector.Arena, block int, within vector.Mask) ([]uint32, *vector.Vector) {
+	selected := vector.Select(p.rowsIn(a, block, within))
 	switch {
 	case selected.Count == 0:
 		return nil, nil
@@ -74,29 +79,20 @@ func (p *piece) read(a *vector.Arena, block int, within vector.Mask) ([]uint32, 
 		return selected.Rows(a), vector.Constant(types.Null, nil, selected.Count)
 	}
 	values := p.column.Read(a, block, &selected)
-	if values.Type != p.as {
+	switch {
+	case p.without != nil:
+		return withoutKeys(a, selected.Rows(a), values.Objects, p.without)
+	case values.Type == p.as:
+	case p.wholes != nil:
+		doubles := values.Flatten(a).Doubles
+		values = a.Flat(types.Long, len(doubles))
+		for i, whole := range doubles {
+			values.Longs[i] = int64(whole)
+		}
+	default:
 		values = convert(a, values, p.as)
 	}
 	return selected.Rows(a), values
-}
-
-// Unwidened opens a path as Reader.Column does, except that longs which lie among doubles stay longs: such
-// a column comes as JSON. Whoever shows numbers as text needs this, so that 1 is "1" whatever shares its segment.
-func Unwidened(r Reader, path ...string) (Column, error) {
-	column, err := r.Column(path...)
-	own, isOwn := r.(interface{ contents() *view })
-	if column == nil || !isOwn || column.Type() != types.Double {
-		return column, err
-	}
-	v := own.contents()
-	v.tree.RLock()
-	n := v.tree.deepest(path)
-	v.tree.RUnlock()
-	pieces, err := v.pieces(v.partsUnder(n))
-	if !slices.ContainsFunc(pieces, func(p piece) bool { return p.as == types.Long }) {
-		return column, err
-	}
-	return newAssembledColumn(v.rows, len(path), pieces), nil
 }
 
 // withValue puts a value at a path inside another, which it may change. Objects at the same path are merged.

@@ -22,6 +22,8 @@ type Reader interface {
 	// It returns nil if no row has a value there, and an errs.Corrupt error if its bytes are damaged.
 	// It is cheap once a column has been opened before.
 	Column(path ...string) (Column, error)
+	// Contents gives the functions of this package the parts behind the columns.
+	Contents() Contents
 }
 
 // Column is the values at one path. Values that agree on a type come as that type; objects, and values

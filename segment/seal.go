@@ -74,7 +74,7 @@ func newSealing(builders []*Builder) (*sealing, error) {
 	switch {
 	case s.rows > MaxRows:
 		return nil, errs.New(errs.ResourceLimit, "a segment cannot hold %d rows; the limit is %d", s.rows, MaxRows)
-	case len(builders) == 0 || len(builders) > 1 && hasSpills:
+	case len(builders) == 0 || len(builders) > 1 && (hasSpills || schemaOf(s.snapshots...).Index(types.OverflowColumn) >= 0):
 		return s.inOneBuilder()
 	}
 	return s, nil
@@ -142,7 +142,7 @@ func (s *sealing) run(jobs []*job) error {
 }
 
 func (s *sealing) write(w io.Writer, jobs []*job, options SealOptions) (Summary, error) {
-	summary := Summary{Rows: s.rows, Schema: schemaOf(s.snapshots...), Times: s.times(), Ranges: map[string]ValueRange{}}
+	summary := Summary{Rows: s.rows, Schema: schemaOf(s.snapshots...), Times: s.times(), Ranges: map[string]ValueRange{}, Shapes: s.shapes()}
 	f := footer{rows: s.rows, times: summary.Times, schema: summary.Schema}
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	put := func(data []byte) {

@@ -123,7 +123,7 @@ func (s *sealing) boxedKeys(columns []Column, keys []radix.Item) {
 	s.eachBlock(columns, func(a *vector.Arena, _, firstRow int, v *vector.Vector) {
 		v = flattenAll(a, v)
 		for row := range v.Len {
-			values[firstRow+row] = jsonValue(v, row)
+			values[firstRow+row] = v.JSONValue(row)
 		}
 	})
 	order := (*vector.Arena)(nil).Sequence(0, s.rows)

@@ -24,7 +24,7 @@ func (b *Builder) snapshot(rows int) *snapshot {
 		return s
 	}
 	s := &snapshot{builder: b}
-	s.tree, s.rows = &b.tree, rows
+	s.tree, s.rows, s.arrivals = &b.tree, rows, &b.arrivals
 	s.load = func(p *part) (*stored, error) { return p.growing.snapshot(rows) }
 	s.schema = sync.OnceValue(func() types.Schema { return schemaOf(s) })
 	b.latest.Store(s)
@@ -44,8 +44,8 @@ func (s *snapshot) Times() chrono.Interval {
 
 // schemaOf returns the schema of the rows of some snapshots together.
 func schemaOf(snapshots ...*snapshot) types.Schema {
-	var schema, hints types.Schema
-	for _, s := range snapshots {
+	schema, hints := snapshots[0].fieldTypes()
+	for _, s := range snapshots[1:] {
 		seen, hinted := s.fieldTypes()
 		schema, hints = schema.Widen(seen), hints.Widen(hinted)
 	}
@@ -61,6 +61,7 @@ func schemaOf(snapshots ...*snapshot) types.Schema {
 func (s *snapshot) fieldTypes() (seen, hinted types.Schema) {
 	s.tree.RLock()
 	defer s.tree.RUnlock()
+	seen, hinted = make(types.Schema, 0, len(s.builder.fields)), make(types.Schema, 0, len(s.builder.fields))
 	for _, f := range s.builder.fields {
 		if f.firstRow >= s.rows {
 			continue

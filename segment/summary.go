@@ -28,6 +28,9 @@ type Summary struct {
 	Shard *Shard `json:"shard,omitempty"`
 	// Filters has, by name, some of the top-level columns whose values are all text.
 	Filters map[string]FilterPlace `json:"filters,omitempty"`
+	// Shapes has the forms at each path. A catalog numbers them, and keeps only Paths: a bit for each number.
+	Shapes []types.Shape `json:"-"`
+	Paths  []byte        `json:"paths,omitempty"`
 }
 
 func (s *Summary) addFilter(column string, written section) {

@@ -8,7 +8,7 @@ import (
 	"github.com/ogham-db/ogham/internal/types"
 )
 
-// Limits on the paths that get columns of their own. What lies beyond them is kept as JSON at the nearest
+// Limits on the paths inside objects that get parts of their own, as types.MaxColumns is on columns. What lies beyond them is kept as JSON at the nearest
 // path that has one, and reads back the same, only more slowly.
 const (
 	MaxPaths     = 1 << 14
@@ -79,8 +79,9 @@ type part struct {
 	firstRow        int
 	firstInexactRow atomic.Int64
 
-	growing  *growingPart // in a builder
-	sections []section    // in a file
+	growing  *growingPart   // in a builder
+	places   []*types.Place // likewise: those along the path, among its arrivals
+	sections []section      // in a file
 }
 
 // node is a path. The root has the columns as its children.

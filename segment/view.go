@@ -13,14 +13,14 @@ type view struct {
 	rows int
 	load func(*part) (*stored, error)
 
+	arrivals *arrivals // nil in a file
+
 	loaded  sync.Map // of *part to func() (*stored, error)
-	columns sync.Map // of *node to Column
+	columns sync.Map // of *node, or sentKey, to Column
 }
 
 // Rows implements Reader.
 func (v *view) Rows() int { return v.rows }
-
-func (v *view) contents() *view { return v }
 
 func (v *view) open(p *part) (*stored, error) {
 	load, ok := v.loaded.Load(p)
@@ -49,6 +49,7 @@ func (v *view) Column(path ...string) (Column, error) {
 	if len(path) == 0 {
 		return nil, nil
 	}
+	path = withoutOverflow(path)
 	v.tree.RLock()
 	n := v.tree.deepest(path)
 	spill := n.find(kind{roleSpill, types.JSON})
@@ -61,6 +62,9 @@ func (v *view) Column(path ...string) (Column, error) {
 		s, err := v.open(spill)
 		if err != nil {
 			return nil, err
+		}
+		if len(path) == 1 && path[0] == types.OverflowColumn {
+			return s.column, nil
 		}
 		return &spilledColumn{objects: s.column, path: slices.Clone(path[len(n.path):])}, nil
 	}

@@ -33,7 +33,7 @@ const (
 	IntervalMillis             // Int: an interval of weeks, days and anything shorter
 )
 
-// Column is a name with optional qualifiers: c, t.c or druid.t.c.
+// Column is a name with optional qualifiers: c, t.c or druid.t.c. Keys into JSON may follow it: t.c.key.
 type Column struct {
 	At
 	Path []string
@@ -56,7 +56,7 @@ type Param struct {
 // Call applies an operator (one of the Op constants) or a scalar, aggregate or window function.
 // Special forms arrive with ordinary arguments, a time unit being an upper-case, singular String literal:
 //
-//	COUNT(*)                          COUNT()
+//	COUNT(*)                          COUNT(); also AS_SENT(*)
 //	CURRENT_TIMESTAMP                 CURRENT_TIMESTAMP(); also CURRENT_DATE and LOCALTIMESTAMP
 //	EXTRACT(DAY FROM t)               EXTRACT('DAY', t)
 //	FLOOR(t TO DAY)                   FLOOR(t, 'DAY'); also CEIL
@@ -108,7 +108,8 @@ const (
 	OpModulo       = "MOD" // also written %
 	OpConcat       = "||"
 	OpNegate       = "UNARY -"
-	OpItem         = "[]"  // array or object, then a 1-based index or a key
+	OpItem         = "[]"  // array or JSON, then a key or an index: from 1 in an array, and from 0 in JSON
+	OpField        = "."   // JSON, then a key as a String literal; the keys that directly follow a Column are in its Path
 	OpRow          = "ROW" // (a, b) or ROW(a, b)
 	OpArray        = "ARRAY"
 )

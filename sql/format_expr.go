@@ -150,6 +150,13 @@ func (f *formatter) call(c *Call, not string) {
 		f.above(signLevel, c.Args[0])
 		f.clause("[", c.Args[1])
 		f.write("]")
+	case OpField:
+		inner, _ := c.Args[0].(*Call)
+		bare := inner != nil && (inner.Name == OpItem || inner.Name == OpField)
+		f.writeIf(!bare, "(")
+		f.expr(c.Args[0])
+		f.writeIf(!bare, ")")
+		f.write(".", QuoteName(c.Args[1].(*Literal).Text))
 	case OpArray:
 		f.write("ARRAY[")
 		each(f, "", c.Args, f.expr, "")
@@ -182,7 +189,7 @@ func (f *formatter) function(c *Call) {
 	default:
 		f.write(c.Name, "(")
 	}
-	f.writeIf(c.Name == "COUNT" && len(c.Args) == 0, "*")
+	f.writeIf((c.Name == "COUNT" || c.Name == "AS_SENT") && len(c.Args) == 0, "*")
 	f.writeIf(c.Distinct, "DISTINCT ")
 	floor := noPrecedence
 	if c.Name == "POSITION" {

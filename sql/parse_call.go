@@ -143,7 +143,7 @@ func (p *parser) timeUnit() *Literal {
 }
 
 func (p *parser) plainArgs(c *Call) {
-	if c.Name == "COUNT" {
+	if c.Name == "COUNT" || c.Name == "AS_SENT" {
 		if p.accept("*") || p.acceptPair("ALL", "*") {
 			return
 		}

@@ -34,7 +34,7 @@ func infixLevel(key string) precedence {
 		return sumLevel
 	case "*", "/", "%", "||":
 		return productLevel
-	case "[", "::":
+	case "[", ".", "::":
 		return postfixLevel
 	}
 	return noPrecedence
@@ -100,6 +100,10 @@ func (p *parser) infix(left Expr, level precedence) Expr {
 		item := call(at, OpItem, left, p.expr())
 		p.expect("]")
 		return item
+	case ".":
+		key := &Literal{At: p.tok.At, Kind: String}
+		key.Text = p.anyName()
+		return call(at, OpField, left, key)
 	case "::":
 		return &Cast{At: at, Expr: left, Type: p.dataType()}
 	case "!=":

@@ -5,6 +5,12 @@ import "slices"
 // TimeColumn names the column that every table has.
 const TimeColumn = "__time"
 
+// MaxColumns is how many columns a schema lists. OverflowColumn holds the rest, as a JSON object for each row.
+const (
+	MaxColumns     = 1 << 14
+	OverflowColumn = "__overflow"
+)
+
 // Field is a named, typed column.
 type Field struct {
 	Name string `json:"name"`
@@ -28,7 +34,7 @@ func (s Schema) Names() []string {
 	return names
 }
 
-// Widen returns a schema that can show the rows of both s and other. New columns come last.
+// Widen returns a schema that can show the rows of both s and other. New columns come last, up to MaxColumns.
 func (s Schema) Widen(other Schema) Schema {
 	widened := slices.Clone(s)
 	positions := make(map[string]int, len(s))
@@ -36,7 +42,14 @@ func (s Schema) Widen(other Schema) Schema {
 		positions[field.Name] = i
 	}
 	for _, field := range other {
-		if i, known := positions[field.Name]; known {
+		i, known := positions[field.Name]
+		if !known && (len(widened) >= MaxColumns || field.Name == OverflowColumn) {
+			field = Field{OverflowColumn, JSON}
+			if i, known = positions[OverflowColumn]; !known {
+				positions[OverflowColumn] = len(widened)
+			}
+		}
+		if known {
 			widened[i].Type = Widen(widened[i].Type, field.Type)
 		} else {
 			widened = append(widened, field)

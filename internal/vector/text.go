@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/ogham-db/ogham/internal/kernel"
+	"github.com/ogham-db/ogham/internal/types"
 )
 
 // Fragment is a piece of text for some rows.
@@ -85,6 +86,13 @@ type Documents interface {
 	Print(a *Arena, codes []uint32) *Vector
 	// Member returns what the values have under a key, by the same codes, or nil if they must be decoded for that.
 	Member(key string) Documents
+	// Forms returns the types.Form of each code.
+	Forms(a *Arena) []uint32
+	// EachValue visits the values of each stored type, with their codes; both last for the call. It may leave out
+	// objects, and if so reports true.
+	EachValue(a *Arena, visit func(scratch *Arena, codes []uint32, values *Vector)) (hasObjects bool)
+	// Count adds what is in the values, which must be objects, to a census, given the time of each code.
+	Count(a *Arena, census *types.Census, millis []int64)
 }
 
 // Printed returns the JSON text of a vector of Documents, without putting them together, or else nil.

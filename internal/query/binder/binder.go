@@ -60,13 +60,16 @@ type binder struct {
 
 	relations, columns, terms int
 	sizes                     map[*expr.Expr]int
+
+	origins     map[*expr.Expr]origin
+	readsAsSent bool // whether readAsSent may have anything to do
 }
 
 func newBinder(options Options) *binder {
 	if options.Env == nil {
 		options.Env = new(expr.Env)
 	}
-	return &binder{Options: options, sizes: map[*expr.Expr]int{}}
+	return &binder{Options: options, sizes: map[*expr.Expr]int{}, origins: map[*expr.Expr]origin{}}
 }
 
 func (b *binder) bind(statement *sql.Statement) (node plan.Node, err error) {
@@ -79,6 +82,9 @@ func (b *binder) bind(statement *sql.Statement) (node plan.Node, err error) {
 			node = b.rowsToStore(insert, node)
 		}
 	})
+	if err == nil && b.readsAsSent {
+		node = b.readAsSent(node)
+	}
 	return node, err
 }
 

@@ -23,7 +23,7 @@ func (s *scope) expr(e sql.Expr) *expr.Expr {
 	case *sql.Literal:
 		bound = s.literal(e)
 	case *sql.Column:
-		bound = s.column(e)
+		bound = s.follow(e, s.column(e))
 	case *sql.Param:
 		bound = s.parameter(e)
 	case *sql.Call:
@@ -208,6 +208,10 @@ func (s *scope) call(call *sql.Call) *expr.Expr {
 		check(call, unknownFunction(call.Name))
 	case call.Distinct || call.Filter != nil || call.OrderBy != nil || call.IgnoreNulls:
 		fail(call, "%s is not an aggregate, so it cannot take DISTINCT, FILTER, ORDER BY or IGNORE NULLS", call.Name)
+	case call.Name == function.AsSentName && len(call.Args) == 0:
+		return s.rowAsSent(call)
+	case (call.Name == function.AsSentName || call.Name == "TYPEOF") && len(call.Args) == 1:
+		return s.invoke(call, call.Name, s.asSent(call.Args[0]))
 	case call.Name == "SEARCH" && len(call.Args) == 1:
 		return place{call}.must(function.Search(s.textColumns(call), s.expr(call.Args[0])))
 	}

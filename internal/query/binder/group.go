@@ -137,12 +137,10 @@ func (g *grouping) keyOf(value *expr.Expr) int {
 	return slices.IndexFunc(g.keys, func(key plan.Assignment) bool { return expr.Equal(key.Value, value) })
 }
 
-// match returns the position of the key that an expression repeats, or -1. Names are left to scope.column.
+// match returns the position of the key that an expression repeats, or -1. Plain columns are left to scope.column.
 func (g *grouping) match(e sql.Expr) int {
-	if _, isName := e.(*sql.Column); isName {
-		return -1
-	}
-	if position, ok := g.written[e]; ok {
+	_, isName := e.(*sql.Column)
+	if position, ok := g.written[e]; ok && !isName {
 		return position
 	}
 	if len(g.byText) > 0 && contains(e, isSubquery) {

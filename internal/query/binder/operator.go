@@ -57,8 +57,8 @@ func (s *scope) operator(call *sql.Call) *expr.Expr {
 		return at.must(function.Negate(s.expr(args[0])))
 	case sql.OpConcat:
 		return s.invoke(call, "CONCAT", s.exprs(args)...)
-	case sql.OpItem:
-		return s.item(call)
+	case sql.OpItem, sql.OpField:
+		return s.follow(call, s.trail(call))
 	case sql.OpSimilar:
 		return s.invoke(call, "SIMILAR", s.exprs(args)...)
 	case sql.OpRow:
@@ -172,16 +172,6 @@ func (s *scope) like(call *sql.Call) *expr.Expr {
 		}
 	}
 	return place{call}.must(function.Like(args[0], args[1], args[2]))
-}
-
-// item binds array[position] and object['key'].
-func (s *scope) item(call *sql.Call) *expr.Expr {
-	s.guess(call.Args[1], types.Long)
-	args := s.exprs(call.Args)
-	if key, isKey := args[1].Value.(string); isKey && args[0].Type == types.JSON {
-		return s.invoke(call, "JSON_QUERY", args[0], expr.Text("$['"+key+"']"))
-	}
-	return s.invoke(call, "ARRAY_ORDINAL", args...)
 }
 
 func (s *scope) arithmetic(call *sql.Call) *expr.Expr {

@@ -23,7 +23,7 @@ func (b *binder) pivot(pivot *sql.Pivot, input relation, around enclosure) relat
 		}
 		sql.Walk(it.Expr, func(e sql.Expr) bool {
 			if name, ok := e.(*sql.Column); ok {
-				used = append(used, rows.column(name))
+				used = append(used, rows.expr(name))
 			}
 			return true
 		})
@@ -89,7 +89,7 @@ func (b *binder) unpivot(unpivot *sql.Unpivot, around enclosure, lateral *scope)
 func (s *scope) columnsOf(names []*sql.Column) []*expr.Expr {
 	columns := make([]*expr.Expr, len(names))
 	for i, name := range names {
-		columns[i] = s.column(name)
+		columns[i] = s.expr(name)
 	}
 	return columns
 }

@@ -17,6 +17,8 @@ type field struct {
 	column              *expr.Column
 	// merged marks a column of USING, which only its table's name reaches.
 	merged bool
+	// stored is set for the columns of a stored table itself.
+	stored *plan.Table
 }
 
 func (f *field) isIn(qualifiers []string) bool {
@@ -140,32 +142,35 @@ func (s *scope) find(name *sql.Column) *field {
 }
 
 // column resolves a name, from the innermost scope outwards.
-func (s *scope) column(name *sql.Column) *expr.Expr {
+func (s *scope) column(name *sql.Column) trail {
 	for at := s; at != nil; at = at.outer {
 		if at.aliases == aliasesFirst && at == s {
 			if it := s.aliased(name); it != nil {
-				return s.valueOf(it)
+				return trail{from: s.valueOf(it)}
 			}
 		}
 		if f := at.find(name); f != nil {
-			return at.read(name, f)
+			return trail{from: at.read(name, f)}
 		}
 		if at.aliases == aliasesLast && at == s {
 			if it := s.aliased(name); it != nil {
-				return s.valueOf(it)
+				return trail{from: s.valueOf(it)}
 			}
 		}
 	}
 	if len(name.Path) == 1 && !name.Quoted && strings.EqualFold(name.Path[0], "PI") {
-		return place{name}.must(function.SQL("PI").Bind(s.Env))
+		return trail{from: place{name}.must(function.SQL("PI").Bind(s.Env))}
 	}
-	check(name, s.unknownColumn(name))
-	return nil
+	t, found := s.dotted(name)
+	if !found {
+		check(name, s.unknownColumn(name))
+	}
+	return t
 }
 
 // read returns a field's value in one of the scope's rows or groups.
 func (s *scope) read(at sql.Node, f *field) *expr.Expr {
-	if s.groups == nil {
+	if s.noteOrigin(f); s.groups == nil {
 		return f.column
 	}
 	key := s.groups.keyOf(f.column)
@@ -212,7 +217,7 @@ func (s *scope) unknownQualifier(qualifiers []string) error {
 		for _, f := range at.fields {
 			tables = append(tables, f.table)
 			if f.name == qualifiers[0] {
-				hint = "; to read a field of a JSON column, use JSON_VALUE(" + sql.QuoteName(f.name) + ", '$.field')"
+				hint = "; the column " + sql.QuoteName(f.name) + " holds no objects"
 			}
 		}
 	}

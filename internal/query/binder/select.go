@@ -41,6 +41,7 @@ func (b *binder) selectFrom(from relation, block *sql.Select, orderBy []sql.Orde
 	output := make([]plan.Assignment, len(s.items))
 	for i, it := range s.items {
 		output[i] = plan.Assign(it.name, s.valueOf(it))
+		b.inherit(output[i].Column, output[i].Value, false)
 	}
 	s.clause, s.aliases = "ORDER BY", aliasesFirst
 	order := make([]plan.SortKey, len(orderBy))
@@ -116,6 +117,8 @@ func (s *scope) expand(block *sql.Select) []*item {
 			it := &item{name: written.Alias, alias: written.Alias, written: written.Expr}
 			if column, ok := written.Expr.(*sql.Column); ok && it.name == "" {
 				it.name = column.Path[len(column.Path)-1]
+			} else if call, ok := written.Expr.(*sql.Call); ok && it.name == "" && call.Name == sql.OpField {
+				it.name = call.Args[1].(*sql.Literal).Text
 			} else if it.name == "" {
 				it.name = unnamed(len(items))
 			}

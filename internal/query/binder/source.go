@@ -75,14 +75,21 @@ func (b *binder) table(table *sql.Table, around enclosure) relation {
 		}
 		fail(table, "schema '%s' not found%s", strings.Join(path[:len(path)-1], "."), hint)
 	}
-	r := relationOf(b.read(table, path[0], path[1], cteNames))
+	read := b.lookUp(table, path[0], path[1], cteNames)
+	r := relationOf(read.Read())
 	for i := range r.fields {
-		r.fields[i].schema, r.fields[i].table = path[0], path[1]
+		if r.fields[i].schema, r.fields[i].table = path[0], path[1]; path[0] == plan.DataSchema && read.Name != "" {
+			r.fields[i].stored = read
+		}
 	}
 	return r
 }
 
 func (b *binder) read(at sql.Node, schema, name string, alsoKnown []string) plan.Node {
+	return b.lookUp(at, schema, name, alsoKnown).Read()
+}
+
+func (b *binder) lookUp(at sql.Node, schema, name string, alsoKnown []string) *plan.Table {
 	table, err := b.Catalog.Table(schema, name)
 	check(at, err)
 	if table == nil {
@@ -94,7 +101,7 @@ func (b *binder) read(at sql.Node, schema, name string, alsoKnown []string) plan
 		fail(at, "Object '%s' not found%s%s", name, where, suggest(name, others))
 	}
 	b.countRelation(at, len(table.Schema))
-	return table.Read()
+	return table
 }
 
 // tableFunction binds one that reads external input, or APPEND, which unites tables by the names of their columns.
@@ -142,6 +149,7 @@ func (b *binder) unnest(source *sql.Unnest, input relation, around enclosure, ke
 	b.countRelation(source, 1)
 	s := b.newScope(input.fields, around, "UNNEST")
 	list := s.expr(source.Arrays[0])
+	written := list
 	if !list.Type.IsList() {
 		list = place{source}.must(function.Cast(b.Env, list, types.ArrayOf(list.Type)))
 	}
@@ -155,6 +163,9 @@ func (b *binder) unnest(source *sql.Unnest, input relation, around enclosure, ke
 		name = alias.Columns[0]
 	}
 	node := &plan.Unnest{Input: s.apply(input.node), List: list, Element: expr.NewColumn(name, list.Type.Element()), KeepEmpty: keepEmpty}
+	if node.Element.Type == types.JSON {
+		b.inherit(node.Element, written, true)
+	}
 	fields := []field{{name: name, column: node.Element}}
 	if source.Ordinality {
 		node.Ordinal = expr.NewColumn("ORDINALITY", types.Long)

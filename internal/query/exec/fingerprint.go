@@ -69,7 +69,7 @@ func (p *printer) node(node plan.Node) {
 	case *plan.Scan:
 		for _, field := range node.Fields {
 			p.number(len(field.Path))
-			for _, name := range field.Path {
+			for _, name := range append(field.Listed.Names(), field.Path...) {
 				p.text(name)
 			}
 		}

@@ -88,9 +88,14 @@ func (p *scannedPart) openColumns(tested bool) error {
 }
 
 func (p *scannedPart) openColumn(c *storedColumn, field plan.Field) (err error) {
-	if field.Column.Type.IsNumeric() {
+	switch wanted := field.Column.Type; {
+	case len(field.Path) == 1 && field.Path[0] == types.OverflowColumn:
+		c.Column, err = segment.Unlisted(p.Reader, field.Listed)
+	case wanted == types.JSON && (field.AsSent || len(field.Path) == 1):
+		c.Column, err = segment.AsSent(p.Reader, field.Path...)
+	case wanted.IsNumeric():
 		c.Column, err = p.Reader.Column(field.Path...)
-	} else {
+	default:
 		c.Column, err = segment.Unwidened(p.Reader, field.Path...)
 	}
 	if err != nil || c.Column == nil {
@@ -134,7 +139,7 @@ type conversion struct {
 
 func (c *conversions) of(field plan.Field, stored types.Type) (_ *eval.Program, err error) {
 	wanted := field.Column.Type
-	if stored == wanted && len(field.Path) == 1 {
+	if stored == wanted && (len(field.Path) == 1 || field.AsSent) {
 		return nil, nil
 	}
 	key := conversion{field.Column, stored}

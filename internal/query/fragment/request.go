@@ -49,8 +49,10 @@ type Hint struct {
 
 // Field is a plan.Field.
 type Field struct {
-	Path []string   `json:"path"`
-	Type types.Type `json:"type"`
+	Path   []string     `json:"path"`
+	Type   types.Type   `json:"type"`
+	AsSent bool         `json:"asSent,omitempty"`
+	Listed types.Schema `json:"listed,omitempty"`
 }
 
 // Lookups is a tenant's lookups.
@@ -95,7 +97,7 @@ func NewColumnsRequest(f *exec.Fragment) Request {
 		r.InOrder = !sorted
 	}
 	for _, field := range f.Scan().Fields {
-		r.Fields = append(r.Fields, Field{field.Path, field.Column.Type})
+		r.Fields = append(r.Fields, Field{field.Path, field.Column.Type, field.AsSent, field.Listed})
 	}
 	return r
 }
@@ -177,7 +179,7 @@ func (r *Request) columns() *exec.Fragment {
 	f := &exec.Fragment{Root: scan, InOrder: r.InOrder, Profiled: r.Profiled}
 	for _, field := range r.Fields {
 		f.Columns = append(f.Columns, len(scan.Fields))
-		scan.Fields = append(scan.Fields, plan.Field{Column: expr.NewColumn(field.Path[0], field.Type), Path: field.Path})
+		scan.Fields = append(scan.Fields, plan.Field{Column: expr.NewColumn(field.Path[0], field.Type), Path: field.Path, AsSent: field.AsSent, Listed: field.Listed})
 	}
 	return f
 }

@@ -138,10 +138,17 @@ func scalarCast(from, to types.Type, zone *chrono.Zone) *expr.Kernel {
 }
 
 // jsonCasts spares the commonest casts of JSON the boxing of their results.
-var jsonCasts = map[types.Type]*expr.Kernel{
-	types.Long:   unboxing(types.ToLong),
-	types.Double: unboxing(types.ToDouble),
-	types.String: unboxing(jsonText),
+var jsonCasts map[types.Type]*expr.Kernel
+
+func init() {
+	scalars := func(a *vector.Arena, values *vector.Vector, from, to types.Type) *vector.Vector {
+		return convertVector(a, values, from, to, nil)
+	}
+	jsonCasts = map[types.Type]*expr.Kernel{
+		types.Long:   byStoredType(unboxing(types.ToLong), scalars),
+		types.Double: byStoredType(unboxing(types.ToDouble), scalars),
+		types.String: byStoredType(unboxing(jsonText), scalars),
+	}
 }
 
 // jsonText gives a scalar's text, and an object's JSON.

@@ -14,7 +14,7 @@ import (
 func init() {
 	const atPath = "json json, path text"
 	texts := types.ArrayOf(types.String)
-	JSON.define("JSON_QUERY", "json_query", atPath, "The JSON value at a path such as $.a[0].",
+	JSON.define(jsonQueryName, "json_query", atPath, "The JSON value at a path such as $.a[0].",
 		bindAtPath(types.JSON, reshaping(func(_ *vector.Arena, args []*vector.Vector, _ types.Type) *vector.Vector { return args[0] })))
 	JSON.define("JSON_QUERY_ARRAY", "json_query_array", atPath, "The value at a path as an array of JSON values.",
 		bindAtPath(types.ArrayOf(types.JSON), boxed(func(args []any) (any, error) { return types.Convert(args[0], types.ArrayOf(types.JSON)), nil })))

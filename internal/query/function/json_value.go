@@ -2,13 +2,16 @@ package function
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
-const jsonValueName = "JSON_VALUE"
+const jsonValueName, jsonQueryName = "JSON_VALUE", "JSON_QUERY"
 
 func init() {
 	JSON.define(jsonValueName, "json_value", "json json, path text, [type text]",
@@ -110,25 +113,78 @@ func jsonValueAs(e *expr.Expr, t types.Type) *expr.Expr {
 // JSONValueOf recognises a JSON_VALUE of a column at a path of one or more plain keys, which LeafValue(leaf, e.Type)
 // can replace. A cast of a JSON_VALUE is either one itself, or has it as its argument.
 func JSONValueOf(e *expr.Expr) (source *expr.Expr, keys []string, ok bool) {
-	if !isJSONValue(e) || e.Args[0].Op != expr.OpColumn || !e.Args[1].IsLiteral() {
-		return nil, nil, false
+	if isJSONValue(e) {
+		source, keys = columnAndKeys(e)
+	}
+	return source, keys, source != nil
+}
+
+// JSONQueryOf recognises a JSON_QUERY of that kind, or else returns nil.
+func JSONQueryOf(e *expr.Expr) (source *expr.Expr, keys []string) {
+	if e.Op != expr.OpCall || e.Name != jsonQueryName {
+		return nil, nil
+	}
+	return columnAndKeys(e)
+}
+
+func columnAndKeys(e *expr.Expr) (source *expr.Expr, keys []string) {
+	if e.Args[0].Op != expr.OpColumn || !e.Args[1].IsLiteral() {
+		return nil, nil
 	}
 	text, _ := e.Args[1].Value.(string)
 	path, _ := parseJSONPath(text) // an invalid path has no steps
 	for _, step := range path {
 		key, isKey := step.(string)
 		if !isKey {
-			return nil, nil, false
+			return nil, nil
 		}
 		keys = append(keys, key)
 	}
-	return e.Args[0], keys, len(keys) > 0
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	return e.Args[0], keys
+}
+
+// AtPath returns what JSON has after some keys (strings) and positions (ints): as JSON_QUERY does for the type
+// JSON, and as JSON_VALUE for any other.
+func AtPath(source *expr.Expr, steps []any, t types.Type) (_ *expr.Expr, err error) {
+	// A scan can take over the keys before the first position.
+	if keys := slices.IndexFunc(steps, func(step any) bool { _, isKey := step.(string); return !isKey }); keys > 0 {
+		if source, err = AtPath(source, steps[:keys], types.JSON); err != nil {
+			return nil, err
+		}
+		steps = steps[keys:]
+	}
+	path := "$"
+	for _, step := range steps {
+		switch step := step.(type) {
+		case int:
+			path += "[" + strconv.Itoa(step) + "]"
+		case string:
+			if strings.Contains(step, "']") {
+				return nil, errs.New(errs.Unsupported, "a key of a path cannot hold '], as [%s] does", step)
+			}
+			path = appendPathKey(path, step)
+		}
+	}
+	if t == types.JSON {
+		return SQL(jsonQueryName).Bind(nil, source, expr.Text(path))
+	}
+	return JSONValue(source, path, t)
 }
 
 // LeafValue returns what JSON_VALUE of the given type gives at a path whose values, of any type, are stored.
 func LeafValue(stored *expr.Expr, t types.Type) *expr.Expr {
 	if leaf := leafOf(stored.Type); leaf == types.JSON || stored.Type.IsList() && (leaf == types.Boolean || leaf != stored.Type.Element()) {
-		return expr.Call("JSON_LEAF", t, leafKernel(nil), convert(nil, stored, types.JSON))
+		return expr.Call("JSON_LEAF", t, byStoredType(leafKernel(nil), convertLeaves), convert(nil, stored, types.JSON))
 	}
 	return convert(nil, AsNative(stored), t)
+}
+
+func convertLeaves(a *vector.Arena, values *vector.Vector, from, to types.Type) *vector.Vector {
+	if from == types.Boolean {
+		from = types.Long
+	}
+	return convertVector(a, values, from, to, nil)
 }

@@ -126,6 +126,9 @@ func (t Tables) scan(node *plan.Scan, outer row) (rows []row) {
 				panic("only rewrites read into objects")
 			}
 			value, of := stored[field.Path[0]], field.Column.Type
+			if field.Path[0] == types.OverflowColumn {
+				value = unlisted(stored, field.Listed)
+			}
 			if _, isLong := value.(int64); of != types.JSON && value != nil && types.Of(value) != of && (!isLong || !of.IsTime()) {
 				value = row{}.value(must(function.CastExactly(nil, expr.Literal(types.JSON, value), of)))
 			}
@@ -134,6 +137,20 @@ func (t Tables) scan(node *plan.Scan, outer row) (rows []row) {
 		rows = append(rows, r)
 	}
 	return where(rows, node.Filter)
+}
+
+// unlisted returns the object of a row's values that a schema has no column for, or nil.
+func unlisted(stored map[string]any, listed types.Schema) any {
+	object := maps.Clone(stored)
+	overflow, _ := stored[types.OverflowColumn].(map[string]any)
+	maps.Copy(object, overflow)
+	maps.DeleteFunc(object, func(name string, value any) bool {
+		return value == nil || name == types.OverflowColumn || listed.Index(name) >= 0
+	})
+	if len(object) == 0 {
+		return nil
+	}
+	return object
 }
 
 func compareRows(keys []plan.SortKey, a, b row) int {

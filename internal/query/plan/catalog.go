@@ -32,6 +32,8 @@ type Table struct {
 	RowCount int64
 	// PartCount is the number of its segments and of its sets of live rows.
 	PartCount int
+	// Forms, unless nil, returns those of the stored values at a path, as types.PathToKey writes it: none if it is not sure.
+	Forms func(path string) types.Forms
 	// Rows is nil for a stored table.
 	Rows *vector.Batch
 	// Condition, unless nil, hides the rows for which it is not true, given the table's columns. It is made from Filter.
@@ -55,16 +57,19 @@ func (t *Table) Read() Node {
 }
 
 func (t *Table) readAll() Node {
-	columns := make([]*expr.Column, len(t.Schema))
+	columns, all := make([]*expr.Column, len(t.Schema)), make([]expr.Column, len(t.Schema)) // there may be thousands
 	for i, field := range t.Schema {
-		columns[i] = expr.NewColumn(field.Name, field.Type)
+		all[i], columns[i] = *expr.NewColumn(field.Name, field.Type), &all[i]
 	}
 	if t.Rows != nil {
 		return &Values{Output: columns, Rows: *t.Rows}
 	}
 	scan := &Scan{Table: t.Name, Fields: make([]Field, len(columns)), TableRows: t.RowCount, TableParts: t.PartCount}
+	names := t.Schema.Names()
 	for i, column := range columns {
-		scan.Fields[i] = Field{Column: column, Path: []string{column.Name}}
+		if scan.Fields[i] = (Field{Column: column, Path: names[i : i+1 : i+1]}); column.Name == types.OverflowColumn {
+			scan.Fields[i].Listed = t.Schema
+		}
 	}
 	return scan
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/query/aggregate"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/types"
 )
 
 // Format prints a plan for people, a line for each node, with inputs indented beneath it.
@@ -61,7 +62,12 @@ func Describe(node Node) string {
 	return fmt.Sprintf("%T", node)
 }
 
-func describeField(field Field) string { return strings.Join(field.Path, ".") }
+func describeField(field Field) string {
+	if len(field.Path) == 1 && field.Path[0] == types.OverflowColumn && field.Listed == nil {
+		return "* as sent"
+	}
+	return strings.Join(field.Path, ".") + when(field.AsSent, " as sent")
+}
 
 func describeAssignment(a Assignment) string {
 	if value := a.Value.String(); value != a.Column.Name {

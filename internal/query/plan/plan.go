@@ -38,6 +38,10 @@ type Field struct {
 	// Path is a stored column's name, whose values are cast to Column's type; one that a segment lacks is null.
 	// Further names lead into its objects, and give what JSON_VALUE would find there.
 	Path []string
+	// AsSent gives, as JSON, what JSON_QUERY would find at the path instead.
+	AsSent bool
+	// Listed has, for types.OverflowColumn, the columns that are not among its keys. Without any, it is the whole row.
+	Listed types.Schema
 }
 
 // Values is rows that the plan itself holds.

@@ -121,7 +121,7 @@ func (d *Database) boxed(reader segment.Reader) []map[string]any {
 		rows[i] = map[string]any{}
 	}
 	for _, name := range reader.Schema().Names() {
-		column, err := segment.Unwidened(reader, name)
+		column, err := segment.AsSent(reader, name)
 		d.must(err)
 		for from := 0; column != nil && from < len(rows); from += vector.BatchRows {
 			values := column.Read(nil, from/vector.BatchRows, nil).Flatten(nil)

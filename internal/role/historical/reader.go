@@ -93,6 +93,8 @@ func (r *reader) Rows() int              { return r.file.Load().Rows() }
 func (r *reader) Schema() types.Schema   { return r.file.Load().Schema() }
 func (r *reader) Times() chrono.Interval { return r.file.Load().Times() }
 
+func (r *reader) Contents() segment.Contents { return r.file.Load().Contents() }
+
 func (r *reader) Column(path ...string) (segment.Column, error) {
 	file := r.file.Load()
 	column, err := file.Column(path...)
