@@ -32,6 +32,7 @@ func (c *Catalog) Expire(ctx context.Context, epoch Epoch) (horizon time.Time, e
 		w.exec(`DELETE FROM compactions WHERE at_millis < $1`, oldestRunning-GracePeriod.Milliseconds())
 		sweptMillis := oldestRunning - orphanAge.Milliseconds()
 		w.exec(`UPDATE catalog SET swept_millis = $1 WHERE swept_millis < $1`, sweptMillis)
+		w.exec(`DELETE FROM condemned WHERE at_millis < $1`, sweptMillis-orphanAge.Milliseconds())
 		horizon = time.UnixMilli(sweptMillis)
 		return nil
 	})

@@ -94,6 +94,9 @@ var migrations = [][]string{{
 		tenant {key} NOT NULL, table_id {key} NOT NULL, changed BIGINT NOT NULL,
 		altered BIGINT NOT NULL, loaded BIGINT NOT NULL, schema_id {key} NOT NULL, PRIMARY KEY (tenant, table_id))`,
 	`CREATE INDEX alterations_changed ON alterations (changed)`,
+}, {
+	// Files that a purge has deleted, and that so must never be committed.
+	`CREATE TABLE condemned (file_key {key} PRIMARY KEY, at_millis BIGINT NOT NULL)`,
 }}
 
 func migrate(ctx context.Context, db *sql.DB, d dialect) error {

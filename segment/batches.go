@@ -3,7 +3,6 @@ package segment
 import (
 	"iter"
 
-	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -16,14 +15,7 @@ func Batches(r Reader) iter.Seq2[Batch, error] {
 		if r.Rows() == 0 {
 			return
 		}
-		times, err := r.Column(types.TimeColumn)
-		if times == nil && err == nil {
-			err = errs.New(errs.Corrupt, "the segment has no times")
-		}
-		var readers []leafReader
-		if err == nil {
-			readers, err = leafReaders(r)
-		}
+		blocks, err := OpenBlocks(r)
 		if err != nil {
 			yield(Batch{}, err)
 			return
@@ -35,13 +27,11 @@ func Batches(r Reader) iter.Seq2[Batch, error] {
 			leaves = append(leaves, Leaf{Path: []string{field.Name}, Values: vector.Of(field.Type)})
 		}
 		for block := 0; block*vector.BatchRows < r.Rows(); block++ {
-			for _, read := range readers {
-				leaves = read(a, block, leaves)
-			}
-			if !yield(Batch{Times: times.Read(a, block, nil).Flatten(a).Longs, Leaves: leaves}, nil) {
+			batch := blocks.Read(a, block, leaves)
+			if !yield(batch, nil) {
 				return
 			}
-			leaves = leaves[:0]
+			leaves = batch.Leaves[:0]
 			a.Reset()
 		}
 	}

@@ -73,6 +73,18 @@ func (s *Shelf) Weigh(key any, sizeBytes int64) {
 	}
 }
 
+// DropCaches empties every shelf of the process.
+func DropCaches() {
+	cache.Lock()
+	defer cache.Unlock()
+	for entry := range cache.entries {
+		if kept := entry.Value(); kept != nil {
+			kept.shelf.items.CompareAndDelete(kept.key, kept)
+		}
+	}
+	cache.entries, cache.usedBytes = nil, 0
+}
+
 // sweep forgets dead entries, then evicts to a little under the limit, so that it is seldom needed.
 func sweep() {
 	type candidate struct {

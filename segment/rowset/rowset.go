@@ -12,6 +12,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
 )
@@ -50,6 +51,19 @@ func Of(rows ...uint32) *Set { return wrap(roaring.BitmapOf(rows...)) }
 
 // FromMask returns the set of a mask's rows.
 func FromMask(rows vector.Mask) *Set { return wrap(roaring.FromDense(rows, true)) }
+
+// Builder gathers rows for a set. The zero value has none.
+type Builder struct{ bitmap roaring.Bitmap }
+
+// Add takes rows of a block, numbered from its start.
+func (b *Builder) Add(block int, rows []uint32) {
+	var numbers [vector.BatchRows]uint32
+	kernel.MulAddConstant(numbers[:len(rows)], rows, 1, uint32(block*vector.BatchRows))
+	b.bitmap.AddMany(numbers[:len(rows)])
+}
+
+// Set returns the rows. No more may be added.
+func (b *Builder) Set() *Set { return wrap(&b.bitmap) }
 
 // With returns the set with more rows.
 func (s *Set) With(rows ...uint32) *Set { return s.Union(Of(rows...)) }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/metadata"
@@ -79,7 +80,7 @@ func (f *Files) Read(ctx context.Context, at *metadata.Deletions) (rows *rowset.
 	}
 	entry, err := f.Store.ReadRange(ctx, at.Key, at.Offset, at.SizeBytes)
 	if errs.KindOf(err) == errs.NotFound {
-		err = errs.New(errs.Corrupt, "the file is missing from deep storage")
+		err = serving.ErrMissing
 	} else if err == nil {
 		rows, err = parseEntry(entry)
 	}

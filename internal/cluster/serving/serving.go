@@ -18,6 +18,9 @@ import (
 // The broker takes a new snapshot and asks again.
 var ErrStale = rpc.Sentinel("stale", errs.New(errs.Unavailable, "the query's snapshot is out of date"))
 
+// ErrMissing says that a file is not in deep storage. Unless a newer snapshot does without it, rows are lost.
+var ErrMissing = rpc.Sentinel("missing", errs.New(errs.Corrupt, "it is missing from deep storage"))
+
 // Historical serves published segments. Any historical can serve any segment.
 type Historical interface {
 	// Lend opens segments. Their readers stay valid until the loan is released, whatever is removed meanwhile.

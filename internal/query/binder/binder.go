@@ -73,6 +73,10 @@ func newBinder(options Options) *binder {
 }
 
 func (b *binder) bind(statement *sql.Statement) (node plan.Node, err error) {
+	if m, modifies := statement.Change.(*sql.Modify); modifies {
+		err = attempt(func() { node, _ = b.modify(m) })
+		return node, err
+	}
 	if statement.Query == nil {
 		return plan.OneRow(), nil
 	}

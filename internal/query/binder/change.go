@@ -25,6 +25,9 @@ const (
 	Export  Verb = "EXPORT"
 	Restore Verb = "RESTORE"
 	Clone   Verb = "CLONE"
+	Delete  Verb = "DELETE"
+	Update  Verb = "UPDATE"
+	Purge   Verb = "PURGE"
 )
 
 // Change is what a statement writes. Each verb uses only its own fields.
@@ -41,6 +44,10 @@ type Change struct {
 	// For Export. Destination is LOCAL or S3.
 	Destination, Format string
 	Arguments           map[string]any
+
+	// For Delete and Update. Reads names the table's columns that WHERE and subqueries read.
+	Sets  []Set
+	Reads []string
 
 	AsOfMillis int64  // for Restore
 	Source     string // for Clone
@@ -69,6 +76,10 @@ func BindChange(statement *sql.Statement, rows plan.Node, options Options) (chan
 				fail(written.AsOf, "AS OF takes a time, such as TIMESTAMP '2030-01-02 03:04:05'")
 			}
 			change = Change{Verb: Restore, Table: targetName(written.Table), AsOfMillis: millis}
+		case *sql.Modify:
+			_, change = b.modify(written)
+		case *sql.Purge:
+			change = Change{Verb: Purge, Table: targetName(written.Table)}
 		case *sql.Clone:
 			change = Change{Verb: Clone, Table: targetName(written.Table), Source: targetName(written.Source)}
 			b.read(written.Source, plan.DataSchema, change.Source, nil)

@@ -98,11 +98,20 @@ func (s *Statement) checkChange() error {
 	}
 }
 
-// hideLiveRows keeps from a REPLACE the rows that have reached its table since those were last published.
+// hideLiveRows keeps from a REPLACE, DELETE or UPDATE the rows that have reached its table since those were last published.
 // They outlast it, so a statement that copied them would double them.
 func (s *Statement) hideLiveRows(from *snapshot) {
-	if insert, is := s.parsed.Change.(*sql.Insert); is && insert.Replace && s.running {
-		from.publishedOnly = insert.Table.Path[len(insert.Table.Path)-1]
+	var table *sql.Table
+	switch change := s.parsed.Change.(type) {
+	case *sql.Insert:
+		if change.Replace {
+			table = change.Table
+		}
+	case *sql.Modify:
+		table = change.Table
+	}
+	if table != nil && s.running {
+		from.publishedOnly = table.Path[len(table.Path)-1]
 	}
 }
 

@@ -3,12 +3,14 @@ package broker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/scatter"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/metadata"
@@ -36,7 +38,7 @@ func (s *storage) Parts(ctx context.Context, name string, within chrono.Interval
 	}
 	share, release, err := s.broker.config.Scatter.Own.Open(ctx, items)
 	if err != nil {
-		return nil, err
+		return nil, s.orStale(ctx, name, err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -59,7 +61,15 @@ func (s *storage) Scatter(ctx context.Context, f *exec.Fragment, g *exec.Gather)
 	}
 	tasks := table.tasks(s.broker.withValues(ctx, scan, table.segmentsFor(within, valueTest(scan, scan.Table))), within)
 	s.broker.route(tasks)
-	return s.broker.config.Scatter.Scatter(ctx, s.query, f, tasks, g)
+	return s.orStale(ctx, scan.Table, s.broker.config.Scatter.Scatter(ctx, s.query, f, tasks, g))
+}
+
+// orStale has the query start again if a file that is missing may have been purged or killed since its snapshot.
+func (s *storage) orStale(ctx context.Context, table string, err error) error {
+	if errors.Is(err, serving.ErrMissing) && (table == rejectsScan || s.broker.config.Catalog.Current(ctx).Table(s.tenant, table) != s.commit.Table(s.tenant, table)) {
+		return errs.New(errs.Unavailable, "%w: %w", serving.ErrStale, err)
+	}
+	return err
 }
 
 // isLocal reports whether this process has all rows of a plan's tables.

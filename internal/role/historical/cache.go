@@ -22,8 +22,6 @@ import (
 // defaultDiskPercent is the share of a disk's room that the cache takes unless told. Spills need the rest.
 const defaultDiskPercent = 70
 
-var errMissing = errs.New(errs.Corrupt, "it is missing from deep storage")
-
 // copyPath names a copy by its id and size, so that a restart reads the folder and no file.
 func (h *Historical) copyPath(s serving.Stored) string {
 	return filepath.Join(h.config.CacheDir, string(s.ID)+"."+strconv.FormatInt(s.SizeBytes, 10))
@@ -111,7 +109,7 @@ func (h *Historical) ensureCopy(e *entry) *download {
 func (h *Historical) copy(s serving.Stored) error {
 	_, err := h.config.Store.Download(h.alive, s.Key, h.copyPath(s))
 	if errs.KindOf(err) == errs.NotFound {
-		return errMissing
+		return serving.ErrMissing
 	}
 	return err
 }
@@ -178,6 +176,21 @@ func (h *Historical) forgetCold(usedBefore time.Time) {
 	for _, e := range h.idle(func(e *entry) bool { return !e.assigned && e.lastUsed.Before(usedBefore) }) {
 		h.forget(e)
 	}
+}
+
+// KeepOnly lets go of all other segments, and deletes their copies: at once, or with their last loan.
+func (h *Historical) KeepOnly(wanted map[metadata.SegmentID]bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for id, e := range h.entries {
+		if wanted[id] {
+			continue
+		}
+		if e.dropped = true; e.loans == 0 {
+			h.forget(e)
+		}
+	}
+	h.ease()
 }
 
 // forget lets go of an entry that no loan holds.

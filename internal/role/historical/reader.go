@@ -75,7 +75,7 @@ func (r *reader) mapFile() error {
 	}
 	file, err := segment.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return errMissing
+		return serving.ErrMissing
 	} else if err != nil {
 		return err
 	}

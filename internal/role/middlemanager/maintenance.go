@@ -2,6 +2,7 @@ package middlemanager
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/chrono"
@@ -32,12 +33,19 @@ func (m *MiddleManager) runMaintenance(ctx context.Context, task metadata.Task, 
 	case parsed.Kill != nil:
 		return m.kill(ctx, table, outcome, parsed.Kill)
 	}
-	inputs, err := segmentsToCompact(table, parsed.Compact)
-	if err != nil {
-		return err
+	const maxAttempts = 3
+	for attempt := 1; ; attempt++ {
+		inputs, err := segmentsToCompact(table, parsed.Compact)
+		if err != nil {
+			return err
+		}
+		c := &compaction{manager: m, table: table, rewrite: parsed.Compact.Rewrite}
+		err = c.run(ctx, metadata.Compaction{Inputs: inputs, Binding: c.rewrite.Lossy()}, outcome)
+		if !errors.Is(err, metadata.ErrRowsChanged) || attempt == maxAttempts {
+			return err
+		}
+		table = m.config.Catalog.Snapshot().TableByID(table.ID)
 	}
-	c := &compaction{manager: m, table: table, rewrite: parsed.Compact.Rewrite}
-	return c.run(ctx, metadata.Compaction{Inputs: inputs, Binding: c.rewrite.Lossy()}, outcome)
 }
 
 func segmentsToCompact(table *metadata.Table, task *spec.Compact) ([]*metadata.Segment, error) {

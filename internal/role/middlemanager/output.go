@@ -42,9 +42,20 @@ func ingestionOf(config pipeline.Config) *metadata.Ingestion {
 }
 
 // store is a pipeline.Output.
-func (o *output) store(ctx context.Context, chunk chrono.Interval, write func(io.Writer) (segment.Summary, error)) (err error) {
+func (o *output) store(ctx context.Context, chunk chrono.Interval, write func(io.Writer) (segment.Summary, error)) error {
+	return o.put(ctx, o.ingestion, chunk, write)
+}
+
+// storeAs is store for rows that were made in their own way.
+func (o *output) storeAs(ingestion *metadata.Ingestion) pipeline.Output {
+	return func(ctx context.Context, chunk chrono.Interval, write func(io.Writer) (segment.Summary, error)) error {
+		return o.put(ctx, ingestion, chunk, write)
+	}
+}
+
+func (o *output) put(ctx context.Context, ingestion *metadata.Ingestion, chunk chrono.Interval, write func(io.Writer) (segment.Summary, error)) (err error) {
 	began, file := o.manager.config.Catalog.Now(), metadata.NewFile(o.table)
-	file.Chunk, file.Ingestion = chunk, o.ingestion
+	file.Chunk, file.Ingestion = chunk, ingestion
 	file.SizeBytes, err = o.manager.config.Store.Put(ctx, file.Key, func(w io.Writer) (err error) {
 		file.Summary, err = write(w)
 		return err
