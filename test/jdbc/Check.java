@@ -26,6 +26,7 @@ public class Check {
       values(connection);
       frames(connection);
       parameters(connection);
+      commands(connection);
       refused("line [1], column [8]", () -> connection.createStatement().executeQuery("SELECT paeg FROM jdbc_check"));
       connection.setAutoCommit(false);
       connection.commit();
@@ -98,6 +99,17 @@ public class Check {
     echo.setBoolean(4, true);
     echo.setArray(5, connection.createArrayOf("VARCHAR", new Object[] {"a", "b"}));
     want(rows(echo.executeQuery()), "[[1969-07-20, 2.5, null, true, 2]]");
+  }
+
+  static void commands(Connection connection) throws Exception {
+    Statement statement = connection.createStatement();
+    statement.executeUpdate("CREATE TABLE jdbc_scratch (n BIGINT)");
+    statement.execute("ALTER TABLE jdbc_scratch SET RETENTION '30 days'");
+    PreparedStatement drop = connection.prepareStatement("DROP TABLE jdbc_scratch");
+    want(rows(statement.executeQuery("SHOW CREATE TABLE jdbc_scratch")),
+        "[[CREATE TABLE jdbc_scratch (n BIGINT);], [ALTER TABLE jdbc_scratch SET RETENTION '30 days';]]");
+    drop.executeUpdate();
+    refused("there is no table [jdbc_scratch]", drop::execute);
   }
 
   static Connection connect(String path, String zone) throws SQLException {
