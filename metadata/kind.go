@@ -38,10 +38,14 @@ func (k Kind[T]) shelf(s *Snapshot) shelf[T] {
 }
 
 // Get returns a document, or nil.
-func (k Kind[T]) Get(s *Snapshot, tenant Tenant, name string) *T { return k.shelf(s)[tenant][name] }
+func (k Kind[T]) Get(s *Snapshot, tenant Tenant, name string) *T {
+	s.note(read{kind: k.name, tenant: tenant, name: name})
+	return k.shelf(s)[tenant][name]
+}
 
 // Names lists the names of a tenant's documents, in order.
 func (k Kind[T]) Names(s *Snapshot, tenant Tenant) []string {
+	s.note(read{kind: k.name, tenant: tenant, extent: oneTenant})
 	return slices.Sorted(maps.Keys(k.shelf(s)[tenant]))
 }
 
@@ -50,13 +54,14 @@ func (k Kind[T]) List(s *Snapshot, tenant Tenant) []*T {
 	names := k.Names(s, tenant)
 	documents := make([]*T, len(names))
 	for i, name := range names {
-		documents[i] = k.Get(s, tenant, name)
+		documents[i] = k.shelf(s)[tenant][name]
 	}
 	return documents
 }
 
 // All yields the documents of every tenant, in no order. One that has not changed keeps its address between snapshots.
 func (k Kind[T]) All(s *Snapshot) iter.Seq2[Tenant, *T] {
+	s.note(read{kind: k.name, extent: wholeKind})
 	return func(yield func(Tenant, *T) bool) {
 		for tenant, documents := range k.shelf(s) {
 			for _, document := range documents {

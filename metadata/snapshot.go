@@ -15,6 +15,7 @@ type Snapshot struct {
 	tableIDs  map[name]TableID
 	documents map[string]any // by kind, its shelf
 	replaced  chan struct{}
+	reads     *Reads // nil, except from Noting
 }
 
 // name is a name within a tenant.

@@ -230,10 +230,23 @@ func (f *feed) followCatalog() error {
 	}
 	f.commit = commit
 	f.regroup(table)
-	if earlier := before.TableByID(table.ID); !commit.SameDocuments(before) || !slices.Equal(table.Schema, earlier.Schema) || table.Name != earlier.Name {
+	// Publishing only tells the catalog of columns that the feed knows already.
+	if wider := table.Schema.Widen(f.schema); !slices.Equal(wider, f.schema) || !isAsPlanned(table, before.TableByID(table.ID)) {
+		f.schema = wider
 		f.replanAll()
 	}
+	for m := range f.members {
+		if !m.view.reads.Load().HoldIn(commit) {
+			m.replan()
+		}
+	}
 	return nil
+}
+
+// isAsPlanned reports whether a table has lost nothing that a plan may have used.
+func isAsPlanned(table, planned *metadata.Table) bool {
+	return table == planned || table.Name == planned.Name && table.Definition == planned.Definition &&
+		slices.Equal(table.Schema, table.Schema.Widen(planned.Schema))
 }
 
 func (f *feed) replanAll() {
@@ -254,9 +267,8 @@ func (f *feed) widen(schema types.Schema) {
 
 func (f *feed) add(j joiner) {
 	f.widen(j.schema)
-	m, planned := j.member, j.commit.TableByID(f.footing.table)
-	if !f.commit.SameDocuments(j.commit) || !slices.Equal(planned.Schema, f.commit.TableByID(planned.ID).Schema) ||
-		!slices.Equal(j.schema, f.schema) && !slices.Equal(j.schema, j.schema.Widen(f.schema)) {
+	m, id := j.member, f.footing.table
+	if !m.view.reads.Load().HoldIn(f.commit) || !isAsPlanned(f.commit.TableByID(id), j.commit.TableByID(id)) || !slices.Equal(j.schema, f.schema) {
 		m.replan()
 	}
 	if f.members[m] = struct{}{}; !m.floor.covers(f.at) {

@@ -74,6 +74,8 @@ type Query interface {
 // Snapshot is one state of the catalog and of the live rows.
 type Snapshot interface {
 	Commit() *metadata.Snapshot
+	// Reads is the documents that planning has looked at.
+	Reads() *metadata.Reads
 	// Plan returns the query's plan, rewritten, as of a time.
 	Plan(nowMillis int64) (plan.Node, error)
 	// Scope is what a plan may depend on without showing it.
@@ -175,7 +177,7 @@ func (h *Hub) detach(s *subscription) {
 	s.view = nil
 	if v.subscribers--; v.subscribers == 0 {
 		h.withdraw(v)
-		v.cancel()
+		v.abandon()
 	}
 	v.post(func(w *work) { w.leaving = true })
 }

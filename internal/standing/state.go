@@ -108,6 +108,7 @@ func (s *state) begin(snapshot Snapshot, resumed *eventID) error {
 		return err
 	}
 	s.columns, s.shape = p.columns(), p.shape(snapshot)
+	s.view.reads.Store(snapshot.Reads())
 	taps := make([]tappedPart, len(p.Parts))
 	for i, from := range p.Parts {
 		node := from.Plan(windows[i].tapped())
@@ -232,6 +233,7 @@ func (s *state) replan(snapshot Snapshot) error {
 		part.moveTo(p.Parts[i].Within)
 	}
 	s.clock = moved
+	s.view.reads.Store(snapshot.Reads())
 	s.awaitStep()
 	return s.answer.replan(p.Split)
 }

@@ -7,10 +7,12 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 const (
@@ -28,15 +30,17 @@ var errStartAgain = errors.New("the view needs a new snapshot")
 type view struct {
 	hub         *Hub
 	request     *Request
-	ctx         context.Context // ends with its last subscription
-	cancel      context.CancelFunc
-	subscribers int // the hub's mu guards it
+	subscribers int                            // the hub's mu guards it
+	reads       atomic.Pointer[metadata.Reads] // the documents that it was last planned from
 
 	mu      sync.Mutex
 	pending work
 	busy    bool      // work has been handed to a pool, or the view rests
 	starts  int       // tells the members of the present start from earlier ones
 	located []*member // those of a view that can be resumed
+	// A view is abandoned with its last subscription, which interrupts any work that it is doing.
+	abandoned bool
+	interrupt context.CancelFunc
 
 	// Whoever does the view's work owns the rest.
 	audience  []*subscription
@@ -69,9 +73,15 @@ type partOutput struct {
 }
 
 func (h *Hub) newView(request *Request) *view {
-	v := &view{hub: h, request: request, hold: h.config.Engine.Budget.Hold(), pending: work{start: true}}
-	v.ctx, v.cancel = context.WithCancel(h.open)
-	return v
+	return &view{hub: h, request: request, hold: h.config.Engine.Budget.Hold(), pending: work{start: true}}
+}
+
+func (v *view) abandon() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.abandoned = true; v.interrupt != nil {
+		v.interrupt()
+	}
 }
 
 // post adds to the view's work, and sees that it gets done.
@@ -124,7 +134,7 @@ func (v *view) schedule() {
 	switch {
 	case v.busy:
 		return
-	case w.start && v.ctx.Err() == nil:
+	case w.start && !v.abandoned:
 		if wait := time.Until(v.nextStart); wait > 0 {
 			v.rest(wait)
 			return
@@ -137,12 +147,22 @@ func (v *view) schedule() {
 	}
 	taken := *w
 	v.busy, v.pending = true, work{}
-	pool.run(func() {
-		rest := v.do(taken)
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.rest(rest)
-	})
+	pool.run(func() { v.run(taken) })
+}
+
+func (v *view) run(w work) {
+	ctx, cancel := context.WithCancel(v.hub.open)
+	defer cancel()
+	v.mu.Lock()
+	if v.interrupt = cancel; v.abandoned {
+		cancel()
+	}
+	v.mu.Unlock()
+	rest := v.do(ctx, w)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.interrupt = nil
+	v.rest(rest)
 }
 
 // rest leaves pending work for later. The caller holds mu.
@@ -155,20 +175,20 @@ func (v *view) rest(duration time.Duration) {
 }
 
 // do does some work, and returns how long to rest.
-func (v *view) do(w work) (rest time.Duration) {
+func (v *view) do(ctx context.Context, w work) (rest time.Duration) {
 	if w.leaving {
 		v.hub.mu.Lock()
 		v.audience = slices.DeleteFunc(v.audience, func(s *subscription) bool { return s.view != v })
 		v.hub.mu.Unlock()
 	}
-	err := v.ctx.Err()
+	err := ctx.Err()
 	if err == nil && w.start {
 		v.audience, w.joining = append(v.audience, w.joining...), nil
 		began := time.Now()
-		err = v.start()
+		err = v.start(ctx)
 		v.nextStart = time.Now().Add(max(startPause, restFactor*time.Since(began)))
 	} else if err == nil {
-		rest, err = v.update(w)
+		rest, err = v.update(ctx, w)
 	}
 	switch {
 	case errors.Is(err, errStartAgain):
@@ -179,7 +199,7 @@ func (v *view) do(w work) (rest time.Duration) {
 	return rest
 }
 
-// fail ends the view. Any subscriber that is still on its way gets another.
+// fail ends the view, and its subscriptions.
 func (v *view) fail(cause error, joining []*subscription) {
 	if v.hub.open.Err() != nil {
 		cause = errs.New(errs.Unavailable, "the server is stopping")
@@ -213,11 +233,11 @@ func (v *view) forget() {
 }
 
 // start takes a snapshot, or picks up where an earlier stream broke off.
-func (v *view) start() (err error) {
+func (v *view) start(ctx context.Context) (err error) {
 	defer catchPanic(&err)
 	resumed := v.resumed
 	v.resumed = nil
-	err = v.request.Query.Read(v.ctx, func(snapshot Snapshot) error {
+	err = v.request.Query.Read(ctx, func(snapshot Snapshot) error {
 		v.forget()
 		v.state = &state{view: v}
 		return v.state.begin(snapshot, resumed)
@@ -235,7 +255,7 @@ func (v *view) start() (err error) {
 		v.broadcast(v.audience, Event{Kind: HeartbeatEvent})
 		return nil
 	}
-	first, err := s.answer.changes(v.ctx)
+	first, err := s.answer.changes(ctx)
 	if err == nil {
 		err = s.account()
 	}
@@ -246,11 +266,11 @@ func (v *view) start() (err error) {
 }
 
 // update takes in new rows and the passing of time, and then greets new subscribers.
-func (v *view) update(w work) (rest time.Duration, err error) {
+func (v *view) update(ctx context.Context, w work) (rest time.Duration, err error) {
 	defer catchPanic(&err)
 	s := v.state
 	if w.replan || w.tick {
-		if err := v.request.Query.Look(v.ctx, s.replan); err != nil {
+		if err := v.request.Query.Look(ctx, s.replan); err != nil {
 			return 0, err
 		}
 	}
@@ -261,7 +281,7 @@ func (v *view) update(w work) (rest time.Duration, err error) {
 		}
 		heartbeat = heartbeat || d.heartbeat
 	}
-	change, err := s.answer.changes(v.ctx)
+	change, err := s.answer.changes(ctx)
 	if err == nil {
 		err = s.account()
 	}

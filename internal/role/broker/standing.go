@@ -111,13 +111,15 @@ func (q *standingQuery) withSnapshot(query *Query, parsed *sql.Statement, use fu
 		fixedClock = fixedClock || setting.Key == clockKey
 	}
 	return q.broker.withSnapshot(query.ctx, query.caller, func(on *snapshot) (err error) {
+		var reads *metadata.Reads
+		on.commit, reads = on.commit.Noting()
 		if on.caller, err = identity.Rights(on.commit, query.caller.Owner()); err != nil {
 			return err
 		}
 		request := q.request
 		request.Caller = on.caller
 		s := &Statement{Query: query, parsed: parsed, parameters: request.Parameters, intake: q.broker.newIntake(request, query.Options)}
-		return use(&standingSnapshot{s, on, fixedClock})
+		return use(&standingSnapshot{s, on, reads, fixedClock})
 	})
 }
 
@@ -125,10 +127,13 @@ func (q *standingQuery) withSnapshot(query *Query, parsed *sql.Statement, use fu
 type standingSnapshot struct {
 	statement  *Statement
 	on         *snapshot
+	reads      *metadata.Reads
 	fixedClock bool
 }
 
 func (s *standingSnapshot) Commit() *metadata.Snapshot { return s.on.commit }
+
+func (s *standingSnapshot) Reads() *metadata.Reads { return s.reads }
 
 func (s *standingSnapshot) Plan(nowMillis int64) (plan.Node, error) {
 	if !s.fixedClock {
