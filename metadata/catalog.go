@@ -200,6 +200,9 @@ func (c *Catalog) writeInTurn(ctx context.Context, change func(*writing) error) 
 	if w.err != nil {
 		return w.err
 	}
+	if err := after.checkExternalNames(); err != nil {
+		return err
+	}
 	if err := c.commit(w, sqlTx); err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
-	"strings"
 
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
@@ -22,11 +21,6 @@ var (
 	// A URL's user and its query, which may be a signature.
 	urlUser  = regexp.MustCompile(`(?i)(\b(?:https?|postgresql|mysql|mariadb)://)[^/?#\s"']*@`)
 	urlQuery = regexp.MustCompile(`(?i)(\b(?:https?|postgresql|mysql|mariadb)://[^?#\s"']*\?)[^\s"']*`)
-
-	sqlString      = regexp.MustCompile(`'(?:[^']|'')*'`)
-	secretArgument = regexp.MustCompile(`(?i)(\b(?:` + secretFields + `|headers|requestHeaders)"?\s*=>\s*)'(?:[^']|'')*'`)
-	secretMember   = regexp.MustCompile(`(?i)("(?:` + secretFields + `)"\s*:\s*)"(?:[^"\\]|\\.)*"`)
-	readsInput     = regexp.MustCompile(`(?i)\b(?:EXTERN|HTTP|S3)\s*\(`)
 )
 
 // PublicSpec returns the spec as it may be shown: with its id and present suspension, and without passwords.
@@ -41,24 +35,6 @@ func (s *Supervisor) PublicSpec() json.RawMessage {
 func PublicJSON(text []byte) json.RawMessage {
 	shown, _ := json.Marshal(publicObject(text)) // what was decoded can be encoded
 	return shown
-}
-
-// PublicSQL returns a statement without the passwords of the inputs that it reads.
-func PublicSQL(text string) string {
-	if !readsInput.MatchString(text) {
-		return text
-	}
-	text = secretArgument.ReplaceAllString(text, "${1}'"+spec.HiddenValue+"'")
-	return sqlString.ReplaceAllStringFunc(text, func(literal string) string {
-		inner := []byte(strings.ReplaceAll(literal[1:len(literal)-1], "''", "'"))
-		if !bytes.HasPrefix(bytes.TrimSpace(inner), []byte("{")) || !json.Valid(inner) {
-			return secretMember.ReplaceAllString(publicURLs(literal), `${1}"`+spec.HiddenValue+`"`)
-		}
-		if whole, _ := json.Marshal(decodeObject(inner)); bytes.Equal(whole, PublicJSON(inner)) {
-			return literal
-		}
-		return "'" + strings.ReplaceAll(string(PublicJSON(inner)), "'", "''") + "'"
-	})
 }
 
 func publicURLs(text string) string {

@@ -277,12 +277,20 @@ func (f *formatter) join(j *Join) {
 }
 
 func (f *formatter) tableFunc(keyword string, t *TableFunc) {
-	f.write(keyword, "(", t.Name, "(")
+	f.write(keyword, "(")
+	f.tableCall(t)
+	f.write(")")
+	each(f, " EXTEND (", t.Extend, f.columnDef, ")")
+}
+
+func (f *formatter) columnDef(c ColumnDef) { f.write(QuoteName(c.Name), " ", c.Type.String()) }
+
+func (f *formatter) tableCall(t *TableFunc) {
+	f.write(t.Name, "(")
 	each(f, "", t.Args, f.expr, "")
 	f.writeIf(len(t.Args) > 0 && len(t.NamedArgs) > 0, ", ")
 	each(f, "", t.NamedArgs, func(arg Item) { f.clause(QuoteName(arg.Alias)+" => ", arg.Expr) }, "")
-	f.write("))")
-	each(f, " EXTEND (", t.Extend, func(c ColumnDef) { f.write(QuoteName(c.Name), " ", c.Type.String()) }, ")")
+	f.write(")")
 }
 
 func (f *formatter) pivot(p *Pivot) {

@@ -178,6 +178,15 @@ func aliasOf(s Source) *Alias {
 
 func (p *parser) tableFunc() *TableFunc {
 	outer := p.open()
+	f := p.tableCall()
+	p.close(outer)
+	if p.accept("EXTEND") || p.tok.key == "(" {
+		f.Extend = parenthesized(p, p.columnDef)
+	}
+	return f
+}
+
+func (p *parser) tableCall() *TableFunc {
 	f := &TableFunc{At: p.tok.At}
 	p.name()
 	f.Name = functionName(&p.prev)
@@ -194,14 +203,12 @@ func (p *parser) tableFunc() *TableFunc {
 		}
 	}
 	p.close(inner)
-	p.close(outer)
-	if p.accept("EXTEND") || p.tok.key == "(" {
-		f.Extend = parenthesized(p, func() ColumnDef {
-			at := p.tok.At
-			return ColumnDef{At: at, Name: p.anyName(), Type: p.dataType()}
-		})
-	}
 	return f
+}
+
+func (p *parser) columnDef() ColumnDef {
+	at := p.tok.At
+	return ColumnDef{At: at, Name: p.anyName(), Type: p.dataType()}
 }
 
 func (p *parser) pivot(at At, input Source) *Pivot {

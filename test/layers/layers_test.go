@@ -38,7 +38,7 @@ var adapters = map[string][]string{
 	"github.com/segmentio/kafka-go": {"internal/ingest/stream/kafka", "test", "bench"},
 	"gocloud.dev/blob":              {"internal/cluster/deepstore", "internal/ingest/source", "internal/ingest/statement/export", "internal/cli", "cmd"},
 	"modernc.org/sqlite":            {"metadata"},
-	"github.com/jackc/pgx":          {"metadata", "internal/ingest/source/database", "test"},
+	"github.com/jackc/pgx":          {"metadata", "internal/ingest/source/database", "internal/connector", "test"},
 	"github.com/go-zookeeper/zk":    {"internal/cluster/discovery/zookeeper"},
 }
 

@@ -24,7 +24,7 @@ const (
 // TaskPayload answers for the payload of a task that runs a statement.
 func (a *API) TaskPayload(r *api.Request) (any, error) {
 	s, err := a.find(r)
-	s.spec.SQL = statement.Shown(s.spec.SQL)
+	s.spec.SQL = metadata.PublicSQL(s.spec.SQL)
 	if s.spec.ReadsExternal {
 		s.spec.Parameters = nil // any of them may be a password
 	}

@@ -1,8 +1,6 @@
 package monitor
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
@@ -45,22 +43,16 @@ func (q Query) row(server string) queryRow {
 	if q.Failure != nil {
 		row.Error = q.Failure.Error()
 	}
-	// A secret is always quoted or in a comment, and an error may repeat it.
-	if mayHoldSecret(row.Text) || mayHoldSecret(row.Error) {
-		row.Text, row.Error = row.Text[:strings.IndexAny(row.Text+"'", `'"-/#`)]+"…", ""
-	} else if len(row.Text) == MaxTextBytes { // what the error quotes may lie in the part that was not seen
-		row.Text, row.Error = row.Text+"…", ""
+	// An error may repeat a secret, also one that lay in a parameter or past the end of a clipped text.
+	isClipped := len(row.Text) == MaxTextBytes
+	if isClipped || metadata.MayHoldSecret(row.Text) || metadata.MayHoldSecret(row.Error) {
+		row.Text, row.Error = metadata.PublicSQL(row.Text), ""
+	}
+	if isClipped && row.Text == q.Text {
+		row.Text += "…"
 	}
 	row.Error = clip(row.Error)
 	return row
-}
-
-// secretSigns do not depend on parsing, since a statement with a slip in it holds the same secrets.
-var secretSigns = []string{"extern", "uris", "connecturi", "password", "secret", "credential", "accesskey", "authorization"}
-
-func mayHoldSecret(text string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(secretSigns, func(sign string) bool { return strings.Contains(text, sign) })
 }
 
 func outcomeOf(err error) string {

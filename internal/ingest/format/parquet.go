@@ -1,10 +1,13 @@
 package format
 
 import (
+	"bufio"
 	"io"
 
 	"github.com/ogham-db/ogham/internal/ingest/format/parquet"
 	"github.com/ogham-db/ogham/internal/ingest/source"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
@@ -16,6 +19,7 @@ type parquetFile struct {
 	sizeBytes int64
 	group     int
 	row       int64
+	mayMatch  func(Bounds) bool // nil reads every row group
 }
 
 func openParquet(f *Format, content source.Content, whole io.Reader) (partedFile, error) {
@@ -32,7 +36,11 @@ func openParquet(f *Format, content source.Content, whole io.Reader) (partedFile
 	} else if f.guessed {
 		binary = parquet.ByFirstPage
 	}
-	file, err := parquet.Open(bytes, wants, binary)
+	bufferBytes := 64 << 10
+	if content.InRanges {
+		bufferBytes = 1 << 20
+	}
+	file, err := parquet.Open(bytes, wants, binary, bufferBytes)
 	if err != nil {
 		closer.Close()
 		return nil, err
@@ -40,9 +48,42 @@ func openParquet(f *Format, content source.Content, whole io.Reader) (partedFile
 	return &parquetFile{Closer: closer, format: f, file: file, sizeBytes: bytes.Size()}, nil
 }
 
+// DescribeParquet returns a file's columns and its number of rows, or nothing if it is not Parquet.
+func DescribeParquet(content source.Content) (columns types.Schema, rows int64, err error) {
+	buffered := bufio.NewReader(content)
+	f, err := (&Format{spec: spec.Format{Type: "auto"}}).recognise(buffered)
+	if err != nil || f.spec.Type != "parquet" {
+		return nil, 0, err
+	}
+	opened, err := openParquet(f, content, buffered)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer opened.Close()
+	file := opened.(*parquetFile).file
+	for group := range file.Groups() {
+		rows += file.Rows(group)
+	}
+	return file.Schema(), rows, nil
+}
+
+// Bounds returns values between which all of a field's lie in some rows, nulls aside, or nils if they are not known.
+type Bounds func(types.Field) (low, high any)
+
+// ReadOnlyIf has a splitter that has not started leave out the row groups of Parquet that fail a test.
+func (s *Splitter) ReadOnlyIf(mayMatch func(Bounds) bool) {
+	if s.parts == nil || len(s.format.pickers) > 0 {
+		return
+	}
+	if file, is := s.parts.file.(*parquetFile); is {
+		file.mayMatch = mayMatch
+	}
+}
+
 func (p *parquetFile) next() (part, error) {
-	for p.group < p.file.Groups() && p.file.Rows(p.group) == 0 {
-		p.group++
+	bounds := func(field types.Field) (low, high any) { return p.file.Bounds(p.group, field) }
+	for p.group < p.file.Groups() && (p.file.Rows(p.group) == 0 || p.mayMatch != nil && !p.mayMatch(bounds)) {
+		p.group, p.row = p.group+1, p.row+p.file.Rows(p.group)
 	}
 	if p.group == p.file.Groups() {
 		return part{}, io.EOF

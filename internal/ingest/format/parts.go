@@ -58,7 +58,7 @@ var errSeenEnough = errors.New("seen enough")
 func (f *Format) splitParts(file partedFile) (*Splitter, error) {
 	s := &Splitter{format: f, parts: &parts{file: file}}
 	s.parts.holders.Store(1)
-	if !f.guessed {
+	if s.time.Waived = f.guessed && slices.Equal(f.options.Timestamp.Columns, []string{"none"}); s.time.Waived || !f.guessed {
 		return s, nil
 	}
 	var columns []candidate

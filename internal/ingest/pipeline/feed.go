@@ -113,6 +113,7 @@ func (f *feed) contents(in *openInput) iter.Seq2[*content, error] {
 				return false
 			}
 			defer splitter.Close()
+			splitter.ReadOnlyIf(f.pipeline.mayMatch)
 			return yield(&content{name: name, splitter: splitter}, nil)
 		}
 		switch {

@@ -34,6 +34,9 @@ type Config struct {
 	ScratchDir string                       // "" is the system's temporary folder
 
 	keepsAllFields bool // even those that the schema does not use
+	// These are for Outside.
+	exact, timeless bool
+	mayMatch        func(format.Bounds) bool
 }
 
 // Pipeline is a checked and compiled Config. It is safe for concurrent use.
@@ -78,7 +81,7 @@ func New(config Config) (*Pipeline, error) {
 		return nil, err
 	}
 	options := format.Options{Timestamp: p.Schema.Timestamp, DiscoversTypes: p.Schema.Discovery == spec.DiscoverTypes}
-	if p.Format.Type != "auto" && !p.keepsAllFields {
+	if (p.Format.Type != "auto" || p.timeless) && !p.keepsAllFields {
 		options.Wants = func(name string) bool {
 			return p.used[name] || slices.Contains(p.Schema.Timestamp.Columns, name) || p.discovers(name)
 		}

@@ -88,7 +88,7 @@ func (s *shaper) giveColumns(scan Scan, from provenance, push visitor) error {
 	for i, field := range scan.Columns {
 		leaves := s.leavesOf(field.Name)
 		if field.Type != types.JSON {
-			leaves = s.convert(s.Schema.Dimensions[i], leaves)
+			leaves = s.convert(s.Schema.Dimensions[i], s.prepare(s.Schema.Dimensions[i], leaves))
 		}
 		leaves = s.whole(leaves)
 		if field.Type == types.String && slices.ContainsFunc(leaves, func(leaf segment.Leaf) bool { return leaf.Values.Type.IsList() }) {

@@ -16,6 +16,8 @@ import (
 type Content struct {
 	Name       string
 	Compressed bool
+	// InRanges means that each read at some place is a request to another server.
+	InRanges bool
 	io.Reader
 
 	scratchDir string
@@ -40,6 +42,7 @@ func (in Input) Contents(scratchDir string, readBytes *atomic.Int64) iter.Seq2[C
 		for content, err := range unpack(in.Name, counted, scratchDir) {
 			content.scratchDir = scratchDir
 			if random, ok := file.(io.ReaderAt); ok && !content.Compressed && in.SizeBytes > 0 {
+				_, content.InRanges = file.(rangedFile)
 				content.takeOver = func() (*io.SectionReader, io.Closer) {
 					taken = true
 					readBytes.Add(-counted.count)

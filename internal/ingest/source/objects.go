@@ -54,7 +54,8 @@ func listObjects(ctx context.Context, kind string, given spec.Objects) ([]Input,
 				return errs.New(errs.ResourceLimit, "more than %d objects match: load them in several tasks", maxFiles)
 			}
 			seen[where] = true
-			inputs = append(inputs, Input{Name: name + o.Key, SizeBytes: o.Size, Modified: o.ModTime, Open: func() (io.ReadCloser, error) {
+			ranges := &objectRanges{ctx: ctx, bucket: bucket, key: o.Key, sizeBytes: o.Size}
+			inputs = append(inputs, Input{Name: name + o.Key, SizeBytes: o.Size, Modified: o.ModTime, ranges: ranges, Open: func() (io.ReadCloser, error) {
 				return &resumingReader{ctx: ctx, openAt: objectOpener(bucket, o.Key)}, nil
 			}})
 			return external.CheckObject(store.Scheme, location.Bucket, o.Key)

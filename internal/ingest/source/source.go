@@ -28,6 +28,8 @@ type Input struct {
 	// Open gives the bytes, which may be compressed. It is called once, and is nil for a query or a segment.
 	Open  func() (io.ReadCloser, error)
 	Query func() (*database.Rows, error)
+	// ranges, unless nil, reads a remote input at any place.
+	ranges io.ReaderAt
 
 	Segment Segment
 	Filter  json.RawMessage // a native filter on the segment's rows, or nil

@@ -13,6 +13,9 @@ type Password struct {
 	text, variable string
 }
 
+// NewPassword returns one that is text or, if a variable is named, its value.
+func NewPassword(text, variable string) Password { return Password{text, variable} }
+
 // UnmarshalJSON implements json.Unmarshaler.
 func (p *Password) UnmarshalJSON(data []byte) error {
 	if data[0] != '{' {

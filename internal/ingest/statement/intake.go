@@ -10,7 +10,6 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
-	"github.com/ogham-db/ogham/internal/ingest/source"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
@@ -71,39 +70,15 @@ func (in *Intake) Open(sourceText, formatText []byte, schema types.Schema) (stri
 			schema[i].Type = types.MultiString
 		}
 	}
-	if _, err := in.pipelineFor(format, schema); err != nil {
-		return "", nil, err
-	}
-	return from.Type, func(ctx context.Context, reading plan.Reading) error { return in.read(ctx, from, format, reading) }, nil
-}
-
-func (in *Intake) pipelineFor(format spec.Format, columns types.Schema) (*pipeline.Pipeline, error) {
-	config := pipeline.Config{Format: format, ScratchDir: in.ScratchDir}
-	config.Schema.Timestamp = spec.Timestamp{Format: "auto", UseArrival: true}
-	for _, field := range columns {
-		config.Schema.Dimensions = append(config.Schema.Dimensions, pipeline.DimensionOf(field))
-	}
-	return pipeline.New(config)
-}
-
-func (in *Intake) read(ctx context.Context, from spec.Source, format spec.Format, reading plan.Reading) error {
-	ctx, done := context.WithCancel(ctx)
-	defer done()
-	scan := pipeline.Scan{
-		Reject: in.reject, Workers: reading.Workers, Open: reading.Open,
+	input := pipeline.Outside{
+		Source: from, Format: format, ScratchDir: in.ScratchDir, Reject: in.reject,
 		SeveralValues: func(columns []string) error { return errs.Invalid("%w", severalValues{columns}) },
 	}
-	for _, column := range reading.Columns {
-		scan.Columns = append(scan.Columns, types.Field{Name: column.Name, Type: column.Type})
-	}
-	p, err := in.pipelineFor(format, scan.Columns)
-	if err != nil {
-		return err
-	}
-	if scan.Inputs, err = source.List(ctx, from, nil); err != nil {
-		return err
-	}
-	counters, err := p.Read(ctx, scan)
+	return from.Type, func(ctx context.Context, reading plan.Reading) error { return in.read(ctx, input, reading) }, input.Check(schema)
+}
+
+func (in *Intake) read(ctx context.Context, input pipeline.Outside, reading plan.Reading) error {
+	counters, err := input.Read(ctx, reading)
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	in.counters.Add(counters)

@@ -7,7 +7,6 @@ package statement
 import (
 	"context"
 	"encoding/json"
-	"regexp"
 
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/chrono"
@@ -123,17 +122,4 @@ func ReportOf(task metadata.Task) (report Report, err error) {
 		report.FailureKind = errs.Canceled // or its server stopped
 	}
 	return report, err
-}
-
-var (
-	readsOutside = regexp.MustCompile(`(?is)\bTABLE\b.*\b(EXTERN|HTTP|S3)\b`)
-	secretWords  = regexp.MustCompile(`(?i)password|secret|token|headers|properties|connectorConfig|://[^/'"\s]*@|://[^'"\s]*\?`)
-)
-
-// Shown returns a statement's text as others may see it.
-func Shown(text string) string {
-	if readsOutside.MatchString(text) && secretWords.MatchString(text) {
-		return "(hidden, since the statement may hold a password)"
-	}
-	return text
 }

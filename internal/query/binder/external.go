@@ -78,14 +78,11 @@ func (b *binder) arguments(call *sql.TableFunc, positional int, names ...string)
 // external binds a table function that reads files or URLs.
 func (b *binder) external(call *sql.TableFunc) relation {
 	var source, format []byte
-	var declared types.Schema
-	for _, column := range call.Extend {
-		declared = append(declared, types.Field{Name: column.Name, Type: castType(&sql.Cast{At: column.At, Type: column.Type})})
-	}
+	declared := declaredColumns(call)
 	if call.Name == "EXTERN" {
 		source, format, declared = b.extern(call, declared)
 	} else {
-		source, format = b.namedSource(call, declared)
+		source, format = b.namedSource(call, declared, false)
 	}
 	if len(declared) == 0 {
 		fail(call, "%s needs its columns, as in EXTEND (name VARCHAR, total BIGINT)", call.Name)
@@ -116,6 +113,13 @@ func (b *binder) external(call *sql.TableFunc) relation {
 		typed.Output = append(typed.Output, plan.Assign(f.Name, value))
 	}
 	return relationOf(typed)
+}
+
+func declaredColumns(call *sql.TableFunc) (declared types.Schema) {
+	for _, column := range call.Extend {
+		declared = append(declared, types.Field{Name: column.Name, Type: castType(&sql.Cast{At: column.At, Type: column.Type})})
+	}
+	return declared
 }
 
 func typeToRead(at sql.Node, f types.Field) types.Type {
@@ -158,7 +162,8 @@ func (b *binder) extern(call *sql.TableFunc, declared types.Schema) (source, for
 	return text("inputSource"), text("inputFormat"), declared
 }
 
-func (b *binder) namedSource(call *sql.TableFunc, declared types.Schema) (_, _ []byte) {
+// namedSource returns an inputSource and an inputFormat. If it guesses, a file says what the call leaves open.
+func (b *binder) namedSource(call *sql.TableFunc, declared types.Schema, guesses bool) (_, _ []byte) {
 	known, found := sourceFunctions[call.Name]
 	if !found {
 		refuse(call, "the table function %s is not supported%s", call.Name, errs.Suggest(call.Name, tableFunctionNames()))
@@ -179,10 +184,15 @@ func (b *binder) namedSource(call *sql.TableFunc, declared types.Schema) (_, _ [
 	completeSource(call, source)
 	kind, _ := format["type"].(string)
 	format["type"] = strings.ToLower(kind)
+	isDelimited := format["type"] == "csv" || format["type"] == "tsv"
 	switch {
+	case guesses && (kind == "" || isDelimited) && format["findColumnsFromHeader"] != false:
+		if format["findColumnsFromHeader"] = true; kind == "" || format["listDelimiter"] == nil {
+			format["type"] = "auto"
+		}
 	case kind == "":
 		fail(call, "%s needs a format, as in format => 'csv'", call.Name)
-	case format["findColumnsFromHeader"] != true && (format["type"] == "csv" || format["type"] == "tsv"):
+	case format["findColumnsFromHeader"] != true && isDelimited:
 		var columns []any
 		for _, name := range declared.Names() {
 			columns = append(columns, name)

@@ -40,7 +40,8 @@ func (r *execution) operatorFor(node plan.Node, wanted []*expr.Column) (op opera
 	case *plan.Values:
 		return &values{r, node.Rows}, node.Output, nil
 	case *plan.External:
-		return &external{r, node, wanted}, wanted, nil
+		op, err = r.newExternal(node, wanted)
+		return op, wanted, err
 	case *plan.Filter:
 		return r.newFilter(node, wanted)
 	case *plan.Project:

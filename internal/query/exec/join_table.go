@@ -84,7 +84,7 @@ func (t *joinTable) hintKeys(left operator) {
 	}
 	for i, position := range t.right.keys {
 		keys := t.columns[position].Values
-		h := &hint{column: expr.NewColumn("key", t.right.columns[position])}
+		h := &hint{column: expr.NewColumn("key", t.right.columns[position]), keys: keys}
 		switch layout := keys.Type.Layout(); {
 		case t.nullsEqual[i] || layout == types.Lists || layout == types.Objects:
 			continue

@@ -31,6 +31,8 @@ type hint struct {
 	condition atomic.Pointer[expr.Expr]
 	// highFirst says that high values are wanted most, so that a scan by time should start from the end.
 	highFirst bool
+	// keys, from a join, lists every value that is of use, however many, with repeats and nulls.
+	keys *vector.Vector
 }
 
 // hintTaker is an operator that can use hints, or pass them to its input without changing the rows that are wanted.

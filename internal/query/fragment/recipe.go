@@ -90,12 +90,18 @@ type Table struct {
 	// AtHand marks one whose rows were in the plan. They stay with the broker.
 	AtHand bool           `json:"atHand,omitempty"`
 	Filter plan.RowFilter `json:"filter,omitzero"`
+	// External marks one that lives elsewhere. Where that is, and how to get in, stay with the broker.
+	External  bool `json:"external,omitempty"`
+	Selective bool `json:"selective,omitempty"`
 }
 
 // Saw records a table that a catalog gave, unless that is nil.
 func (r *Recipe) Saw(schema, name string, t *plan.Table) {
 	if t != nil && r.table(schema, name) < 0 {
-		r.Tables = append(r.Tables, Table{schema, name, t.Name, t.Schema, t.Times, t.RowCount, t.PartCount, t.Rows != nil, t.Filter})
+		r.Tables = append(r.Tables, Table{
+			In: schema, Called: name, Name: t.Name, Schema: t.Schema, Times: t.Times, RowCount: t.RowCount, PartCount: t.PartCount,
+			AtHand: t.Rows != nil, Filter: t.Filter, External: t.External != nil, Selective: t.External != nil && t.External.Selective,
+		})
 	}
 }
 
@@ -185,6 +191,9 @@ func (r *replay) Table(schema, name string) (*plan.Table, error) {
 	}
 	t := r.Tables[at]
 	table := &plan.Table{Name: t.Name, Schema: t.Schema, Times: t.Times, RowCount: t.RowCount, PartCount: t.PartCount}
+	if t.External {
+		table.External = &plan.External{Selective: t.Selective}
+	}
 	if t.AtHand {
 		table.Rows = &vector.Batch{Len: int(t.RowCount)}
 		for _, field := range t.Schema {

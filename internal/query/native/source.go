@@ -104,7 +104,7 @@ func tableSource(r request) relation {
 	if !r.check(err) || table == nil {
 		return noRows()
 	}
-	if table.Rows != nil {
+	if table.Rows != nil || table.External != nil {
 		return relationOf(table.Read(), chrono.Eternity)
 	}
 	return relationOf(table.Read(), table.Times)

@@ -22,7 +22,7 @@ type Catalog interface {
 	TableNames(schema string) []string
 }
 
-// Table is a stored table, or one whose rows are at hand.
+// Table is a stored table, an external one, or one whose rows are at hand.
 type Table struct {
 	Schema types.Schema
 	// Name is what a Scan of a stored table gives as its Table.
@@ -36,6 +36,8 @@ type Table struct {
 	Forms func(path string) types.Forms
 	// Rows is nil for a stored table.
 	Rows *vector.Batch
+	// External, unless nil, says how the rows of a table that lives elsewhere are read.
+	External *External
 	// Condition, unless nil, hides the rows for which it is not true, given the table's columns. It is made from Filter.
 	Condition func([]*expr.Column) *expr.Expr
 	Filter    RowFilter
@@ -63,6 +65,9 @@ func (t *Table) readAll() Node {
 	}
 	if t.Rows != nil {
 		return &Values{Output: columns, Rows: *t.Rows}
+	}
+	if t.External != nil {
+		return edited(t.External, func(n *External) { n.Output, n.Table, n.Rows = columns, t.Name, t.RowCount })
 	}
 	scan := &Scan{Table: t.Name, Fields: make([]Field, len(columns)), TableRows: t.RowCount, TableParts: t.PartCount}
 	names := t.Schema.Names()

@@ -28,6 +28,10 @@ func Inputs(node Node) []Node {
 		return []Node{n.Left, n.Right}
 	case *Union:
 		return n.Inputs
+	case *External:
+		if n.Keys != nil {
+			return []Node{n.Keys.Sample, n.Keys.All}
+		}
 	}
 	return nil
 }
@@ -56,6 +60,9 @@ func WithInputs(node Node, inputs ...Node) Node {
 		return edited(n, func(n *Join) { n.Left, n.Right = inputs[0], inputs[1] })
 	case *Union:
 		return edited(n, func(n *Union) { n.Inputs = slices.Clone(inputs) })
+	case *External:
+		keys := edited(n.Keys, func(k *KeySource) { k.Sample, k.All = inputs[0], inputs[1] })
+		return edited(n, func(n *External) { n.Keys = keys })
 	}
 	return node
 }

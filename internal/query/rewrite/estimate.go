@@ -15,6 +15,16 @@ const (
 // externalRows is a guess at the size of a file: less than a large table, and too much to hold for no reason.
 const externalRows = 1_000_000
 
+// weightOf returns the rows that external ones count as. A table's count for less, since holding them lets the stored
+// side of a join stay encoded and on its own servers, and what a filter leaves of that side is only a guess.
+func weightOf(n *plan.External) float64 {
+	const discount = 16
+	if n.Table == "" {
+		return externalRows
+	}
+	return max(float64(n.Rows)/discount, float64(min(n.Rows, smallSide)), 1)
+}
+
 // smallSide is a number of rows that is cheap to hold, whatever is streamed past it.
 const smallSide = 1000
 
@@ -28,7 +38,7 @@ func estimateRows(node plan.Node) float64 {
 	case *plan.Values:
 		return max(1, float64(n.Rows.Len))
 	case *plan.External:
-		return externalRows
+		return weightOf(n)
 	case *plan.Join:
 		left := estimateRows(n.Left)
 		switch {
@@ -97,6 +107,10 @@ func largestTable(node plan.Node) float64 {
 			rows = max(rows, n.TableRows)
 		case *plan.Values:
 			rows = max(rows, int64(n.Rows.Len))
+		case *plan.External:
+			if n.Table != "" {
+				rows = max(rows, int64(weightOf(n)))
+			}
 		}
 		return true
 	})

@@ -35,6 +35,7 @@ var passes = []struct {
 	{run: bottomUp(pushLimit)},
 	{run: bottomUp(mergeProjects)},
 	{run: bottomUp(readFirstRows)},
+	{run: bottomUp(pushToSources)}, // last, since no other pass knows that an external table can have inputs
 }
 
 // Apply returns a plan with the same columns and rows, and no correlated join, grouping set or distinct measure.

@@ -68,6 +68,8 @@ func (s *Statement) resources() (resources []any) {
 	plan.Walk(s.plan, func(node plan.Node) bool {
 		if scan, isScan := node.(*plan.Scan); isScan && scan.Table != rejectsScan {
 			tables = append(tables, scan.Table)
+		} else if external, is := node.(*plan.External); is && external.Table != "" {
+			tables = append(tables, external.Table)
 		}
 		return true
 	})

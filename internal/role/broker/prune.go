@@ -59,19 +59,8 @@ func conditionTest(scan *plan.Scan, e *expr.Expr, filters filterSource) segmentT
 	case filters != nil:
 	case e.Op == expr.OpIsNull:
 		return rangeTest(scan, e.Args[0], func(r segment.ValueRange) bool { return r.HasNulls })
-	case e.Op == expr.OpIn:
-		members := e.Value.([]any)
-		return rangeTest(scan, e.Args[0], func(r segment.ValueRange) bool {
-			low, high := r.Bounds()
-			first, _ := slices.BinarySearchFunc(members, low, types.Compare)
-			return first < len(members) && types.Compare(members[first], high) <= 0
-		})
-	case e.Op.IsComparison() && e.Args[1].IsLiteral():
-		return rangeTest(scan, e.Args[0], func(r segment.ValueRange) bool {
-			low, high := r.Bounds()
-			lowest, highest := types.Compare(low, e.Args[1].Value), types.Compare(high, e.Args[1].Value)
-			return e.Op.Holds(lowest) || e.Op.Holds(highest) || lowest < 0 && highest > 0 && e.Op.Holds(0)
-		})
+	case e.TestsConstants():
+		return rangeTest(scan, e.Args[0], func(r segment.ValueRange) bool { return e.MayHoldBetween(r.Bounds()) })
 	}
 	return anySegment
 }

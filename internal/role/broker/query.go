@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -10,8 +11,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/ogham-db/ogham/internal/errs"
-	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // maxWaiting is how many queries may wait for their turn before more are refused.
@@ -108,6 +109,9 @@ func (q *Query) blame(err error) error {
 		return nil
 	}
 	failure := cmp.Or(context.Cause(q.ctx), err)
+	if errs.KindOf(err) == errs.Timeout && errors.Is(err, failure) { // it may say what the query was waiting for
+		failure = err
+	}
 	q.failure.CompareAndSwap(nil, &failure)
 	return failure
 }
@@ -133,7 +137,7 @@ func (b *Broker) openQueries(caller Caller) (open []systables.Query) {
 	defer b.mu.Unlock()
 	for q := range b.queries {
 		if caller.Manages(q.caller.Owner()) {
-			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: statement.Shown(q.sql), Started: q.started, Waiting: !q.hasSlot})
+			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: metadata.PublicSQL(q.sql), Started: q.started, Waiting: !q.hasSlot})
 		}
 	}
 	slices.SortFunc(open, func(a, b systables.Query) int { return a.Started.Compare(b.Started) })

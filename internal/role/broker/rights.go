@@ -55,7 +55,7 @@ var errProfileOfHiddenRows = errs.New(errs.Forbidden, "EXPLAIN ANALYZE would cou
 // filter those must be rows that pass it.
 func (r *runner) Table(schema, name string) (*plan.Table, error) {
 	table, err := r.snapshot.Table(schema, name)
-	if table == nil || table.Condition == nil || table.Rows != nil {
+	if table == nil || table.Condition == nil || table.Rows != nil || table.External != nil {
 		return table, err
 	}
 	if table.Times, _, err = r.extent(name); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/connector"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
@@ -86,6 +87,9 @@ func (s *snapshot) TableNames(schema string) (names []string) {
 			names = append(names, table.Name)
 		}
 	}
+	for _, table := range s.system().External() {
+		names = append(names, table.Name)
+	}
 	return names
 }
 
@@ -99,6 +103,9 @@ func (s *snapshot) system() *systables.Source {
 
 // dataTable returns nil for a table that does not exist for users.
 func (s *snapshot) dataTable(name string) (*plan.Table, error) {
+	if external := metadata.ExternalTables.Get(s.commit, s.tenant, name); external != nil {
+		return connector.Table(external, s.broker.config.Engine.SpillDir, s.caller.CanRead(name))
+	}
 	table, err := s.stored(name)
 	if err != nil || !table.exists() {
 		return nil, err

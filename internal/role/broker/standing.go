@@ -12,7 +12,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/ogham-db/ogham/internal/identity"
-	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/fragment"
@@ -60,7 +59,7 @@ func (b *Broker) cancelStanding(caller Caller, id string) bool {
 func (b *Broker) standingQueries(caller Caller) (open []systables.Query) {
 	for _, l := range b.config.Standing.List(caller.Tenant) {
 		if caller.Manages(l.Owner) {
-			open = append(open, systables.Query{ID: l.ID, Identity: l.Owner.Name, SQL: statement.Shown(l.SQL), Started: l.Started, Standing: true})
+			open = append(open, systables.Query{ID: l.ID, Identity: l.Owner.Name, SQL: metadata.PublicSQL(l.SQL), Started: l.Started, Standing: true})
 		}
 	}
 	return open

@@ -17,8 +17,6 @@ import (
 	"github.com/ogham-db/ogham/segment"
 )
 
-const readBufferBytes = 64 << 10
-
 // Binary says what becomes of bytes that the file does not mark as text.
 type Binary uint8
 
@@ -37,10 +35,11 @@ type File struct {
 	columns []*column
 }
 
-// Open reads a file's footer. Wants, unless nil, picks the top-level fields to read.
-func Open(r *io.SectionReader, wants func(name string) bool, binary Binary) (_ *File, err error) {
+// Open reads a file's footer. Wants, unless nil, picks the top-level fields to read. Each of their columns
+// is read bufferBytes at a time.
+func Open(r *io.SectionReader, wants func(name string) bool, binary Binary, bufferBytes int) (_ *File, err error) {
 	defer recoverDamage(&err)
-	file, err := parquet.OpenFile(r, r.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(readBufferBytes))
+	file, err := parquet.OpenFile(r, r.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(bufferBytes))
 	if err != nil {
 		return nil, errs.Invalid("it is not a Parquet file, or was cut short: %v", err)
 	}

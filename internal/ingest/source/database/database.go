@@ -27,6 +27,8 @@ type Database struct {
 	Name  string // without credentials
 	open  func() *sql.DB
 	quote string // around identifiers
+
+	postgres *pgx.ConnConfig // nil for MySQL
 }
 
 // login is a JDBC URL, taken apart.
@@ -58,7 +60,8 @@ func New(given spec.Database) (*Database, error) {
 	switch address.Scheme {
 	case "postgresql":
 		d.quote = `"`
-		d.open, err = l.postgres()
+		d.postgres, err = l.postgres()
+		d.open = func() *sql.DB { return stdlib.OpenDB(*d.postgres) }
 	case "mysql", "mariadb":
 		d.quote = "`"
 		d.open, err = l.mysql()
@@ -81,7 +84,7 @@ func (l login) address(defaultPort string) string {
 	return net.JoinHostPort(l.Hostname(), cmp.Or(l.Port(), defaultPort))
 }
 
-func (l login) postgres() (func() *sql.DB, error) {
+func (l login) postgres() (*pgx.ConnConfig, error) {
 	if err := l.allow("ssl", "sslmode", "currentSchema"); err != nil {
 		return nil, err
 	}
@@ -110,7 +113,7 @@ func (l login) postgres() (func() *sql.DB, error) {
 		config.RuntimeParams["search_path"] = schema
 	}
 	config.DialFunc = external.Dial
-	return func() *sql.DB { return stdlib.OpenDB(*config) }, nil
+	return config, nil
 }
 
 var mysqlTLSModes = map[string]string{"": "preferred", "PREFERRED": "preferred", "DISABLED": "false", "REQUIRED": "skip-verify", "VERIFY_CA": "true", "VERIFY_IDENTITY": "true"}

@@ -3,6 +3,7 @@ package systables
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/ogham-db/ogham/internal/query/aggregate"
 	"github.com/ogham-db/ogham/internal/query/function"
@@ -39,7 +40,16 @@ func (s *Source) everyTable() ([]definition, error) {
 	for i, table := range tables {
 		stored[i] = definition{schema: plan.DataSchema, name: table.Name, columns: table.Schema}
 	}
+	for _, table := range s.External() {
+		stored = append(stored, definition{schema: plan.DataSchema, name: table.Name, columns: table.Columns})
+	}
+	slices.SortFunc(stored, func(a, b definition) int { return strings.Compare(a.name, b.name) })
 	return slices.Concat(stored, s.unstored()), err
+}
+
+// External lists the external tables that the caller may query, by name.
+func (s *Source) External() []*metadata.ExternalTable {
+	return slices.DeleteFunc(metadata.ExternalTables.List(s.Commit, s.Tenant), func(t *metadata.ExternalTable) bool { return !s.Caller.CanSee(t.Name) })
 }
 
 func yesOrNo(yes bool) string {
