@@ -20,6 +20,7 @@ type Commit struct {
 	Compaction *Compaction  // what the files were merged from, if anything
 	Advance    *Advance     // the stretch of a stream that the files hold, if any
 	Task       *TaskOutcome // the running task that the commit ends, if any
+	Keyed      *Keyed       // what a keyed table needs besides, if the files are for one
 	Replayed   []SegmentID  // the rejects whose input the files hold instead
 }
 
@@ -39,6 +40,9 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 			return err
 		}
 		if err := w.checkUnswept(commit); err != nil {
+			return err
+		}
+		if err := w.commitKeyed(table, commit); err != nil {
 			return err
 		}
 		if commit.Advance != nil {

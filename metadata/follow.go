@@ -120,7 +120,7 @@ func (f *follower) readSegments() {
 			added.Ingestion = readInterned(f.statements, f.ingestions, table.Tenant, added.ingestion)
 		}
 		table.Segments = change.apply(table.Segments, false)
-		table.Rejects = change.apply(table.Rejects, true)
+		table.Rejects, table.Tombstones = separateTombstones(change.apply(slices.Concat(table.Rejects, table.Tombstones), true))
 		table.Schema = table.widestSchema()
 	}
 }

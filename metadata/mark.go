@@ -82,6 +82,9 @@ func (c *Catalog) MarkUsed(ctx context.Context, id TableID, selection Selection)
 			if !matches(&old.Segment) || old.rejects && len(selection.IDs) > 0 {
 				continue
 			}
+			if err := w.checkMayReturn(table, old); err != nil {
+				return 0, err
+			}
 			w.retire(table, &old.Segment)
 			if w.addSegment(table, old.Segment); !old.rejects {
 				count++

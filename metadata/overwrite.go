@@ -24,7 +24,7 @@ type Overwrite struct {
 func (o *Overwrite) countHidden(ctx context.Context, id TableID) (map[SegmentID]int64, error) {
 	hidden := map[SegmentID]int64{}
 	table := o.Base.TableByID(id)
-	if table == nil {
+	if table == nil || table.Keyed() { // whose overwrites come with deletions instead
 		return hidden, nil
 	}
 	for _, s := range table.Segments {
@@ -96,7 +96,8 @@ func (w *writing) noteOverwrite(table *Table, intervals []chrono.Interval) {
 }
 
 func (w *writing) noteChange(table *Table, intervals []chrono.Interval, deletes bool) {
-	w.exec(`INSERT INTO overwrites VALUES ($1, $2, $3, $4, $5, $6)`,
+	// A keyed table's overwrite also deletes rows, and counts as the former.
+	w.exec(`INSERT INTO overwrites VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (tenant, table_id, sequence) DO NOTHING`,
 		table.Tenant, table.ID, w.sequence, w.atMillis, asJSON(new(chrono.Condense(intervals))), types.FromBool(deletes))
 }
 

@@ -18,8 +18,21 @@ type Restored struct {
 
 // Restore undoes every batch job, drop and marking that a table has had since a time within GracePeriod.
 // Rows that streams have delivered since then stay or come back, as nothing would read them again.
-// A restore can itself be undone by another.
-func (c *Catalog) Restore(ctx context.Context, tenant Tenant, name string, asOf time.Time) (restored Restored, err error) {
+// A restore can itself be undone by another. A keyed table needs RestoreKeyed.
+func (c *Catalog) Restore(ctx context.Context, tenant Tenant, name string, asOf time.Time) (Restored, error) {
+	return c.restore(ctx, tenant, name, asOf, func(table *Table, wanted []span) ([]span, error) {
+		if table.Keyed() {
+			return nil, errs.New(errs.Conflict, "[%s] got a primary key while it was being restored", name)
+		}
+		return wanted, nil
+	})
+}
+
+// restoredSpans is the condition for what a table had at a time, and has had from streams since.
+const restoredSpans = `since_millis <= $3 AND (removed_millis IS NULL OR removed_millis > $3)
+	OR since_millis > $3 AND since = added AND (streamed = 1 OR rejects = 1)`
+
+func (c *Catalog) restore(ctx context.Context, tenant Tenant, name string, asOf time.Time, adjust func(*Table, []span) ([]span, error)) (restored Restored, err error) {
 	err = c.write(ctx, func(w *writing) error {
 		table, atMillis := w.before.Table(tenant, name), asOf.UnixMilli()
 		if table == nil {
@@ -28,8 +41,10 @@ func (c *Catalog) Restore(ctx context.Context, tenant Tenant, name string, asOf 
 		if err := w.checkRestorable(table, atMillis); err != nil {
 			return err
 		}
-		wanted := w.spans(table, `since_millis <= $3 AND (removed_millis IS NULL OR removed_millis > $3)
-			OR since_millis > $3 AND since = added AND (streamed = 1 OR rejects = 1)`, atMillis)
+		wanted, err := adjust(table, w.spans(table, restoredSpans, atMillis))
+		if err != nil {
+			return err
+		}
 		if !slices.ContainsFunc(wanted, func(s span) bool { return !s.rejects }) {
 			return errs.Invalid("[%s] had no rows at %s", name, chrono.FormatISO(atMillis))
 		}
@@ -65,7 +80,7 @@ func (w *writing) become(table *Table, wanted []span) (restored Restored) {
 			restored.Rows += s.Rows
 		}
 	}
-	for _, s := range slices.Concat(table.Segments, table.Rejects) {
+	for _, s := range slices.Concat(table.Segments, table.Rejects, table.Tombstones) {
 		if s.showsSame(missing[s.ID]) {
 			delete(missing, s.ID)
 		} else if w.removeSegment(table, s, replaced); !s.rejects {
@@ -95,7 +110,8 @@ func (c *Catalog) Clone(ctx context.Context, tenant Tenant, source, target strin
 			return 0, errs.New(errs.Conflict, "the table [%s] already has rows or a definition", target)
 		}
 		from := w.before.Table(tenant, source)
-		cloned = w.clone(from, table, w.spans(from, `state = $3 AND rejects = 0`, used))
+		rejects := ByID(from.Rejects)
+		cloned = w.clone(from, table, slices.DeleteFunc(w.spans(from, `state = $3`, used), func(s span) bool { return rejects[s.ID] != nil }))
 		return 0, nil
 	})
 	return cloned, err

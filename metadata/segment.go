@@ -43,6 +43,8 @@ type Ingestion struct {
 	Projections       []json.RawMessage `json:"projections,omitempty"`
 	// Compaction is what the compaction that wrote the rows was asked to change. It is nil if none has.
 	Compaction json.RawMessage `json:"compaction,omitempty"`
+	// Tombstones marks a file of Table.Tombstones.
+	Tombstones bool `json:"tombstones,omitempty"`
 }
 
 // Made returns the segment's ingestion, which is empty if it is not known.

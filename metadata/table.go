@@ -31,6 +31,8 @@ type Table struct {
 	Segments []*Segment
 	// Rejects hold the input that could not be stored as it came, in the columns of RejectsSchema.
 	Rejects []*Segment
+	// Tombstones list the keys that events have deleted from a keyed table.
+	Tombstones []*Segment
 	// Streams says, by name, how far the segments reach into each stream that has fed the table.
 	Streams map[string]Offsets
 

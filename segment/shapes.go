@@ -64,6 +64,9 @@ func (r *arrivals) note(a *vector.Arena, pending []pendingValues) int {
 	defer r.Unlock()
 	before, times := r.SizeBytes(), timesOf(pending[0].values.Longs)
 	for _, p := range pending {
+		if len(p.part.path) == 1 && p.part.path[0] == OrderColumn {
+			continue
+		}
 		if p.part.places == nil {
 			p.part.places = placesAlong(&r.Census, nil, p.part.path)
 		}

@@ -63,7 +63,7 @@ func (s *snapshot) fieldTypes() (seen, hinted types.Schema) {
 	defer s.tree.RUnlock()
 	seen, hinted = make(types.Schema, 0, len(s.builder.fields)), make(types.Schema, 0, len(s.builder.fields))
 	for _, f := range s.builder.fields {
-		if f.firstRow >= s.rows {
+		if f.firstRow >= s.rows || f.name == OrderColumn {
 			continue
 		}
 		t := f.declared

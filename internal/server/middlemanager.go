@@ -19,6 +19,7 @@ import (
 
 type middleManagerRole struct {
 	sampler        ingestapi.Sampler
+	restore        metadata.Restorer
 	liveRows       serving.LiveHolder
 	middleManagers *peers.Set[serving.LiveHolder] // only this process has a client
 	workers        *peers.Set[work.Worker]
@@ -46,7 +47,7 @@ func (s *Server) wireMiddleManager() error {
 			return err
 		}
 	}
-	s.liveRows = manager
+	s.liveRows, s.restore, s.statements.Restore = manager, manager.Restore, manager.Restore
 	s.middleManagers = follow(s, role, s.liveRows, func(discovery.Server, rpc.Conn) serving.LiveHolder { return nil })
 	s.workers = follow[work.Worker](s, role, manager, func(server discovery.Server, conn rpc.Conn) work.Worker {
 		return work.RemoteWorker{Conn: conn, Slots: server.Capacity}

@@ -19,7 +19,7 @@ func (s *Server) router() *api.Router {
 		StatementPayload: queries.TaskPayload, StatementReports: queries.TaskReports,
 		Address: s.address, Roles: s.config.Roles, Leader: directory.leader, MemoryBytes: s.config.MemoryBytes, Catalog: s.catalog,
 		Overlord: s.overlord, Workers: s.workers, Historicals: s.historicals, Inventory: s.inventory,
-		Store: s.store, ScratchDir: s.spillDir,
+		Store: s.store, ScratchDir: s.spillDir, Restore: s.restore,
 	}
 	router.Add(manage.Routes()...)
 	router.Add(ingestapi.New(s.catalog, s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)

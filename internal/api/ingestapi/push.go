@@ -40,7 +40,7 @@ func (a *API) push(w http.ResponseWriter, r *api.Request) error {
 
 // pushOf returns all of a request's push to a table but the events, if it may be made.
 func pushOf(r *api.Request, table string) (work.Push, error) {
-	push := work.Push{Tenant: r.Principal.Tenant, Table: table, IdempotencyKey: r.Header.Get("Idempotency-Key")}
+	push := work.Push{Tenant: r.Principal.Tenant, Table: table, IdempotencyKey: r.Header.Get("Idempotency-Key"), Op: r.URL.Query().Get("op")}
 	if len(push.IdempotencyKey) > maxKeyBytes || !utf8.ValidString(push.IdempotencyKey) {
 		return push, errs.Invalid("the Idempotency-Key must be text of at most %d bytes", maxKeyBytes)
 	}

@@ -99,7 +99,7 @@ func (a *API) restoreTable(r *api.Request) (any, error) {
 	if err != nil {
 		return nil, errs.Invalid("asOf must be a time such as 2024-05-01T09:30:00Z: %w", err)
 	}
-	return a.Catalog.Restore(r.Context(), r.Principal.Tenant, r.PathValue("table"), time.UnixMilli(millis))
+	return a.Restore(r.Context(), r.Principal.Tenant, r.PathValue("table"), time.UnixMilli(millis))
 }
 
 func (a *API) cloneTable(r *api.Request) (any, error) {

@@ -36,6 +36,7 @@ type API struct {
 	Inventory   *inventory.View
 	Store       *deepstore.Store
 	ScratchDir  string
+	Restore     metadata.Restorer
 	// These answer for the tasks that run SQL.
 	StatementPayload, StatementReports func(*api.Request) (any, error)
 }

@@ -97,17 +97,39 @@ func (f *Files) commitDraft(ctx context.Context, catalog *metadata.Catalog, comm
 	if len(d.data) == 0 {
 		return catalog.Commit(ctx, commit)
 	}
-	key := table.Folder() + metadata.NewID() + metadata.DeletionsSuffix
-	if _, err := f.Store.Put(ctx, key, func(w io.Writer) error { _, err := w.Write(d.data); return err }); err != nil {
+	key, err := f.write(ctx, table, d)
+	if err != nil {
 		return 0, err
-	}
-	for entry, rows := range d.entries {
-		entry.Key, entry.FileBytes = key, int64(len(d.data))
-		f.keep(entry, rows)
 	}
 	rowsRemoved, err := catalog.Commit(ctx, commit)
 	if err != nil && errs.KindOf(err) != errs.Unavailable {
 		_ = f.Store.Delete(context.WithoutCancel(ctx), key) // the coordinator sweeps it otherwise
 	}
 	return rowsRemoved, err
+}
+
+// write stores a draft, and completes its entries.
+func (f *Files) write(ctx context.Context, table *metadata.Table, d *draft) (key string, err error) {
+	key = table.Folder() + metadata.NewID() + metadata.DeletionsSuffix
+	if _, err := f.Store.Put(ctx, key, func(w io.Writer) error { _, err := w.Write(d.data); return err }); err != nil {
+		return "", err
+	}
+	for entry, rows := range d.entries {
+		entry.Key, entry.FileBytes = key, int64(len(d.data))
+		f.keep(entry, rows)
+	}
+	return key, nil
+}
+
+// Write stores all the deleted rows of some segments, for the caller to commit. If it does not, they are swept away.
+func (f *Files) Write(ctx context.Context, table *metadata.Table, rows Rows) (entries map[metadata.SegmentID]*metadata.Deletions, err error) {
+	var file draft
+	entries = map[metadata.SegmentID]*metadata.Deletions{}
+	for id, set := range rows {
+		entries[id] = file.add(set)
+	}
+	if len(entries) > 0 {
+		_, err = f.write(ctx, table, &file)
+	}
+	return entries, err
 }

@@ -17,7 +17,7 @@ import (
 
 // A query reads a table's live rows in three steps:
 //
-//  1. LiveGroups gives the table's groups of partitions, each with an open cut, from the snapshot alone.
+//  1. ReadGroups gives the table's groups of partitions, each with an open cut, from the snapshot alone.
 //  2. One of a group's Holders is asked for the open cut. Its answer has the fixed cut, and what planning needs.
 //  3. Every scan, retry and hedge names the fixed cut, on any holder, and gets exactly the same rows or an error.
 //
@@ -45,6 +45,10 @@ type Cut struct {
 	To       metadata.Offsets  `json:"to,omitempty"` // nil while the cut is open
 	// Recipe identifies the specs and lookups that made the rows, on which replicas differ just after a change.
 	Recipe string `json:"recipe,omitempty"`
+
+	// For a keyed table, the rows depend also on its Changed in that snapshot, and on the cuts of its other streams.
+	Changed metadata.Sequence `json:"changed,omitempty"`
+	With    []Cut             `json:"with,omitempty"`
 }
 
 // Live is fixed sets of rows in memory, none of them empty. They need no release.
@@ -96,6 +100,9 @@ func LiveGroups(snapshot *metadata.Snapshot, table *metadata.Table) []LiveGroup 
 	var groups []LiveGroup
 	for _, name := range slices.Sorted(maps.Keys(table.Streams)) {
 		cut := Cut{Table: table.ID, Stream: name, Sequence: snapshot.Sequence, From: table.Streams[name]}
+		if table.Keyed() {
+			cut.Changed = table.Changed
+		}
 		assignment := snapshot.Assignment(table.ID, name)
 		if assignment == nil { // nobody reads a stream that is not assigned, but a push log is read on demand
 			if name == metadata.PushStream {

@@ -100,6 +100,7 @@ type Push struct {
 	Table          string
 	Events         []byte // JSON lines, or a JSON array
 	IdempotencyKey string // optional
+	Op             string // for a keyed table: upsert, which is the default, patch or delete
 }
 
 // Pushed is the reply to a push.

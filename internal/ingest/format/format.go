@@ -64,6 +64,8 @@ type Options struct {
 	Wants func(name string) bool
 	// DiscoversTypes makes a column even of a field that is only ever null.
 	DiscoversTypes bool
+	// MarksNulls gives an Explicit leaf of the rows that spell a top-level field out as null.
+	MarksNulls bool
 	// Timestamp is what the spec says of the time column, which auto completes.
 	Timestamp spec.Timestamp
 }

@@ -33,7 +33,8 @@ type jsonReader struct {
 
 func newJSONReader(f *Format, t *table) recordReader {
 	flattens := f.spec.Flatten != nil && f.spec.Flatten.UseFieldDiscovery.Or(true)
-	t.keepsNullColumns = f.options.DiscoversTypes || f.spec.KeepNullColumns.Or(flattens)
+	t.marksNulls = f.options.MarksNulls
+	t.keepsNullColumns = t.marksNulls || f.options.DiscoversTypes || f.spec.KeepNullColumns.Or(flattens)
 	return &jsonReader{table: t, pickers: f.pickers, features: f.features}
 }
 

@@ -23,6 +23,7 @@ type table struct {
 
 	wants            func(name string) bool
 	keepsNullColumns bool
+	marksNulls       bool
 }
 
 func newTable(wants func(name string) bool) *table { return &table{root: new(field), wants: wants} }
@@ -208,7 +209,7 @@ func (f *field) appendLeaves(a *vector.Arena, t *table, dst []segment.Leaf) []se
 	add(types.Timestamp, f.times.rows, func(v *vector.Vector) { v.Longs = f.times.values })
 	add(types.Float, f.floats.rows, func(v *vector.Vector) { v.Doubles = f.floats.values })
 	add(types.JSON, f.boxed.rows, func(v *vector.Vector) { v.Objects = f.boxed.values })
-	if len(f.path) > 1 {
+	if len(f.path) > 1 || t.marksNulls {
 		add(types.Null, f.nulls.rows, func(v *vector.Vector) { v.Longs, v.Nulls = a.Longs(v.Len), a.FullMask(v.Len) })
 	}
 	add(types.ArrayOf(types.String), f.textLists.rows, func(v *vector.Vector) { v.Strings = f.textLists.values })

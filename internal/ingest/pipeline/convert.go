@@ -25,6 +25,10 @@ func (s *shaper) convert(to spec.Dimension, leaves []segment.Leaf) []segment.Lea
 			converted = append(converted, leaf)
 		case to.Type.IsNumeric() && (from == types.String || from.IsNumeric() || from == types.Boolean):
 			converted = appendValues(s.arena, converted, to.Name, leaf.Rows, s.toNumbers(to, leaf).Values)
+		case to.Type.IsTime() && s.Definition != nil:
+			converted = appendValues(s.arena, converted, to.Name, leaf.Rows, s.toDeclaredTimes(to, leaf).Values)
+		case to.Type == types.Boolean && s.Definition != nil:
+			converted = appendValues(s.arena, converted, to.Name, leaf.Rows, s.toBooleans(to, leaf).Values)
 		case to.Type == types.String && from.IsNumeric(), to.MultiValues != spec.Single && from == types.Boolean:
 			converted = append(converted, s.toStrings(leaf))
 		default:

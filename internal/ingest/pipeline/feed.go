@@ -29,6 +29,7 @@ const workersPerPlainFile = 8
 type feed struct {
 	pipeline *Pipeline
 	progress *Progress
+	pieces   atomic.Int64 // handed out so far
 
 	mutex   sync.Mutex
 	waiting []source.Input
@@ -53,17 +54,21 @@ func newFeed(p *Pipeline, job Job) *feed {
 	return &feed{pipeline: p, progress: job.Progress, waiting: job.Inputs}
 }
 
-// next fills a block and says what it is of. It returns io.EOF when nothing is left.
-func (f *feed) next(block *format.Block) (*content, error) {
+// nextOrder returns a number for a piece's first row that is above those of all rows handed out before.
+func (f *feed) nextOrder() int64 { return f.pieces.Add(1) << 32 }
+
+// next fills a block, gives it its order, and says what it is of. It returns io.EOF when nothing is left.
+func (f *feed) next(block *format.Block, order *int64) (*content, error) {
 	for {
 		in := f.choose()
 		if in == nil {
 			return nil, io.EOF
 		}
 		if in.Segment.Reader != nil {
+			*order = f.nextOrder()
 			return &content{input: in.Input}, nil
 		}
-		from, err := f.read(in, block)
+		from, err := f.read(in, block, order)
 		f.leave(in, err == io.EOF) //nolint:errorlint // a wrapped one is a failure
 		if err != io.EOF {         //nolint:errorlint // as above
 			return from, err
@@ -75,7 +80,8 @@ func (f *feed) choose() *openInput {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	at := slices.IndexFunc(f.open, func(in *openInput) bool {
-		return in.readers == 0 || in.readers < workersPerPlainFile && !in.compressed.Load()
+		// For a keyed table later files replace rows of earlier ones, so they are opened one at a time.
+		return f.pipeline.Definition.Keyed() || in.readers == 0 || in.readers < workersPerPlainFile && !in.compressed.Load()
 	})
 	var in *openInput
 	switch {
@@ -140,9 +146,10 @@ func (f *feed) contents(in *openInput) iter.Seq2[*content, error] {
 	}
 }
 
-func (f *feed) read(in *openInput, block *format.Block) (*content, error) {
+func (f *feed) read(in *openInput, block *format.Block, order *int64) (*content, error) {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
+	*order = f.nextOrder()
 	for {
 		if in.current != nil {
 			err := in.current.splitter.Next(block)

@@ -116,7 +116,7 @@ func (r *run) readAll(ctx context.Context, shaper *shaper) error {
 	var block format.Block
 	var current *content
 	for ctx.Err() == nil {
-		next, err := r.feed.next(&block)
+		next, err := r.feed.next(&block, &shaper.order)
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil

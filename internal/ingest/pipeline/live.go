@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/ingest/keyed"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
@@ -22,6 +23,7 @@ type Live struct {
 	router   router
 	parts    []livePart // in the order that they were opened
 	places   map[chrono.Interval]int
+	log      keyed.Log
 	hold     *memory.Hold
 	snapshot atomic.Pointer[Snapshot]
 }
@@ -32,6 +34,7 @@ type Snapshot struct {
 	SizeBytes int64
 	Crowded   bool // the memory budget has no room for the rows
 	parts     []livePart
+	log       keyed.Log
 }
 
 type livePart struct {
@@ -72,7 +75,10 @@ func (l *Live) Append(batch *segment.Batch) error {
 }
 
 // AppendAt adds a batch with the offset of each row's record. Offsets never fall.
-func (l *Live) AppendAt(batch *segment.Batch, offsets []int64) {
+func (l *Live) AppendAt(batch *segment.Batch, offsets []int64) { l.AppendEvents(batch, offsets, nil) }
+
+// AppendEvents is AppendAt with the events that a keyed table's rows stand for, or nil.
+func (l *Live) AppendEvents(batch *segment.Batch, offsets []int64, events *keyed.Log) {
 	const offsetBytes = 8
 	rows := map[int][]uint32{}
 	for _, route := range l.router.split(batch.Times, l.pipeline.Schema.SegmentGranularity) {
@@ -83,6 +89,9 @@ func (l *Live) AppendAt(batch *segment.Batch, offsets []int64) {
 		}
 		rows[place] = route.rows
 	}
+	if events != nil {
+		l.logEvents(events, rows)
+	}
 	for place, rows := range rows {
 		part := &l.parts[place]
 		part.builder.AppendRows(*batch, rows)
@@ -91,7 +100,7 @@ func (l *Live) AppendAt(batch *segment.Batch, offsets []int64) {
 		}
 		part.rows = len(part.offsets)
 	}
-	snapshot := &Snapshot{parts: slices.Clone(l.parts)}
+	snapshot := &Snapshot{parts: slices.Clone(l.parts), log: l.log, SizeBytes: l.log.SizeBytes()}
 	for _, part := range l.parts {
 		snapshot.Rows += part.rows
 		snapshot.SizeBytes += part.builder.SizeBytes() + int64(cap(part.offsets))*offsetBytes

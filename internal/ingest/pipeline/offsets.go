@@ -33,6 +33,9 @@ func (s *Snapshot) Before(offset int64) *Snapshot {
 		part.offsets = part.offsets[:part.rows]
 		before.Rows += part.rows
 	}
+	if before.log = s.log; s.log.Events != nil {
+		before.log.Events = s.log.Events[:before.Rows]
+	}
 	return before
 }
 

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"github.com/ogham-db/ogham/internal/ingest/format"
+	"github.com/ogham-db/ogham/internal/ingest/keyed"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/segment"
 )
@@ -12,6 +13,8 @@ type Record struct {
 	Origin Origin
 	// ArrivalMillis is when the record entered its log. It must be the same when the record is read again.
 	ArrivalMillis int64
+	// Op is what the rows do to a keyed table, unless they say otherwise.
+	Op keyed.Op
 
 	// For the formats kafka and kinesis.
 	Topic     string
@@ -30,7 +33,9 @@ type Parser struct {
 // A batch lasts only for the call. With a nil emit the rows are only counted.
 func (p *Pipeline) NewParser(emit func(*segment.Batch) error, reject func(Reject) error) *Parser {
 	shaper := p.newShaper(emit, reject)
-	shaper.streamed = true
+	if shaper.streamed = true; p.Definition.Keyed() {
+		shaper.log = new(keyed.Log)
+	}
 	return &Parser{reader: &recordReader{parser: p.format.NewParser(), shaper: shaper}}
 }
 
@@ -43,6 +48,10 @@ func (p *Parser) Add(record Record) error {
 	envelope := format.Envelope{
 		Topic: record.Topic, Partition: record.Partition, Offset: record.Origin.Offset,
 		TimestampMillis: record.ArrivalMillis, Key: record.Key, Headers: record.Headers,
+	}
+	if d := r.shaper.Definition; d.Keyed() && record.isTombstone() {
+		r.parser.AddTombstone(len(r.records)-1, envelope, d.Key[0])
+		return r.read(0, nil)
 	}
 	return r.read(r.parser.BeginRecord(len(r.records)-1, record.Data, envelope), record.Data)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/projection"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/segment"
 )
 
 // Config describes a pipeline.
@@ -28,6 +29,8 @@ type Config struct {
 	Format spec.Format // may be zero for a job that reads only tables
 	Tuning spec.Tuning
 	Window spec.Window // for streams
+	// Definition is the table's, which overrules the schema. It may be nil.
+	Definition *spec.Definition
 
 	Lookups    map[string]map[string]string // for transforms and filters
 	Budget     *memory.Budget               // nil means that only the pipeline's own cap applies
@@ -62,13 +65,13 @@ func New(config Config) (*Pipeline, error) {
 	config.Budget = cmp.Or(config.Budget, memory.NewBudget(math.MaxInt64))
 	p := &Pipeline{
 		Config: config, env: &expr.Env{Lookups: config.Lookups},
-		used: map[string]bool{}, reserved: map[string]bool{types.TimeColumn: true},
+		used: map[string]bool{}, reserved: map[string]bool{types.TimeColumn: true, segment.OrderColumn: true},
 	}
 	var err error
 	if p.timeFormat, err = chrono.ParseTimestampFormat(p.Schema.Timestamp.Format); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.compileTransforms(), p.compileMetrics(), p.compileProjections()); err != nil {
+	if err := cmp.Or(p.compileTransforms(), p.compileMetrics(), p.obeyDefinition(), p.compileProjections()); err != nil {
 		return nil, err
 	}
 	for _, dimension := range p.Schema.Dimensions {
@@ -80,7 +83,7 @@ func New(config Config) (*Pipeline, error) {
 	if err := p.checkPartitioning(); err != nil && p.Format.Type != "" { // stored rows may have lost the column
 		return nil, err
 	}
-	options := format.Options{Timestamp: p.Schema.Timestamp, DiscoversTypes: p.Schema.Discovery == spec.DiscoverTypes}
+	options := format.Options{Timestamp: p.Schema.Timestamp, DiscoversTypes: p.Schema.Discovery == spec.DiscoverTypes, MarksNulls: p.Definition.Keyed()}
 	if (p.Format.Type != "auto" || p.timeless) && !p.keepsAllFields {
 		options.Wants = func(name string) bool {
 			return p.used[name] || slices.Contains(p.Schema.Timestamp.Columns, name) || p.discovers(name)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
@@ -26,6 +27,7 @@ func (p *Pipeline) Store(ctx context.Context, query Query, output Output) (Count
 	job := Job{Output: output, Progress: new(Progress), Workers: runtime.GOMAXPROCS(0)}
 	r := &run{Pipeline: p, Job: job, sink: newBatchSink(p, job)}
 	defer r.sink.close()
+	var numbered atomic.Int64
 	idle := make(chan *shaper, job.Workers)
 	for worker := range job.Workers {
 		idle <- r.newShaper(func(batch *segment.Batch) error { return r.sink.add(ctx, worker, batch) }, r.reject)
@@ -34,6 +36,7 @@ func (p *Pipeline) Store(ctx context.Context, query Query, output Output) (Count
 		s := <-idle
 		defer func() { idle <- s }()
 		defer r.count(s)
+		s.order = numbered.Add(vector.BatchRows)
 		var leaves []segment.Leaf
 		for i, name := range query.Columns {
 			leaves = appendValues(a, leaves, name, nil, batch.Columns[i])

@@ -49,6 +49,8 @@ type shaper struct {
 	foundTime   format.TimeColumn
 	inputFilter *formula // of the table being read
 
+	keying
+
 	// These last for one batch.
 	arena    *vector.Arena
 	rows     int
@@ -76,7 +78,9 @@ func (s *shaper) shape(rows int, leaves []segment.Leaf, from provenance) error {
 			s.refuse(fault.Row, fault.Reason)
 		}
 	}
-	if rows > 0 {
+	if rows > 0 && s.Definition.Keyed() {
+		s.shapeEvents(from)
+	} else if rows > 0 {
 		s.applyFilter(s.inputFilter)
 		s.readTimes(from)
 		s.applyTransforms()
@@ -95,6 +99,9 @@ func (s *shaper) shape(rows int, leaves []segment.Leaf, from provenance) error {
 	batch := segment.Batch{Times: s.times, Leaves: s.stored}
 	if s.dropped.Any() {
 		batch = withoutRows(s.arena, batch, s.dropped)
+	}
+	if s.Definition.Keyed() {
+		s.noteEvents(&batch, from)
 	}
 	return s.emit(&batch)
 }

@@ -35,7 +35,7 @@ func (s *shaper) readTimes(from provenance) {
 	clear(times)
 	for i, name := range s.timeColumns {
 		leaves := s.leavesOf(name)
-		if i > 0 && len(leaves) > 0 {
+		if i > 0 && len(leaves) > 0 && !s.reserved[name] {
 			// Where an earlier column gave the time, this one is an ordinary field.
 			s.columns[s.byName[name]].leaves = onlyRows(s.arena, leaves, timed)
 		}
@@ -53,6 +53,8 @@ func (s *shaper) readTimes(from provenance) {
 	useArrival := given.UseArrival && s.foundTime.Name == "" || s.foundTime.Waived
 	for row := range timed.All() {
 		switch {
+		case s.excusesTime(row):
+			times[row] = from.arrival(row)
 		case given.MissingMillis != nil:
 			times[row] = *given.MissingMillis
 		case useArrival:
@@ -78,23 +80,29 @@ func (s *shaper) parseTimes(name string, timeFormat chrono.TimestampFormat, leaf
 		}
 		timed.Set(int(row))
 		var err error
-		switch {
-		case isText && s.foundTime.Order != "":
+		if isText && s.foundTime.Order != "" {
 			times[row], err = timeFormat.FromText(s.foundTime.YearFirst(values.Strings[i]))
-		case isText:
-			times[row], err = timeFormat.FromText(values.Strings[i])
-		case values.Type.IsTime():
-			times[row] = values.Longs[i]
-		case values.Type == types.Long:
-			times[row], err = timeFormat.FromLong(values.Longs[i])
-		case values.Type.IsNumeric():
-			times[row], err = timeFormat.FromDouble(values.Doubles[i])
-		default:
-			err = fmt.Errorf("%s is not a time", excerpt(valueAt(values, i)))
+		} else {
+			times[row], err = timeAt(&timeFormat, values, i)
 		}
 		if err != nil {
 			s.refuse(int(row), fmt.Sprintf("time column [%s]: %v", name, err))
 		}
+	}
+}
+
+func timeAt(timeFormat *chrono.TimestampFormat, values *vector.Vector, i int) (int64, error) {
+	switch values.Type.Kind() {
+	case types.KindString:
+		return timeFormat.FromText(values.Strings[i])
+	case types.KindLong:
+		return timeFormat.FromLong(values.Longs[i])
+	case types.KindTimestamp, types.KindDate:
+		return values.Longs[i], nil
+	case types.KindDouble, types.KindFloat:
+		return timeFormat.FromDouble(values.Doubles[i])
+	default:
+		return 0, fmt.Errorf("%s is not a time", excerpt(valueAt(values, i)))
 	}
 }
 
@@ -111,8 +119,11 @@ func (s *shaper) replaceTimes(leaves []segment.Leaf) {
 		s.parseTimes(types.TimeColumn, timeFormat, leaf, times, untimed)
 	}
 	untimed.Invert(s.rows)
+	clear(s.untimed)
 	for row := range untimed.All() {
-		s.refuse(row, "transform [__time] gave null")
+		if times[row] = s.times[row]; !s.excusesTime(row) {
+			s.refuse(row, "transform [__time] gave null")
+		}
 	}
 	s.times = times
 }

@@ -20,6 +20,7 @@ type Runner struct {
 	Catalog *metadata.Catalog
 	Store   *deepstore.Store
 	Exports export.Places
+	Restore metadata.Restorer
 	// Flush publishes a table's live rows, wherever they are.
 	Flush func(context.Context, *metadata.Snapshot, *metadata.Table) error
 }
@@ -122,7 +123,7 @@ func (r *Runner) publishLiveRows(ctx context.Context, tenant metadata.Tenant, na
 
 func (r *Runner) changeCatalog(ctx context.Context, tenant metadata.Tenant, p *Planned) (Report, error) {
 	if p.Verb == binder.Restore {
-		restored, err := r.Catalog.Restore(ctx, tenant, p.Table, time.UnixMilli(p.AsOfMillis))
+		restored, err := r.Restore(ctx, tenant, p.Table, time.UnixMilli(p.AsOfMillis))
 		return Report{Rows: restored.Rows}, err
 	}
 	if err := r.publishLiveRows(ctx, tenant, p.Source); err != nil {

@@ -36,7 +36,7 @@ func (s *snapshot) addLive(table *storedTable, known *metadata.Table) error {
 	if len(known.Streams) == 0 || known.Name == s.publishedOnly {
 		return nil
 	}
-	groups := serving.LiveGroups(s.commit, known)
+	groups := serving.ReadGroups(s.commit, known)
 	cuts, holders := make([]scatter.Live, len(groups)), make([][]string, len(groups))
 	var asking errgroup.Group
 	for i, group := range groups {

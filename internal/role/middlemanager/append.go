@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/keyed"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/segment"
@@ -37,6 +38,7 @@ type recordParser interface {
 	Add(pipeline.Record) error
 	Flush() error
 	Offsets([]int64) []int64
+	Events() *keyed.Log
 	Counters() pipeline.Counters
 }
 
@@ -235,6 +237,9 @@ func (l *lane) parse(ctx context.Context, records []stream.Record) (counters pip
 	before, blank := l.parser.Counters(), blankRecord(l.using, l.partition)
 	err = l.guarded(func() error {
 		for i := range records {
+			if l.isPush() {
+				blank.Op = opOf(&records[i])
+			}
 			if err := l.parser.Add(withContent(blank, &records[i])); err != nil {
 				return err
 			}
@@ -251,7 +256,7 @@ func (l *lane) parse(ctx context.Context, records []stream.Record) (counters pip
 
 func (l *lane) emit(batch *segment.Batch) error {
 	l.offsets = l.parser.Offsets(l.offsets[:0])
-	l.open.rows.AppendAt(batch, l.offsets)
+	l.open.rows.AppendEvents(batch, l.offsets, l.parser.Events())
 	return nil
 }
 

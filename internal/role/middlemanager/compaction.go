@@ -39,7 +39,7 @@ type batch struct {
 
 func (c *compaction) run(ctx context.Context, swap metadata.Compaction, task *metadata.TaskOutcome) error {
 	c.rows, swap.Lossy = c.manager.newOutput(c.table), c.rewrite.Lossy()
-	var err error
+	err := c.checkKeepsKeys()
 	for _, b := range c.batches(swap.Inputs) {
 		if err == nil {
 			err = catchPanic(func() error { return c.merge(ctx, b) })

@@ -34,6 +34,7 @@ type consumer struct {
 
 	mu        sync.Mutex // taken after a lane's appending
 	committed metadata.Offsets
+	defined   int64 // since when the table has had the definition that the lanes follow
 	lanes     map[stream.Partition]*lane
 	reading   stream.Log         // nil unless the log is open and its first offsets are committed
 	listed    []stream.Partition // those that the log had when last asked
@@ -63,6 +64,7 @@ func startConsumer(m *MiddleManager, snapshot *metadata.Snapshot, key consumerKe
 	c.follow(snapshot)
 	c.workers.Go(func() { c.keepConnected(c.running) })
 	c.workers.Go(func() { c.keepPublishing(c.running) })
+	c.workers.Go(func() { c.keepResolving(c.running) })
 	return c
 }
 

@@ -79,12 +79,14 @@ func (m *MiddleManager) consumerOf(key consumerKey) *consumer {
 func (c *consumer) follow(snapshot *metadata.Snapshot) {
 	settings := c.manager.settingsFor(snapshot, c, c.settings.Load())
 	committed, assignment := snapshot.TableByID(c.table.ID).Streams[c.stream], snapshot.Assignment(c.table.ID, c.stream)
+	defined := definedSince(snapshot.TableByID(c.table.ID).Definition)
 	c.update(func() {
 		c.settings.Store(settings)
-		c.committed = committed
+		redefined := defined != c.defined // the live rows are then read again
+		c.committed, c.defined = committed, defined
 		for partition, l := range c.lanes {
 			at, known := committed[partition]
-			if !known || c.rankIn(assignment, partition) < 0 {
+			if !known || redefined || c.rankIn(assignment, partition) < 0 {
 				c.closeLane(l)
 			} else if !l.advanceTo(at) { // another server published first, or the offset was reset
 				c.closeLane(l)

@@ -20,11 +20,18 @@ import (
 
 // ReadLive implements serving.LiveHolder.
 func (m *MiddleManager) ReadLive(ctx context.Context, cut serving.Cut) (live serving.Live, err error) {
+	if m.config.Catalog.Snapshot().Sequence < cut.Changed {
+		if err := m.config.Catalog.Refresh(ctx); err != nil {
+			return live, err
+		}
+	}
 	err = serving.ErrNotHeld
-	if c := m.consumerOf(consumerKey{cut.Table, cut.Stream}); c != nil {
+	if cut.Changed != 0 || m.config.Catalog.Snapshot().TableByID(cut.Table).Keyed() {
+		live, err = m.readKeyed(ctx, cut)
+	} else if c := m.consumerOf(consumerKey{cut.Table, cut.Stream}); c != nil {
 		live, err = c.readLive(ctx, cut)
 	}
-	if errs.KindOf(err) == errs.Unavailable && m.hasMovedOn(cut) {
+	if errs.KindOf(err) == errs.Unavailable && slices.ContainsFunc(cut.Streams(), m.hasMovedOn) {
 		err = serving.ErrStale
 	}
 	return live, err
@@ -45,6 +52,8 @@ func (m *MiddleManager) hasMovedOn(cut serving.Cut) bool {
 
 // piece is the rows that a stretch had at one moment.
 type piece struct {
+	stretch       *stretch
+	stream        string
 	partition     stream.Partition
 	to            stream.Offset
 	rows, rejects *pipeline.Snapshot
@@ -52,13 +61,31 @@ type piece struct {
 	ingestion     *metadata.Ingestion
 }
 
+// pieceOf returns what a stretch has now. The caller holds mu.
+func (l *lane) pieceOf(s *stretch) piece {
+	return piece{s, l.stream, l.partition, s.to.Offset, s.visibleRows, s.visibleRejects, s.recipes, s.settings.ingestion}
+}
+
 func (c *consumer) readLive(ctx context.Context, cut serving.Cut) (serving.Live, error) {
-	partitions, fixed := slices.Sorted(maps.Keys(cut.From)), cut.To != nil
-	if !fixed {
-		if err := c.awaitFresh(ctx, partitions); err != nil {
+	if cut.To == nil {
+		if err := c.awaitFresh(ctx, slices.Collect(maps.Keys(cut.From))); err != nil {
 			return serving.Live{}, err
 		}
 	}
+	pieces, fixed, err := c.collect(ctx, cut)
+	if err != nil {
+		return serving.Live{}, err
+	}
+	live := assemble(fixed, pieces, cut.To != nil)
+	if cut.To != nil && live.Cut.Recipe != cut.Recipe {
+		return serving.Live{}, serving.ErrNotHeld
+	}
+	return live, nil
+}
+
+// collect returns pieces that cover a cut, and the cut with its ends.
+func (c *consumer) collect(ctx context.Context, cut serving.Cut) ([]piece, serving.Cut, error) {
+	partitions, fixed := slices.Sorted(maps.Keys(cut.From)), cut.To != nil
 	var (
 		pieces   []piece
 		ends     metadata.Offsets
@@ -87,17 +114,10 @@ func (c *consumer) readLive(ctx context.Context, cut serving.Cut) (serving.Live,
 		}
 		return true, nil
 	})
-	if err != nil {
-		return serving.Live{}, err
-	}
 	if !fixed {
 		cut.To = ends
 	}
-	live := assemble(cut, pieces, fixed)
-	if fixed && live.Cut.Recipe != cut.Recipe {
-		return serving.Live{}, serving.ErrNotHeld
-	}
-	return live, nil
+	return pieces, cut, err
 }
 
 // appendPieces adds the unbroken run of stretches that starts at a position. It returns where the run ends,
@@ -115,13 +135,13 @@ func (l *lane) appendPieces(pieces []piece, from stream.Position) (_ []piece, en
 	}
 	end = from
 	for _, s := range run {
-		pieces, end = append(pieces, piece{l.partition, s.to.Offset, s.visibleRows, s.visibleRejects, s.recipes, s.settings.ingestion}), s.to
+		pieces, end = append(pieces, l.pieceOf(s)), s.to
 	}
 	return pieces, end, end == l.reached, true
 }
 
-// assemble gathers the pieces' rows, trimmed at the cut's ends if need be. The recipe covers their number too,
-// on which replicas can differ if a topic was compacted between their reads.
+// assemble gathers the pieces' rows, which it first trims at the cut's ends if need be. The recipe covers their
+// number too, on which replicas can differ if a topic was compacted between their reads.
 func assemble(cut serving.Cut, pieces []piece, trim bool) serving.Live {
 	var (
 		live   serving.Live
@@ -130,10 +150,11 @@ func assemble(cut serving.Cut, pieces []piece, trim bool) serving.Live {
 		last   piece
 		used   uint64
 	)
-	for _, p := range pieces {
+	for i, p := range pieces {
 		end := cut.To[p.partition].Offset
 		if trim && p.to > end {
 			p.rows, p.rejects = p.rows.Before(int64(end)), p.rejects.Before(int64(end))
+			pieces[i] = p
 		}
 		for _, use := range p.recipes {
 			if use.from < end && (last.partition != p.partition || use.recipe != used) {

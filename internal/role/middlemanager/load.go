@@ -26,6 +26,7 @@ func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, 
 	if err != nil {
 		return work.Loaded{}, err
 	}
+	config.Definition = definitionOf(m.config.Catalog.Current(ctx), load.Tenant, load.Table)
 	p, err := m.compile(config, nil)
 	if err != nil {
 		return work.Loaded{}, err

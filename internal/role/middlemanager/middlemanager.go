@@ -83,6 +83,8 @@ type MiddleManager struct {
 	followed atomic.Pointer[metadata.Snapshot] // the newest with which the consumers agree
 	leaving  sync.WaitGroup                    // consumers that are no longer wanted
 
+	keyedTables sync.Map // of metadata.TableID to *keyedTable
+
 	mu        sync.RWMutex // taken before any consumer's locks
 	consumers map[consumerKey]*consumer
 	stopped   bool
@@ -118,8 +120,10 @@ func (m *MiddleManager) Run(ctx context.Context) error {
 	idleCheck := time.NewTicker(maxGuestIdle)
 	defer idleCheck.Stop()
 	for ctx.Err() == nil {
+		snapshot := m.sync()
+		m.forgetRemovedKeys(snapshot)
 		select {
-		case <-m.sync().Replaced():
+		case <-snapshot.Replaced():
 		case <-idleCheck.C:
 			m.followed.Store(nil)
 		case <-ctx.Done():

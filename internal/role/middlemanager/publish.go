@@ -1,6 +1,7 @@
 package middlemanager
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -109,7 +110,11 @@ func (c *consumer) keepPublishing(ctx context.Context) {
 			l.closeStretch()
 			l.appending.Unlock()
 		}
+		attempts := 0
 		c.retry(ctx, publishing, func() error {
+			if attempts++; c.manager.sync().TableByID(c.table.ID).Keyed() {
+				return c.publishKeyed(ctx, attempts == 1)
+			}
 			c.mu.Lock()
 			next := c.nextPublication()
 			c.mu.Unlock()
@@ -136,26 +141,16 @@ func (c *consumer) publish(ctx context.Context, p publication) error {
 		discard()
 		return err
 	}
-	commit := c.commitOf(p, rows, rejects)
-	var refusal error
-	attempts := 0
-	if !c.retry(ctx, publishing, func() error {
-		attempts++
-		if _, refusal = c.manager.config.Catalog.Commit(ctx, commit); errs.KindOf(refusal) == errs.Conflict {
-			return nil
-		}
-		return refusal
-	}) {
-		return ctx.Err()
-	}
-	c.manager.sync()
+	commit := commitOf(rows, rejects)
+	commit.Advance = c.advanceOver(p, &commit)
+	refusal := c.commitSurely(ctx, discard, func() error {
+		_, err := c.manager.config.Catalog.Commit(ctx, commit)
+		return err
+	})
 	if refusal == nil {
 		c.log.Debug("published", "segments", len(commit.Add))
 		c.trim(ctx, commit.Advance.To)
 		return nil
-	}
-	if attempts == 1 { // else one that seemed to fail may not have
-		discard()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -167,37 +162,80 @@ func (c *consumer) publish(ctx context.Context, p publication) error {
 	return refusal
 }
 
-func (c *consumer) seal(ctx context.Context, p publication, rows, rejects *output) error {
-	var (
-		all      = slices.Concat(slices.Collect(maps.Values(p))...)
-		bySpec   = map[uint64][]*pipeline.Live{}
-		rejected []*pipeline.Live
-	)
-	slices.SortFunc(all, func(a, b *stretch) int { return a.began.Compare(b.began) })
-	for _, s := range all {
-		bySpec[s.settings.spec], rejected = append(bySpec[s.settings.spec], s.rows), append(rejected, s.rejects.live)
+// commitSurely repeats a commit until it is made, or refused with errs.Conflict.
+func (c *consumer) commitSurely(ctx context.Context, discard func(), commit func() error) (refusal error) {
+	attempts := 0
+	if !c.retry(ctx, publishing, func() error {
+		attempts++
+		if refusal = commit(); errs.KindOf(refusal) == errs.Conflict {
+			return nil
+		}
+		return refusal
+	}) {
+		return ctx.Err()
 	}
-	for _, s := range all {
+	if c.manager.sync(); refusal != nil && attempts == 1 { // else one that seemed to fail may not have
+		discard()
+	}
+	return refusal
+}
+
+func (c *consumer) seal(ctx context.Context, p publication, rows, rejects *output) error {
+	all := p.byAge()
+	sinks := make([]*pipeline.Live, len(all))
+	for i, s := range all {
+		sinks[i] = s.rows
+	}
+	if err := sealBySpec(ctx, all, sinks, rows); err != nil {
+		return err
+	}
+	return c.sealRejects(ctx, p, rejects)
+}
+
+func (p publication) byAge() []*stretch {
+	all := slices.Concat(slices.Collect(maps.Values(p))...)
+	slices.SortFunc(all, func(a, b *stretch) int { return a.began.Compare(b.began) })
+	return all
+}
+
+// sealBySpec writes the rows that are given for some stretches, those of each spec together.
+func sealBySpec(ctx context.Context, stretches []*stretch, sinks []*pipeline.Live, rows *output) error {
+	bySpec := map[uint64][]*pipeline.Live{}
+	for i, s := range stretches {
+		bySpec[s.settings.spec] = append(bySpec[s.settings.spec], sinks[i])
+	}
+	for _, s := range stretches {
 		rows.ingestion = s.settings.ingestion
 		if err := s.settings.compiled.SealTogether(ctx, bySpec[s.settings.spec], rows.store); err != nil {
 			return err
 		}
 		delete(bySpec, s.settings.spec)
 	}
+	return nil
+}
+
+func (c *consumer) sealRejects(ctx context.Context, p publication, rejects *output) error {
+	var rejected []*pipeline.Live
+	for _, s := range p.byAge() {
+		rejected = append(rejected, s.rejects.live)
+	}
 	return c.manager.rejectRows.SealTogether(ctx, rejected, rejects.store)
 }
 
-func (c *consumer) commitOf(p publication, rows, rejects *output) metadata.Commit {
-	commit := commitOf(rows, rejects)
-	commit.Advance = c.newAdvance()
+// advanceOver returns the advance over the consumer's own stretches in a publication, whose sealed rejects it adds to a commit.
+func (c *consumer) advanceOver(p publication, commit *metadata.Commit) *metadata.Advance {
+	advance := c.newAdvance()
 	for l, stretches := range p {
-		commit.Advance.From[l.partition], commit.Advance.To[l.partition] = stretches[0].from, stretches[len(stretches)-1].to
+		if l.consumer != c {
+			continue
+		}
+		advance.From[l.partition], advance.To[l.partition] = stretches[0].from, stretches[len(stretches)-1].to
 		for _, s := range stretches {
-			maps.Copy(commit.Advance.Receipts, s.receipts)
+			maps.Copy(advance.Receipts, s.receipts)
 			commit.Rejects, commit.Began = append(commit.Rejects, s.rejects.files...), earlier(commit.Began, s.rejects.began)
 		}
 	}
-	return commit
+	return advance
 }
 
 func (c *consumer) trim(ctx context.Context, published metadata.Offsets) {
@@ -221,7 +259,7 @@ func (m *MiddleManager) Publish(ctx context.Context, cut serving.Cut) error {
 		return serving.ErrNotHeld
 	}
 	partitions := slices.Collect(maps.Keys(cut.From))
-	if err := c.awaitFresh(ctx, partitions); err != nil {
+	if err := cmp.Or(c.awaitFresh(ctx, partitions), m.awaitAllFresh(ctx, cut.Table)); err != nil {
 		return err
 	}
 	return c.flush(ctx, partitions)

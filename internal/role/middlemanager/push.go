@@ -12,6 +12,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/keyed"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/metadata"
@@ -29,6 +30,7 @@ const (
 	requestHeader = "request" // unique to the attempt, so that the consumer can answer it
 	keyHeader     = "key"     // the client's idempotency key
 	unusedHeader  = "unused"  // an offset before which the key is known not to be in use
+	opHeader      = "op"      // what the events do to a keyed table, unless they say otherwise
 )
 
 // envelope is what a record says about the push that it holds. It is zero in other streams.
@@ -57,6 +59,15 @@ func envelopeOf(streamName string, record *stream.Record) (e envelope) {
 	return e
 }
 
+func opOf(record *stream.Record) (op keyed.Op) {
+	for _, header := range record.Headers {
+		if string(header.Key) == opHeader {
+			op, _ = keyed.ParseOp(string(header.Value)) // it was checked before it was logged
+		}
+	}
+	return op
+}
+
 // repeats reports whether a push comes while an earlier one's key is still in use.
 func (e envelope) repeats(earlier metadata.Receipt) bool {
 	return time.Duration(e.arrivalMillis-earlier.ArrivalMillis)*time.Millisecond < metadata.IdempotencyWindow
@@ -77,6 +88,13 @@ func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, 
 	if len(bytes.TrimSpace(push.Events)) == 0 {
 		return work.Pushed{}, errs.Invalid("the request has no events: send JSON lines or a JSON array")
 	}
+	op, err := keyed.ParseOp(push.Op)
+	if err != nil {
+		return work.Pushed{}, err
+	}
+	if op != keyed.Upsert && !m.config.Catalog.Current(ctx).Table(push.Tenant, push.Table).Keyed() {
+		return work.Pushed{}, errs.Invalid("op=%s needs a table that was created with a PRIMARY KEY, which [%s] is not", push.Op, push.Table)
+	}
 	table, err := m.config.Catalog.EnsureTable(ctx, push.Tenant, push.Table)
 	if err != nil {
 		return work.Pushed{}, err
@@ -88,6 +106,9 @@ func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, 
 	record := stream.Record{
 		TimestampMillis: m.config.Catalog.Now().UnixMilli(), Value: push.Events,
 		Headers: []stream.Header{{Key: []byte(requestHeader), Value: []byte(metadata.NewID())}},
+	}
+	if op != keyed.Upsert {
+		record.Headers = append(record.Headers, stream.Header{Key: []byte(opHeader), Value: []byte(push.Op)})
 	}
 	if push.IdempotencyKey != "" {
 		record.Headers = append(record.Headers, stream.Header{Key: []byte(keyHeader), Value: []byte(push.IdempotencyKey)})
@@ -174,7 +195,7 @@ func (c *consumer) outcomeOf(ctx context.Context, record *stream.Record) *pushRe
 	}
 	var result pushResult
 	result.err = catchPanic(func() error {
-		counters, err := c.settings.Load().compiled.Check(pipeline.Record{Data: record.Value, ArrivalMillis: record.TimestampMillis}, func(reject pipeline.Reject) error {
+		counters, err := c.settings.Load().compiled.Check(pipeline.Record{Data: record.Value, ArrivalMillis: record.TimestampMillis, Op: opOf(record)}, func(reject pipeline.Reject) error {
 			if len(result.pushed.Errors) < maxErrorsInReply {
 				result.pushed.Errors = append(result.pushed.Errors, describeReject(reject))
 			}

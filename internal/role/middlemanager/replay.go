@@ -35,7 +35,7 @@ func (m *MiddleManager) Replay(ctx context.Context, request work.Replay) (work.R
 	}
 
 	snapshot := m.config.Catalog.Snapshot()
-	r := &replay{batchJob: m.newBatchJob(table, ""), manager: m, pipelines: pipelines, sinks: map[string]*replaySink{}}
+	r := &replay{batchJob: m.newBatchJob(table, ""), pipelines: pipelines, sinks: map[string]*replaySink{}}
 	defer r.close(ctx)
 	defer r.release()
 	var replaced []metadata.SegmentID
@@ -85,7 +85,7 @@ func (m *MiddleManager) replayPipelines(request work.Replay) (map[string]*pipeli
 		case request.Source == "" || task.Schema.Table != request.Table:
 			return nil, errs.Invalid("a spec must be for the table [%s], and come with ?source= as sys.rejects gives it", request.Table)
 		}
-		if pipelines[request.Source], err = m.compile(pipeline.Config{Schema: task.Schema, Format: task.Format, Tuning: task.Tuning}, snapshot.Lookups(request.Tenant)); err != nil {
+		if pipelines[request.Source], err = m.compileSpec(snapshot, request.Tenant, task); err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +111,6 @@ func (m *MiddleManager) replayPipelines(request work.Replay) (map[string]*pipeli
 
 type replay struct {
 	*batchJob
-	manager   *MiddleManager
 	pipelines map[string]*pipeline.Pipeline
 	sinks     map[string]*replaySink
 	outcome   work.Replayed
@@ -151,6 +150,7 @@ func (r *replay) replayRow(ctx context.Context, row *rejectRow) error {
 			sink.rejects = append(sink.rejects, reject)
 			return nil
 		})
+		sink.parser.AsBatch(r.outcome.Replayed)
 		r.sinks[row.source] = sink
 	}
 	before := sink.parser.Counters()

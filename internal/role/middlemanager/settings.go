@@ -18,6 +18,7 @@ import (
 type settings struct {
 	supervisor *metadata.Supervisor // nil for pushes, and once it has been terminated
 	lookups    []*metadata.Lookup   // nil if the spec has no expression that could use one
+	definition *spec.Definition
 	paused     bool
 	failure    error // why the spec cannot run here; the rest is then unset
 
@@ -47,17 +48,25 @@ func (m *MiddleManager) CheckSupervisor(_ context.Context, supervisor *metadata.
 
 // settingsFor returns old, which is nil at first, unless the snapshot changes something in it.
 func (m *MiddleManager) settingsFor(snapshot *metadata.Snapshot, c *consumer, old *settings) *settings {
+	definition := snapshot.TableByID(c.table.ID).Definition
+	if old != nil && definedSince(old.definition) != definedSince(definition) {
+		old = nil
+	}
 	if c.isPush() {
 		if old != nil {
 			return old
 		}
 		compiled, err := m.compile(pipeline.Config{
 			Schema: spec.PushSchema(c.table.Name), Format: spec.Format{Type: "json"}, Tuning: spec.Tuning{MaxRejects: spec.NoLimit},
+			Definition: definition,
 		}, nil)
 		if err != nil {
 			return &settings{paused: true, failure: err}
 		}
-		return &settings{source: metadata.PushStream, compiled: compiled, ingestion: ingestionOf(compiled.Config), publishAge: m.config.PublishAge}
+		return &settings{
+			source: metadata.PushStream, definition: definition, compiled: compiled, ingestion: ingestionOf(compiled.Config),
+			recipe: uint64(definedSince(definition)), publishAge: m.config.PublishAge,
+		}
 	}
 
 	supervisor := snapshot.SupervisorOf(c.table, c.stream)
@@ -70,7 +79,7 @@ func (m *MiddleManager) settingsFor(snapshot *metadata.Snapshot, c *consumer, ol
 	s, err := m.supervisorSettings(snapshot, supervisor)
 	if err != nil {
 		c.log.Warn("cannot run a supervisor", "error", err)
-		return &settings{supervisor: supervisor, paused: true, failure: err}
+		return &settings{supervisor: supervisor, definition: definition, paused: true, failure: err}
 	}
 	return s
 }
@@ -90,7 +99,8 @@ func (m *MiddleManager) supervisorSettings(snapshot *metadata.Snapshot, supervis
 			s.publishAge = time.Duration(millis) * time.Millisecond
 		}
 	}
-	recipe := xxhash.NewWithSeed(s.spec)
+	s.definition = definitionOf(snapshot, supervisor.Tenant, supervisor.Table)
+	recipe := xxhash.NewWithSeed(s.spec + uint64(definedSince(s.definition)))
 	if len(parsed.Schema.Transforms) > 0 || parsed.Schema.Filter != nil {
 		s.lookups = append([]*metadata.Lookup{}, snapshot.Lookups(supervisor.Tenant)...)
 		for _, lookup := range s.lookups {
@@ -98,6 +108,6 @@ func (m *MiddleManager) supervisorSettings(snapshot *metadata.Snapshot, supervis
 		}
 	}
 	s.recipe = recipe.Sum64()
-	s.compiled, err = m.compile(pipeline.Config{Schema: parsed.Schema, Format: parsed.Format, Tuning: parsed.Tuning, Window: parsed.Window}, s.lookups)
+	s.compiled, err = m.compile(pipeline.Config{Schema: parsed.Schema, Format: parsed.Format, Tuning: parsed.Tuning, Window: parsed.Window, Definition: s.definition}, s.lookups)
 	return s, err
 }

@@ -40,7 +40,9 @@ func divide(inputs []source.Input, count int, leastBytes int64) [][]source.Input
 // What a helper fails to do, whatever the cause, is then done here.
 func (m *MiddleManager) runShared(ctx context.Context, job *batchJob, p *pipeline.Pipeline, order work.Order, inputs []source.Input, report *metadata.TaskReport) error {
 	helpers := m.helpers(order, p.Tuning)
-	if limit := p.Tuning.MaxWorkers; limit > 0 {
+	if p.Definition.Keyed() { // only one worker knows which of two rows it read later
+		helpers = nil
+	} else if limit := p.Tuning.MaxWorkers; limit > 0 {
 		helpers = helpers[:min(len(helpers), limit-1)]
 	}
 	runs := divide(inputs, 1+len(helpers), m.config.ShareBytes)

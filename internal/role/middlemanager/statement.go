@@ -24,12 +24,13 @@ func (m *MiddleManager) beginLoad(ctx context.Context, task metadata.Task) (stat
 }
 
 func (l statementLoad) Store(ctx context.Context, config pipeline.Config, rollup *metadata.Ingestion, rows pipeline.Query) (pipeline.Counters, error) {
+	config.Definition = l.job.rows.table.Definition
 	p, err := l.manager.compile(config, nil)
 	if err != nil {
 		return pipeline.Counters{}, err
 	}
 	made := ingestionOf(p.Config)
-	if rollup != nil {
+	if rollup != nil && !config.Definition.Keyed() {
 		made.Rollup, made.Metrics, made.QueryGranularity = true, rollup.Metrics, rollup.QueryGranularity
 	}
 	l.job.rows.ingestion = made

@@ -38,8 +38,14 @@ func (m *MiddleManager) compileTask(tenant metadata.Tenant, text []byte) (*spec.
 	if task.Maintains() {
 		return task, nil, m.checkMaintenance(tenant, task)
 	}
-	p, err := m.compile(pipeline.Config{Schema: task.Schema, Format: task.Format, Tuning: task.Tuning}, m.config.Catalog.Snapshot().Lookups(tenant))
+	p, err := m.compileSpec(m.config.Catalog.Snapshot(), tenant, task)
 	return task, p, err
+}
+
+func (m *MiddleManager) compileSpec(snapshot *metadata.Snapshot, tenant metadata.Tenant, task *spec.Task) (*pipeline.Pipeline, error) {
+	return m.compile(pipeline.Config{
+		Schema: task.Schema, Format: task.Format, Tuning: task.Tuning, Definition: definitionOf(snapshot, tenant, task.Schema.Table),
+	}, snapshot.Lookups(tenant))
 }
 
 // RunTask implements work.Worker.
@@ -111,7 +117,7 @@ func overwritten(task *spec.Task, files []metadata.File) []chrono.Interval {
 
 // batchJob holds the files of a task or an upload until they are committed.
 type batchJob struct {
-	catalog *metadata.Catalog
+	manager *MiddleManager
 	rows    *output
 	rejects *rejectSink
 	keep    bool // the files are committed, or may be
@@ -121,7 +127,7 @@ type batchJob struct {
 
 func (m *MiddleManager) newBatchJob(table *metadata.Table, source string) *batchJob {
 	return &batchJob{
-		catalog: m.config.Catalog, rows: m.newOutput(table), rejects: m.newRejectSink(table, source),
+		manager: m, rows: m.newOutput(table), rejects: m.newRejectSink(table, source),
 		monitor: m.config.Monitor, source: monitor.Source{Tenant: table.Tenant, Table: table.Name, Kind: "batch", Name: source},
 	}
 }
@@ -145,7 +151,7 @@ func (j *batchJob) run(ctx context.Context, p *pipeline.Pipeline, job pipeline.J
 }
 
 func (j *batchJob) commit(ctx context.Context, commit metadata.Commit) (rowsRemoved int64, err error) {
-	rowsRemoved, err = j.catalog.Commit(ctx, commit)
+	rowsRemoved, err = j.manager.commitBatch(ctx, commit)
 	j.keep = err == nil || errs.KindOf(err) == errs.Unavailable
 	if err == nil {
 		j.record(commit)

@@ -66,12 +66,18 @@ func (t *term) assign() error {
 		current[streamKey{assignment.Table, assignment.Stream}] = assignment.Groups
 	}
 	demands, planned := demandsOf(snapshot), map[streamKey]readers{}
+	follows := joinKeyed(snapshot, demands)
 	if len(servers) > 0 {
 		planned = plan(demands, current, servers)
 	}
 	for key := range current {
-		if _, wanted := demands[key]; !wanted {
+		if _, wanted := demands[key]; !wanted && follows[key].table == "" {
 			planned[key] = nil
+		}
+	}
+	for key, lead := range follows {
+		if groups := planned[lead]; groups != nil {
+			planned[key] = groups
 		}
 	}
 

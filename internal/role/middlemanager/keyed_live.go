@@ -1,0 +1,246 @@
+package middlemanager
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/ingest/keyed"
+	"github.com/ogham-db/ogham/internal/ingest/stream"
+	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment"
+	"github.com/ogham-db/ogham/segment/rowset"
+)
+
+const (
+	// resolvePause is how long events wait to be resolved if no query asks for them.
+	resolvePause = time.Second
+	// maxAnswers is how many fixed cuts of a table are kept for the scans that follow.
+	maxAnswers = 256
+)
+
+// answer is the rows of a fixed cut, which would take long to work out again once later events are resolved.
+type answer struct {
+	cut  string
+	live serving.Live
+}
+
+// reading is one stream's part of a keyed table's cut.
+type reading struct {
+	consumer *consumer
+	cut      serving.Cut
+	pieces   []piece
+}
+
+// readKeyed is ReadLive for a keyed table, whose streams are read as one.
+func (m *MiddleManager) readKeyed(ctx context.Context, cut serving.Cut) (serving.Live, error) {
+	t, fixed := m.keyedTable(cut.Table), cut.To != nil
+	if live, found := t.recall(cut); found {
+		return live, nil
+	}
+	var readings []reading
+	for _, own := range cut.Streams() {
+		r := reading{consumer: m.consumerOf(consumerKey{own.Table, own.Stream}), cut: own}
+		if r.consumer == nil {
+			return serving.Live{}, serving.ErrNotHeld
+		}
+		var err error
+		if fixed {
+			r.pieces, r.cut, err = r.consumer.collect(ctx, own)
+		} else {
+			err = r.consumer.awaitFresh(ctx, slices.Collect(maps.Keys(own.From)))
+		}
+		if err != nil {
+			return serving.Live{}, err
+		}
+		readings = append(readings, r)
+	}
+	// An open cut is fixed in its turn, so that it is never behind the resolver.
+	if err := t.resolving.take(ctx); err != nil {
+		return serving.Live{}, err
+	}
+	defer t.resolving.release()
+	if !fixed {
+		if err := fix(ctx, readings); err != nil {
+			return serving.Live{}, err
+		}
+	}
+	live, err := t.answer(ctx, cut, readings)
+	if err == nil && m.config.Clustered {
+		t.remember(live)
+	}
+	return live, err
+}
+
+// fix ends open cuts where their lanes are. It waits only briefly, as a lane may be waiting for a publication,
+// and that for the caller's turn.
+func fix(ctx context.Context, readings []reading) (err error) {
+	brief, cancel := context.WithTimeout(ctx, catchUpTime)
+	defer cancel()
+	for i := 0; i < len(readings) && err == nil; i++ {
+		r := &readings[i]
+		r.pieces, r.cut, err = r.consumer.collect(brief, r.cut)
+	}
+	if err != nil && brief.Err() != nil && ctx.Err() == nil {
+		return serving.ErrNotHeld
+	}
+	return err
+}
+
+// answer works out the rows of a cut from its pieces. The caller has the turn to resolve.
+func (t *keyedTable) answer(ctx context.Context, asked serving.Cut, readings []reading) (live serving.Live, err error) {
+	var all []piece
+	for i, r := range readings {
+		own := assemble(r.cut, r.pieces, asked.To != nil)
+		if asked.To != nil && own.Cut.Recipe != r.cut.Recipe {
+			return live, serving.ErrNotHeld
+		}
+		if i == 0 {
+			live.Cut = own.Cut
+		} else {
+			own.Cut.Sequence = 0
+			live.Cut.With = append(live.Cut.With, own.Cut)
+		}
+		live.Rejects, live.Ingestion, all = append(live.Rejects, own.Rejects...), cmp.Or(own.Ingestion, live.Ingestion), append(all, r.pieces...)
+	}
+	if !slices.ContainsFunc(all, func(p piece) bool { return p.rows.Rows > 0 }) {
+		return live, nil
+	}
+	table := t.manager.config.Catalog.Snapshot().TableByID(asked.Table)
+	if table.Changed != asked.Changed || !table.Keyed() {
+		return live, serving.ErrStale
+	}
+	sources, err := sourcesOf(table, all)
+	if err != nil {
+		return live, err
+	}
+	_, view, err := t.resolve(ctx, table, sources)
+	if err != nil {
+		return live, err
+	}
+	show := func(reader segment.Reader, hidden *rowset.Set) {
+		if hidden.Count() < int64(reader.Rows()) {
+			live.Rows, live.Hidden = append(live.Rows, reader), append(live.Hidden, hidden)
+		}
+	}
+	for i, source := range sources {
+		for part, reader := range source.Parts {
+			show(reader, view.Hidden[i][part])
+		}
+	}
+	show(view.Patched, view.Superseded)
+	live.Replaced = rowsOf(table.Segments, view.Replaced)
+	return live, nil
+}
+
+// sourcesOf returns the events of some pieces, which are in order within each partition.
+func sourcesOf(table *metadata.Table, pieces []piece) ([]keyed.Source, error) {
+	type laneName struct {
+		stream    string
+		partition stream.Partition
+	}
+	var lanes []laneName
+	for _, name := range slices.Sorted(maps.Keys(table.Streams)) {
+		for _, partition := range slices.Sorted(maps.Keys(table.Streams[name])) {
+			lanes = append(lanes, laneName{name, partition})
+		}
+	}
+	sources := make([]keyed.Source, len(pieces))
+	for i, p := range pieces {
+		if definedSince(p.stretch.settings.definition) != definedSince(table.Definition) {
+			return nil, serving.ErrStale // the lanes are about to start again
+		}
+		sources[i] = keyed.Source{ID: p.stretch, Lane: slices.Index(lanes, laneName{p.stream, p.partition}), Log: p.rows.Log()}
+		for _, part := range p.rows.Parts() {
+			sources[i].Parts = append(sources[i].Parts, part.Reader)
+		}
+	}
+	return sources, nil
+}
+
+// resolve folds events over a table, going on from the last call if it can. The caller has the turn to resolve.
+func (t *keyedTable) resolve(ctx context.Context, table *metadata.Table, sources []keyed.Source) (r *keyed.Resolver, view *keyed.View, err error) {
+	// A query that gives up must not leave the next one to start again.
+	ctx = context.WithoutCancel(ctx)
+	if r = t.resolver; r == nil || t.resolved != table.Changed || !r.CanReach(sources) {
+		published, err := t.published(ctx, table)
+		if err != nil {
+			return nil, nil, err
+		}
+		r = keyed.NewResolver(published)
+	}
+	t.resolver = nil
+	if err := catchPanic(func() (err error) { view, err = r.Resolve(ctx, sources); return err }); err != nil {
+		return nil, nil, err
+	}
+	t.resolver, t.resolved = r, table.Changed
+	return r, view, nil
+}
+
+func nameOf(cut serving.Cut) string {
+	text, _ := json.Marshal(cut) // it holds nothing that can fail
+	return string(text)
+}
+
+func (t *keyedTable) recall(cut serving.Cut) (serving.Live, bool) {
+	if cut.To == nil {
+		return serving.Live{}, false
+	}
+	name := nameOf(cut)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if at := slices.IndexFunc(t.answers, func(a answer) bool { return a.cut == name }); at >= 0 {
+		return t.answers[at].live, true
+	}
+	return serving.Live{}, false
+}
+
+// remember keeps an answer for scans, which have had the replaced rows from their broker.
+func (t *keyedTable) remember(live serving.Live) {
+	if _, known := t.recall(live.Cut); known || len(live.Rows) == 0 {
+		return
+	}
+	name := nameOf(live.Cut)
+	live.Replaced = nil
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.answers = append(slices.Delete(t.answers, 0, max(len(t.answers)+1-maxAnswers, 0)), answer{name, live})
+	time.AfterFunc(retirementTime, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.answers = slices.DeleteFunc(t.answers, func(a answer) bool { return a.cut == name })
+	})
+}
+
+// keepResolving keeps up with a keyed table's events, so that a query has only the last moment's to wait for.
+func (c *consumer) keepResolving(ctx context.Context) {
+	var seen int64
+	for c.await(ctx, func() (bool, error) {
+		table := c.manager.config.Catalog.Snapshot().TableByID(c.table.ID)
+		if !table.Keyed() {
+			return false, nil
+		}
+		before := seen
+		seen = int64(table.Changed)
+		for _, l := range c.lanes {
+			seen += int64(l.reached.Offset)
+		}
+		return seen != before, nil
+	}) == nil {
+		select {
+		case <-time.After(resolvePause):
+		case <-ctx.Done():
+			return
+		}
+		snapshot := c.manager.config.Catalog.Snapshot()
+		if table := snapshot.TableByID(c.table.ID); table.Keyed() {
+			for _, group := range serving.ReadGroups(snapshot, table) {
+				_, _ = c.manager.readKeyed(ctx, group.Cut) // a query or a publication would report the failure
+			}
+		}
+	}
+}

@@ -1,0 +1,175 @@
+package middlemanager
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/keyed"
+	"github.com/ogham-db/ogham/internal/ingest/pipeline"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// consumersOf returns those of a table's streams that this server reads, in the order of their names.
+func (m *MiddleManager) consumersOf(table *metadata.Table) (all []*consumer) {
+	for _, name := range slices.Sorted(maps.Keys(table.Streams)) {
+		if c := m.consumerOf(consumerKey{table.ID, name}); c != nil {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// awaitAllFresh keeps a keyed table's stream from being published ahead of earlier events in another.
+func (m *MiddleManager) awaitAllFresh(ctx context.Context, id metadata.TableID) error {
+	table := m.config.Catalog.Snapshot().TableByID(id)
+	if !table.Keyed() {
+		return nil
+	}
+	for _, c := range m.consumersOf(table) {
+		if err := c.awaitFresh(ctx, slices.Collect(maps.Keys(table.Streams[c.stream]))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// publishKeyed publishes all of a keyed table's streams in one commit: events that stayed live would count as later
+// than those that did not. The first attempt closes what is open.
+func (c *consumer) publishKeyed(ctx context.Context, first bool) error {
+	m := c.manager
+	t := m.keyedTable(c.table.ID)
+	if err := t.committing.take(ctx); err != nil {
+		return err
+	}
+	defer t.committing.release()
+	table := m.sync().TableByID(c.table.ID)
+	c.mu.Lock()
+	wanted := len(c.nextPublication()) > 0
+	c.mu.Unlock()
+	if !wanted || !table.Keyed() {
+		return nil
+	}
+	p, pieces := publication{}, []piece(nil)
+	consumers := m.consumersOf(table)
+	// With the turn to resolve, no query takes the resolver beyond the point at which the stretches close.
+	if err := t.resolving.take(ctx); err != nil {
+		return err
+	}
+	for _, other := range consumers {
+		pieces = other.gather(p, pieces, first)
+	}
+	view, tombstones, err := t.resolveClosed(ctx, table, pieces)
+	t.resolving.release()
+	if err == nil && len(p) > 0 {
+		err = c.commitKeyed(ctx, table, consumers, p, func(rows, buried *output) error {
+			return sealResolved(ctx, pieces, view, tombstones, rows, buried)
+		}, view)
+	}
+	if kind := errs.KindOf(err); (kind == errs.Conflict || kind == errs.Unavailable) && m.sync().TableByID(table.ID).Changed != table.Changed {
+		return again{}
+	}
+	return err
+}
+
+// gather adds the consumer's closed stretches to a publication, and their pieces to a list.
+func (c *consumer) gather(p publication, pieces []piece, closing bool) []piece {
+	c.mu.Lock()
+	lanes := slices.Collect(maps.Values(c.lanes))
+	c.mu.Unlock()
+	for _, l := range lanes {
+		if l.appending.Lock(); closing {
+			l.closeStretch()
+		}
+		l.appending.Unlock()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, l := range c.lanes {
+		for _, s := range l.stretches {
+			if s.closed {
+				p[l], pieces = append(p[l], s), append(pieces, l.pieceOf(s))
+			}
+		}
+	}
+	return pieces
+}
+
+func (t *keyedTable) resolveClosed(ctx context.Context, table *metadata.Table, pieces []piece) (*keyed.View, keyed.Tombstones, error) {
+	sources, err := sourcesOf(table, pieces)
+	if err != nil {
+		return nil, keyed.Tombstones{}, err
+	}
+	resolver, view, err := t.resolve(ctx, table, sources)
+	if err != nil {
+		return nil, keyed.Tombstones{}, err
+	}
+	return view, resolver.Tombstones(), nil
+}
+
+// sealResolved writes the rows that count, those of each spec together, and the keys that were deleted.
+func sealResolved(ctx context.Context, pieces []piece, view *keyed.View, tombstones keyed.Tombstones, rows, buried *output) error {
+	stretches, kept := make([]*stretch, len(pieces)), make([]*pipeline.Live, len(pieces))
+	for i, p := range pieces {
+		var err error
+		stretches[i] = p.stretch
+		if kept[i], err = p.stretch.rows.Without(view.Hidden[i]); err != nil {
+			return err
+		}
+	}
+	if err := sealBySpec(ctx, stretches, kept, rows); err != nil {
+		return err
+	}
+	newest := slices.MaxFunc(stretches, func(a, b *stretch) int { return a.began.Compare(b.began) })
+	rows.ingestion = newest.settings.ingestion
+	if err := newest.settings.compiled.SealPatched(ctx, view, rows.store); err != nil || tombstones.Len() == 0 {
+		return err
+	}
+	return buried.store(ctx, chrono.Eternity, tombstones.Seal)
+}
+
+func (c *consumer) commitKeyed(ctx context.Context, table *metadata.Table, consumers []*consumer, p publication,
+	seal func(rows, buried *output) error, view *keyed.View,
+) error {
+	m := c.manager
+	rows, rejects, buried := m.newOutput(table), m.newOutput(table), m.newOutput(table)
+	discard := func() {
+		for _, o := range []*output{rows, rejects, buried} {
+			o.discard(ctx)
+		}
+	}
+	err := catchPanic(func() error { return seal(rows, buried) })
+	if err == nil {
+		err = catchPanic(func() error { return c.sealRejects(ctx, p, rejects) })
+	}
+	if err == nil {
+		err = rows.prefetch(ctx)
+	}
+	if err != nil {
+		discard()
+		return err
+	}
+	commit := commitOf(rows, rejects)
+	commit.Keyed = &metadata.Keyed{Against: table.Changed, Tombstones: buried.files}
+	commit.Began = earlier(commit.Began, buried.began)
+	advances := map[*consumer]*metadata.Advance{}
+	for _, other := range consumers {
+		if advance := other.advanceOver(p, &commit); len(advance.From) > 0 {
+			advances[other], commit.Keyed.Advances = advance, append(commit.Keyed.Advances, advance)
+		}
+	}
+	commit.Advance, commit.Keyed.Advances = commit.Keyed.Advances[0], commit.Keyed.Advances[1:]
+	replaced := rowsOf(table.Segments, view.Replaced)
+	err = c.commitSurely(ctx, discard, func() error {
+		_, err := m.config.Deletions.Commit(ctx, m.config.Catalog, commit, table, replaced)
+		return err
+	})
+	for other, advance := range advances {
+		if err == nil {
+			other.trim(ctx, advance.To)
+		}
+	}
+	return err
+}
