@@ -89,7 +89,7 @@ func (w *writing) checkUnswept(commit Commit) error {
 	if len(commit.Add)+len(commit.Rejects)+len(commit.Delete) > 0 && commit.Began.UnixMilli() < sweptMillis {
 		return errs.New(errs.Conflict, "the segments were written too long ago, and may have been swept away as orphans")
 	}
-	return nil
+	return w.checkUncondemned(commit)
 }
 
 // Drop disables all of a table's segments and rejects, and returns how many segments it had. Their files stay

@@ -76,7 +76,8 @@ type Segment struct {
 
 	Added       Sequence // the commit that brought the rows in
 	AddedMillis int64
-	Number      int // tells apart the segments that one commit added to one chunk
+	SinceMillis int64 // when Visible and Deleted were set
+	Number      int   // tells apart the segments that one commit added to one chunk
 
 	since             Sequence // the commit that set Visible and Deleted
 	rejects, streamed bool

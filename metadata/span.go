@@ -13,11 +13,11 @@ type span struct {
 // eachSpan visits the spans that meet a condition. Summary is the SQL for their summaries, which are the bulk of a row.
 func (s *statements) eachSpan(summary, condition string, args []any, visit func(span)) {
 	var row span
-	s.each(`SELECT table_id, state, changed, COALESCE(removed_millis, 0), id, since, rejects, streamed, added, added_millis, number,
+	s.each(`SELECT table_id, state, changed, COALESCE(removed_millis, 0), id, since, rejects, streamed, added, added_millis, since_millis, number,
 			start_millis, end_millis, visible, visible_rows, file_key, size_bytes, schema_id, ingestion_id, deletions, `+summary+`
 		FROM segments WHERE `+condition, args, func() { visit(row) },
 		&row.table, &row.state, &row.changed, &row.removedMillis, &row.ID, &row.since, &row.rejects, &row.streamed, &row.Added, &row.AddedMillis,
-		&row.Number, &row.Chunk.Start, &row.Chunk.End, asJSON(&row.Visible), &row.Rows, &row.Key, &row.SizeBytes, &row.schema, &row.ingestion,
+		&row.SinceMillis, &row.Number, &row.Chunk.Start, &row.Chunk.End, asJSON(&row.Visible), &row.Rows, &row.Key, &row.SizeBytes, &row.schema, &row.ingestion,
 		asJSON(&row.Deleted), asJSON(&row.Summary))
 }
 

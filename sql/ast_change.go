@@ -1,6 +1,7 @@
 package sql
 
-// Change is what a statement writes: an *Insert or *Export of its query's rows or, with no query, a *Restore or *Clone.
+// Change is what a statement writes: an *Insert or *Export of its query's rows or, with no query,
+// a *Modify, *Purge, *Restore or *Clone.
 type Change interface {
 	Node
 	change()

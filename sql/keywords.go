@@ -38,7 +38,7 @@ func niladic(word string) bool {
 }
 
 // otherStatements are the first words of statements that are not offered.
-var otherStatements = strings.Fields(`UPSERT UPDATE DELETE MERGE TRUNCATE CREATE ALTER DROP
+var otherStatements = strings.Fields(`UPSERT MERGE TRUNCATE CREATE ALTER DROP
 	DESCRIBE SHOW USE CALL GRANT REVOKE BEGIN COMMIT ROLLBACK RESET`)
 
 // oftenMisspelled are the keywords that an error may suggest.

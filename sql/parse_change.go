@@ -14,6 +14,11 @@ func (p *parser) changeOrQuery(s *Statement) {
 	switch {
 	case p.accept("INSERT"), p.accept("REPLACE"):
 		p.insert(s, &Insert{At: at, Replace: p.prev.key == "REPLACE"})
+	case p.accept("DELETE"), p.accept("UPDATE"):
+		s.Change = p.modify(at)
+	case p.accept("PURGE"):
+		p.expect("TABLE")
+		s.Change = &Purge{At: at, Table: p.tableName()}
 	case p.accept("RESTORE"):
 		p.expect("TABLE")
 		restore := &Restore{At: at, Table: p.tableName()}
@@ -117,6 +122,11 @@ func (f *formatter) changeOrQuery(s *Statement) {
 		f.tableFunc("EXTERN", change.Destination)
 		f.write(" AS ", change.Format, " ")
 		f.query(s.Query)
+	case *Modify:
+		f.modify(change)
+	case *Purge:
+		f.write("PURGE TABLE ")
+		f.source(change.Table)
 	case *Restore:
 		f.write("RESTORE TABLE ")
 		f.source(change.Table)
@@ -131,8 +141,6 @@ func (f *formatter) changeOrQuery(s *Statement) {
 
 // insteadOfStatement says how to do the job of some of otherStatements.
 var insteadOfStatement = map[string]string{
-	"DELETE":   " (REPLACE INTO writes a time range again, with the rows to keep)",
-	"UPDATE":   " (REPLACE INTO writes a time range again, with new values)",
 	"DROP":     " in this form (DROP TABLE drops a table)",
 	"SHOW":     " in this form (SHOW TABLES lists the tables)",
 	"DESCRIBE": " (INFORMATION_SCHEMA.COLUMNS lists a table's columns)",

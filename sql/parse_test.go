@@ -220,7 +220,8 @@ SELECT 1 GROUP BY CUBE(a, b, c, d, e, f, g, h, i, j, k, l, m) ==> at most 4096`,
 INSERT INTO t (a) SELECT 1 ==> a list of target columns
 SET a = 1; EXPLAIN PLAN FOR UPSERT INTO t ==> the UPSERT statement
 SELECT a = ANY (b) ==> SCALAR_IN_ARRAY
-delete from t ==> the DELETE statement
+merge into t ==> the MERGE statement
+delete from t using u ==> USING in DELETE or UPDATE
 WITH RECURSIVE a AS (SELECT 1) SELECT 1 ==> WITH RECURSIVE
 SELECT * FROM a ANTI JOIN b ON TRUE ==> ANTI JOIN`, check(errs.Unsupported))
 }

@@ -3,6 +3,7 @@ package queryapi
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -116,6 +117,16 @@ func (a *API) write(w http.ResponseWriter, r *api.Request, request sqlRequest, p
 	switch prepared.Change.Verb {
 	case binder.Restore, binder.Clone:
 		count("rows", report.Rows)
+	case binder.Delete:
+		count("rowsDeleted", report.Rows)
+	case binder.Update:
+		count("rowsUpdated", report.Rows)
+	case binder.Purge:
+		count("segmentsRewritten", int64(report.Purged.SegmentsRewritten))
+		count("filesDeleted", int64(report.Purged.FilesDeleted))
+		count("rejectsRemoved", report.Purged.RejectsRemoved)
+		columns = append(columns, types.Field{Name: "sharedWith", Type: types.String})
+		row.Columns = append(row.Columns, vector.Of(types.String, strings.Join(report.Purged.SharedWith, ", ")))
 	case binder.Export:
 		count("rowsWritten", report.Rows)
 		count("files", int64(len(report.Files)))

@@ -3,6 +3,7 @@ package statement
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
@@ -11,8 +12,12 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/ingest/statement/export"
 	"github.com/ogham-db/ogham/internal/query/binder"
+	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
 )
+
+// maxConflicts is how often a statement starts again because others changed the rows that it had read.
+const maxConflicts = 20
 
 // Runner runs the tasks of statements.
 type Runner struct {
@@ -23,6 +28,8 @@ type Runner struct {
 	Restore metadata.Restorer
 	// Flush publishes a table's live rows, wherever they are.
 	Flush func(context.Context, *metadata.Snapshot, *metadata.Table) error
+	// Forget has every server drop its copies of rows that no table shows, and the published part of a table's push log.
+	Forget func(context.Context, *metadata.Table) error
 }
 
 // Load is a change to a table that a middle manager is preparing. It must be closed.
@@ -32,6 +39,10 @@ type Load interface {
 	Reject(context.Context, pipeline.Reject) error
 	// Commit ends the task. After a failure it keeps only the rejects.
 	Commit(ctx context.Context, outcome metadata.TaskOutcome, overwrite *metadata.Overwrite) error
+	// Revise starts a DELETE or, given the columns that get new values, an UPDATE, which is committed in place of the load.
+	Revise(columns types.Schema) Revision
+	// Fold rewrites the table's segments that hide rows, each in a commit of its own, and returns how many.
+	Fold(context.Context) (int, error)
 	Close(context.Context)
 }
 
@@ -43,6 +54,8 @@ func (r *Runner) Check(tenant metadata.Tenant, p *Planned) (err error) {
 	switch p.Verb {
 	case binder.Insert, binder.Replace:
 		_, err = p.pipelineConfig(tenant)
+	case binder.Delete, binder.Update:
+		_, err = p.newColumns(tenant)
 	case binder.Export:
 		_, err = r.Exports.Find(p.Destination, p.Arguments)
 	case binder.Clone:
@@ -59,9 +72,13 @@ func (r *Runner) Run(ctx context.Context, task metadata.Task, text []byte, begin
 		return err
 	}
 	var multiValued []string
-	for {
+	for conflicts := 0; ; {
 		err := r.attempt(ctx, task, given, multiValued, begin)
 		if multiValued = MoreMultiValued(multiValued, err); multiValued != nil {
+			continue
+		}
+		if errors.Is(err, metadata.ErrRowsChanged) && conflicts < maxConflicts {
+			conflicts++
 			continue
 		}
 		if err == nil || ctx.Err() != nil || errs.KindOf(err) == errs.Unavailable {
@@ -72,7 +89,7 @@ func (r *Runner) Run(ctx context.Context, task metadata.Task, text []byte, begin
 }
 
 func (r *Runner) attempt(ctx context.Context, task metadata.Task, given Spec, multiValued []string, begin BeginLoad) error {
-	if given.Verb == binder.Replace || given.Verb == binder.Restore || given.Verb == binder.Clone {
+	if given.Verb != binder.Insert && given.Verb != binder.Select && given.Verb != binder.Export {
 		if err := r.publishLiveRows(ctx, task.Tenant, task.Table); err != nil {
 			return err
 		}
@@ -89,6 +106,10 @@ func (r *Runner) attempt(ctx context.Context, task metadata.Task, given Spec, mu
 	switch p.Verb {
 	case binder.Insert, binder.Replace:
 		return load(ctx, task, p, begin)
+	case binder.Delete, binder.Update:
+		return modify(ctx, task, p, begin)
+	case binder.Purge:
+		report, err = r.purge(ctx, task, begin)
 	case binder.Select:
 		report, err = r.keepResults(ctx, task.Tenant, p)
 	case binder.Export:

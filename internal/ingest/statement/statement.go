@@ -106,9 +106,11 @@ type Planner interface {
 // Report is what a statement did, besides what every task reports.
 type Report struct {
 	FailureKind errs.Kind `json:"failureKind,omitempty"`
-	// Rows counts those written, exported or kept as a result; after a restore or a clone, those of the table.
+	// Rows counts those written, deleted, updated, exported or kept as a result; after a restore or a clone, those of the table.
 	Rows    int64    `json:"rows"`
 	Results *Results `json:"results,omitempty"`
+
+	Purged *Purged `json:"purged,omitempty"`
 
 	Files        []string `json:"files,omitempty"`
 	EscapedCells int64    `json:"escapedCells,omitempty"`

@@ -88,6 +88,9 @@ func (p *scannedPart) openColumns(tested bool) error {
 }
 
 func (p *scannedPart) openColumn(c *storedColumn, field plan.Field) (err error) {
+	if c.Column = p.place(field); c.Column != nil {
+		return nil
+	}
 	switch wanted := field.Column.Type; {
 	case len(field.Path) == 1 && field.Path[0] == types.OverflowColumn:
 		c.Column, err = segment.Unlisted(p.Reader, field.Listed)

@@ -41,7 +41,7 @@ func (q *NativeQuery) Run(w io.Writer) error {
 	out := &countingWriter{to: w}
 	return q.blame(q.broker.withSnapshot(q.ctx, q.caller, func(s *snapshot) error {
 		q.seen.Store(s)
-		err := q.parsed.Run(q.ctx, nativeRunner{&runner{snapshot: s, options: q.Options, text: fragment.Recipe{Language: fragment.Native, Text: q.native}}}, out)
+		err := q.parsed.Run(q.ctx, &runner{snapshot: s, options: q.Options, text: fragment.Recipe{Language: fragment.Native, Text: q.native}}, out)
 		if out.sizeBytes > 0 {
 			return tooLate(err)
 		}

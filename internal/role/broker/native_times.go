@@ -5,45 +5,33 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
-	"github.com/ogham-db/ogham/internal/query/binder"
-	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
-	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/metadata"
-	"github.com/ogham-db/ogham/sql"
 )
 
-// nativeRunner gives native queries the exact ends of a table, since they fill empty buckets between those.
-type nativeRunner struct{ *runner }
-
-// Table implements native.Runner.
-func (r nativeRunner) Table(schema, name string) (*plan.Table, error) {
-	if schema == plan.DataSchema {
-		table, err := r.stored(name)
-		if err == nil {
-			err = r.findEnds(table)
+// Table implements native.Runner. A native reply shows the times of a table's first and last rows, and fills the
+// buckets between, so those must be rows that are not deleted, and that pass any row filter.
+func (r *runner) Table(schema, name string) (*plan.Table, error) {
+	table, err := r.snapshot.Table(schema, name)
+	if table == nil || table.PartCount == 0 || schema != plan.DataSchema {
+		return table, err
+	}
+	if stored, err := r.stored(name); err != nil || table.Condition == nil && stored.showsEnds() {
+		return table, err
+	}
+	if table.Times, err = r.ends(name); err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.planned.Tables = slices.Clone(r.planned.Tables) // earlier recipes share it
+	for i, seen := range r.planned.Tables {
+		if seen.In == schema && seen.Called == name {
+			r.planned.Tables[i].Times = table.Times
 		}
-		if err != nil {
-			return nil, err
-		}
 	}
-	return r.snapshot.Table(schema, name)
-}
-
-func (r nativeRunner) findEnds(table *storedTable) error {
-	if table.PartCount == 0 || table.showsEnds() {
-		return nil
-	}
-	first, _, err := r.firstTime(table, "ASC")
-	if err != nil {
-		return err
-	}
-	last, found, err := r.firstTime(table, "DESC")
-	if table.Times = (chrono.Interval{}); found {
-		table.Times = chrono.Interval{Start: first, End: last + 1}
-	}
-	return err
+	return table, nil
 }
 
 // showsEnds reports whether both ends of the table's times are those of parts that hide no row.
@@ -57,25 +45,15 @@ func (t *storedTable) showsEnds() bool {
 	return has(func(i chrono.Interval) bool { return i.Start == t.Times.Start }) && has(func(i chrono.Interval) bool { return i.End == t.Times.End })
 }
 
-// firstTime asks in SQL, and apart from the query's own plans, so that other servers can plan alike.
-func (r nativeRunner) firstTime(table *storedTable, direction string) (millis int64, found bool, err error) {
-	text := "SELECT " + types.TimeColumn + " FROM " + sql.QuoteName(table.Name) + " ORDER BY 1 " + direction + " LIMIT 1"
-	apart := &runner{
-		snapshot: &snapshot{ctx: r.ctx, broker: r.broker, tenant: r.tenant, commit: r.commit, tables: map[string]*storedTable{table.Name: table}},
-		options:  Options{Zone: chrono.UTC, outerLimit: plan.NoLimit, useResultCache: true, populateResultCache: true},
-		text:     fragment.Recipe{Language: fragment.SQL, Text: []byte(text)},
+// ends returns the least interval that holds the rows which the caller sees. A limited sort reads little to find each.
+func (r *runner) ends(name string) (times chrono.Interval, _ error) {
+	first, err := r.askRow(`SELECT %s FROM druid.%s ORDER BY 1 LIMIT 1`, types.TimeColumn, name)
+	if err != nil || first == nil {
+		return times, err
 	}
-	parsed, err := fragment.SQL.Parse(text)
+	last, err := r.askRow(`SELECT %s FROM druid.%s ORDER BY 1 DESC LIMIT 1`, types.TimeColumn, name)
 	if err != nil {
-		return 0, false, err
+		return times, err
 	}
-	node, err := binder.Bind(parsed, apart.binding(apart.options))
-	if err != nil {
-		return 0, false, err
-	}
-	err = apart.Run(r.ctx, node, func(a *vector.Arena, batch vector.Batch) error {
-		millis, found = batch.Columns[0].Flatten(a).Longs[0], true
-		return nil
-	})
-	return millis, found, err
+	return chrono.Interval{Start: first[0].(int64), End: last[0].(int64) + 1}, nil
 }

@@ -51,27 +51,6 @@ func (s *snapshot) rowFilters() (all string) {
 
 var errProfileOfHiddenRows = errs.New(errs.Forbidden, "EXPLAIN ANALYZE would count the rows that a row filter hides; use EXPLAIN")
 
-// Table implements native.Runner. A native reply shows the times of a table's first and last rows, so under a row
-// filter those must be rows that pass it.
-func (r *runner) Table(schema, name string) (*plan.Table, error) {
-	table, err := r.snapshot.Table(schema, name)
-	if table == nil || table.Condition == nil || table.Rows != nil || table.External != nil {
-		return table, err
-	}
-	if table.Times, _, err = r.extent(name); err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.planned.Tables = slices.Clone(r.planned.Tables) // earlier recipes share it
-	for i, seen := range r.planned.Tables {
-		if seen.In == schema && seen.Called == name {
-			r.planned.Tables[i].Times = table.Times
-		}
-	}
-	return table, nil
-}
-
 // filteredSegments presents the rows that pass a filter as one segment, since the real ones would tell of the rest.
 func (r *runner) filteredSegments(name string) ([]native.Segment, error) {
 	table, err := r.snapshot.Table(plan.DataSchema, name)

@@ -22,6 +22,9 @@ const (
 	// cheapRows is how many rows cost about as much to rewrite as a segment of one.
 	cheapRows = 10_000
 
+	// A segment is rewritten by itself once 1/foldRatio of its rows are deleted.
+	foldRatio = 5
+
 	maxJobBytes    = 512 << 20
 	maxJobSegments = 1000
 )
@@ -87,6 +90,7 @@ func planCompaction(table *metadata.Table, config CompactionConfig, nowMillis in
 	}
 	eachRun(toChange, p.targetChunk, p.change)
 	eachRun(toMerge, func(s *metadata.Segment) chrono.Interval { return s.Chunk }, p.mergeChunk)
+	p.fold(toMerge)
 	slices.SortStableFunc(p.Jobs, func(a, b CompactionJob) int { return b.Inputs[0].Chunk.Compare(a.Inputs[0].Chunk) })
 	return p.CompactionPlan
 }
@@ -156,9 +160,35 @@ func (p *compactionPlanner) mergeChunk(segments []*metadata.Segment) {
 		case len(inputs) < 2:
 		case commits >= busyCount || quietMillis <= p.nowMillis:
 			p.add(inputs, nil)
-		case p.DueMillis == 0 || quietMillis < p.DueMillis:
-			p.DueMillis = quietMillis
+		default:
+			p.dueAt(quietMillis)
 		}
+	}
+}
+
+// fold rewrites the segments that no merge takes, and whose deleted rows cost much: by their number, or by keeping
+// queries from the projections once the table has gone quiet.
+func (p *compactionPlanner) fold(segments []*metadata.Segment) {
+	taken := map[metadata.SegmentID]bool{}
+	for _, job := range p.Jobs {
+		for _, id := range job.Segments {
+			taken[id] = true
+		}
+	}
+	for i, s := range segments {
+		switch quietMillis := s.SinceMillis + quietTime.Milliseconds(); {
+		case s.Deleted == nil || taken[s.ID]:
+		case s.Deleted.Rows*foldRatio >= int64(s.Summary.Rows), len(s.Made().Projections) > 0 && quietMillis <= p.nowMillis:
+			p.add(segments[i:i+1], nil)
+		case len(s.Made().Projections) > 0:
+			p.dueAt(quietMillis)
+		}
+	}
+}
+
+func (p *compactionPlanner) dueAt(millis int64) {
+	if p.DueMillis == 0 || millis < p.DueMillis {
+		p.DueMillis = millis
 	}
 }
 

@@ -56,7 +56,7 @@ func (c *compaction) run(ctx context.Context, swap metadata.Compaction, task *me
 		task.Report.Rows = rowStats(c.counters)
 	}
 	commit := metadata.Commit{Table: c.table.ID, Add: c.rows.files, Began: c.rows.began, Compaction: &swap, Task: task}
-	if _, err = c.manager.config.Catalog.Commit(ctx, commit); err == nil {
+	if err = c.commit(ctx, commit); err == nil {
 		c.manager.config.Log.Info("compacted", "table", c.table.Name, "from", len(swap.Inputs), "to", len(commit.Add))
 	} else if errs.KindOf(err) != errs.Unavailable {
 		c.rows.discard(ctx)

@@ -1,0 +1,74 @@
+package statement
+
+import (
+	"context"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// abandonedAge is how long an unfinished file has been left alone before a purge takes its writer to be dead.
+const abandonedAge = 10 * time.Minute
+
+// Purged is what a purge did.
+type Purged struct {
+	SegmentsRewritten int   `json:"segmentsRewritten"`
+	FilesDeleted      int   `json:"filesDeleted"`
+	RejectsRemoved    int64 `json:"rejectsRemoved"`
+	// SharedWith names the tables that keep some of the old files.
+	SharedWith []string `json:"sharedWith,omitempty"`
+}
+
+// purge removes the bytes of the rows that a table no longer shows. Every step can be repeated, so after a failure
+// another purge finishes the job.
+func (r *Runner) purge(ctx context.Context, task metadata.Task, begin BeginLoad) (Report, error) {
+	table := r.Catalog.Snapshot().Table(task.Tenant, task.Table)
+	if table == nil {
+		return Report{}, errs.Invalid("there is no table [%s]", task.Table)
+	}
+	// A file of the push log that had both published and newer rows is closed now, and goes after the next flush.
+	if err := r.Forget(ctx, table); err != nil {
+		return Report{}, err
+	}
+	if err := r.publishLiveRows(ctx, task.Tenant, task.Table); err != nil {
+		return Report{}, err
+	}
+	job, err := begin(ctx, task)
+	if err != nil {
+		return Report{}, err
+	}
+	defer job.Close(ctx)
+	var purged Purged
+	if purged.SegmentsRewritten, err = job.Fold(ctx); err != nil {
+		return Report{}, err
+	}
+	if err := r.deleteHistory(ctx, table, &purged); err != nil {
+		return Report{}, err
+	}
+	if err := r.Forget(ctx, table); err != nil {
+		return Report{}, err
+	}
+	return Report{Purged: &purged}, r.Catalog.Vacuum(ctx)
+}
+
+func (r *Runner) deleteHistory(ctx context.Context, table *metadata.Table, purged *Purged) error {
+	var stored []string
+	for object, err := range r.Store.List(ctx, table.Folder()) {
+		if err != nil {
+			return err
+		}
+		stored = append(stored, object.Key)
+	}
+	forgotten, err := r.Catalog.Purge(ctx, table.ID, stored)
+	if err != nil {
+		return err
+	}
+	purged.FilesDeleted, purged.RejectsRemoved, purged.SharedWith = len(forgotten.Keys), forgotten.Rejects, forgotten.SharedWith
+	for _, key := range forgotten.Keys {
+		if err := r.Store.Delete(ctx, key); err != nil {
+			return err
+		}
+	}
+	return r.Store.DeleteUnfinished(ctx, time.Now().Add(-abandonedAge))
+}
