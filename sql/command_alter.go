@@ -96,6 +96,8 @@ func (p *parser) alterTable(start commandStart) Command {
 		return &RenameTable{start.At, table, p.tableName()}
 	case p.tok.key == "ADD":
 		unsupported(p.tok.At, "ALTER TABLE with ADD (a column appears with the first row that has it)")
+	case p.tok.key == "DROP":
+		unsupported(p.tok.At, "ALTER TABLE with DROP (REPLACE INTO writes the rows again, with the columns to keep)")
 	case !p.accept("SET"):
 		p.expected("SET or RENAME TO")
 	}

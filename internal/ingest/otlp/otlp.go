@@ -37,7 +37,7 @@ type Request struct {
 }
 
 // Translate passes the request's rows to emit, which may keep them: in one part unless they are very many, and in none
-// if the request is malformed. It returns how many records it left out for their size. Call Measure first.
+// if the request is malformed. It returns how many records it left out for their size. It may change the body. Call Measure first.
 func (r Request) Translate(emit func(rows []byte, last bool) error) (oversized int64, err error) {
 	if len(r.Body) == 0 {
 		return 0, nil
@@ -64,7 +64,37 @@ func (r Request) Warning() string {
 
 func decode[T any](r Request, fromProtobuf, fromJSON func([]byte) (T, error)) (T, error) {
 	if r.IsJSON {
+		hideNulls(r.Body)
 		return fromJSON(r.Body)
 	}
 	return fromProtobuf(r.Body)
+}
+
+// hideNulls gives the null fields of valid JSON unknown names. Protobuf takes null for absent, and the decoder does not.
+func hideNulls(text []byte) {
+	if !bytes.Contains(text, []byte("null")) {
+		return
+	}
+	var name []byte // the last string
+	afterColon := false
+	for at := 0; at < len(text); at++ {
+		c := text[at]
+		switch {
+		case c <= ' ':
+			continue
+		case c == '"':
+			start := at + 1
+			for at = start; text[at] != '"'; at++ {
+				if text[at] == '\\' {
+					at++
+				}
+			}
+			name = text[start:at]
+		case c == 'n' && afterColon:
+			for i := range name {
+				name[i] = '_'
+			}
+		}
+		afterColon = c == ':'
+	}
 }

@@ -31,14 +31,16 @@ func must[T any](value T, err error) T {
 // examples returns a request that sets every field, in JSON and in protobuf.
 func examples(signal Signal) []Request {
 	text := must(os.ReadFile("testdata/" + signal.Name + ".json"))
+	plain := slices.Clone(text)
+	hideNulls(plain)
 	var binary []byte
 	switch signal.Name {
 	case "logs":
-		binary = must(new(plog.ProtoMarshaler).MarshalLogs(must(new(plog.JSONUnmarshaler).UnmarshalLogs(text))))
+		binary = must(new(plog.ProtoMarshaler).MarshalLogs(must(new(plog.JSONUnmarshaler).UnmarshalLogs(plain))))
 	case "traces":
-		binary = must(new(ptrace.ProtoMarshaler).MarshalTraces(must(new(ptrace.JSONUnmarshaler).UnmarshalTraces(text))))
+		binary = must(new(ptrace.ProtoMarshaler).MarshalTraces(must(new(ptrace.JSONUnmarshaler).UnmarshalTraces(plain))))
 	default:
-		binary = must(new(pmetric.ProtoMarshaler).MarshalMetrics(must(new(pmetric.JSONUnmarshaler).UnmarshalMetrics(text))))
+		binary = must(new(pmetric.ProtoMarshaler).MarshalMetrics(must(new(pmetric.JSONUnmarshaler).UnmarshalMetrics(plain))))
 	}
 	return []Request{{signal, text, true}, {signal, binary, false}}
 }
