@@ -6,6 +6,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
 )
 
 // undo runs a statement, and returns the one that its result says would undo it.
@@ -120,4 +122,20 @@ func TestAlterTableShapesCompaction(t *testing.T) {
 
 	h.wantText(h.rows("ALTER TABLE t SET RETENTION '30 days'"), "2 rows will be dropped")
 	h.eventually(func() any { return h.segments("t") }, "0")
+}
+
+func TestTelemetryAndTableCommandsInACluster(t *testing.T) {
+	cluster := newCluster(t)
+	cluster.Kafka = []string{harness{T: t}.startKafka().address}
+	startRoles(t, cluster, discovery.Historical, discovery.MiddleManager)
+	startRoles(t, cluster, discovery.Overlord, discovery.Coordinator)
+	h := startRoles(t, cluster, discovery.Broker)
+	h.ok("POST /v1/logs", `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"body":{"stringValue":"a"}}]}]}]}`, "Content-Type", "application/json")
+	h.ok("POST /api/v1/events", `{"eventType":"otel_logs","body":"b"} {"body":"c"}`)
+	h.rows("ALTER TABLE otel_logs SET RETENTION '30 days'")
+	h.rows("ALTER TABLE otel_logs RENAME TO t")
+	h.rows(h.undo("DROP TABLE t"))
+	h.rows("TRUNCATE TABLE events")
+	h.want(h.rows("SELECT body FROM t UNION ALL SELECT body FROM events ORDER BY 1"), "[[a] [b]]")
+	h.wantText(h.rows("SHOW CREATE TABLE t"), "30 days")
 }
