@@ -32,7 +32,7 @@ func TestDropTruncateAndRename(t *testing.T) {
 	h.rows("ALTER TABLE druid.t SET PARTITIONED BY month")
 	const defined = "[[CREATE TABLE t (k VARCHAR, tags VARCHAR ARRAY, more JSON);] [ALTER TABLE t SET RETENTION '100 years';] [ALTER TABLE t SET PARTITIONED BY MONTH;]]"
 	h.want(h.rows(show), defined)
-	h.wantText(h.rows("SHOW TABLES"), "[[t 4 2 1 ")
+	h.wantText(h.rows("SHOW TABLES"), "[[t events 4 2 1 ")
 	h.wantText(h.ok("GET /druid/coordinator/v1/rules/t/history", "").body, "comment:ALTER TABLE t SET RETENTION '100 years'")
 
 	restore := h.undo("DROP TABLE t")
@@ -67,6 +67,34 @@ func TestDropTruncateAndRename(t *testing.T) {
 	h.rows("TRUNCATE taken")
 	h.rows("DROP TABLE taken")
 	h.wantFailure("SELECT * FROM taken", "not found")
+}
+
+func TestAKeyedTableKeepsItsKey(t *testing.T) {
+	h := start(t, Config{})
+	h.rows("CREATE TABLE u (k VARCHAR PRIMARY KEY)")
+	h.ok("POST /api/v1/tables/u/events", `{"k":"a","n":1} {"k":"b","n":1}`)
+	h.rows("ALTER TABLE u RENAME TO t")
+	h.ok(push, `{"k":"a","n":2}`)
+	h.rows(h.undo("DROP TABLE t"))
+	h.ok(push, `{"k":"b","n":3}`)
+	h.want(h.rows("SELECT k, n FROM t ORDER BY k"), "[[a 2] [b 3]]")
+	h.rows("TRUNCATE TABLE t")
+	h.ok(push, `{"k":"a","n":4} {"k":"a","n":5}`)
+	h.want(h.rows("SELECT k, n FROM t"), "[[a 5]]")
+
+	restore := h.undo("DROP TABLE t")
+	h.ok(push, `{"k":"a"} {"k":"a"}`)
+	h.want(h.rows("SELECT COUNT(*) FROM t"), "[[2]]")
+	h.wantFailure(restore, "has taken rows without it")
+}
+
+func TestTableCommandsLeaveExternalTablesAlone(t *testing.T) {
+	h := start(t, Config{})
+	h.rows(`CREATE EXTERNAL TABLE x (k VARCHAR) USING inline(data => ARRAY['a'], format => 'csv')`)
+	h.ok(push, events("1:a"))
+	h.wantText(h.rows("SHOW TABLES"), "[x external 1 <nil>")
+	h.wantFailure("DROP TABLE IF EXISTS x", "DROP EXTERNAL TABLE")
+	h.wantFailure("ALTER TABLE t RENAME TO x", "external")
 }
 
 func TestRenameLosesNoPushUnderWay(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/command"
 	"github.com/ogham-db/ogham/internal/errs"
-	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
 	"github.com/ogham-db/ogham/internal/role/coordinator"
 	"github.com/ogham-db/ogham/metadata"
@@ -16,7 +15,7 @@ import (
 )
 
 func (c Commands) find(ctx context.Context, who access.Principal, named *sql.Table) (systables.Table, error) {
-	name, err := binder.BindTableName(named)
+	name, err := c.storedName(ctx, who, named)
 	if err != nil {
 		return systables.Table{}, err
 	}

@@ -56,9 +56,18 @@ func auditOf(who access.Principal, given sql.Command) metadata.Audit {
 
 func text(given sql.Command) string { return sql.Format(&sql.Statement{Command: given}) }
 
+// storedName returns a table's name, unless it is an external table's.
+func (c Commands) storedName(ctx context.Context, who access.Principal, named *sql.Table) (string, error) {
+	name, err := binder.BindTableName(named)
+	if err == nil && who.CanSee(name) && metadata.ExternalTables.Get(c.Catalog.Current(ctx), who.Tenant, name) != nil {
+		err = errs.Invalid("[%s] is an external table: DROP EXTERNAL TABLE removes it, and GET /api/v1/external-tables describes it", name)
+	}
+	return name, err
+}
+
 // change publishes a table's live rows, and then edits it. Edit says what it did.
 func (c Commands) change(ctx context.Context, who access.Principal, named *sql.Table, edit func(metadata.Edit, *metadata.Table) (string, error)) (command.Rows, error) {
-	name, err := binder.BindTableName(named)
+	name, err := c.storedName(ctx, who, named)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 var (
 	tableColumns = types.Schema{
 		{Name: "name", Type: types.String},
+		{Name: "kind", Type: types.String},
 		{Name: "columns", Type: types.Long},
 		{Name: "rows", Type: types.Long},
 		{Name: "segments", Type: types.Long},
@@ -32,7 +33,10 @@ func (c Commands) showTables(ctx context.Context, who access.Principal, _ *sql.S
 		if metadata.IsMonitoring(table.Name) {
 			continue
 		}
-		retention := "by rules"
+		kind, retention := "events", "by rules"
+		if snapshot.Table(who.Tenant, table.Name).Keyed() {
+			kind = "keyed"
+		}
 		if rules := rulesOf(snapshot, who.Tenant, table.Name); !rules.irregular {
 			retention = cmp.Or(periodText(rules.retention), "forever")
 		}
@@ -44,8 +48,14 @@ func (c Commands) showTables(ctx context.Context, who access.Principal, _ *sql.S
 			}
 			rowCount, segments, size = countRows(table.Segments)+countRows(table.Live), int64(len(table.Segments)), sizeBytes
 		}
-		rows = append(rows, []any{table.Name, int64(len(table.Schema)), rowCount, segments, size, retention})
+		rows = append(rows, []any{table.Name, kind, int64(len(table.Schema)), rowCount, segments, size, retention})
 	}
+	for _, table := range metadata.ExternalTables.List(snapshot, who.Tenant) {
+		if who.CanSee(table.Name) {
+			rows = append(rows, []any{table.Name, "external", int64(len(table.Columns)), nil, nil, nil, nil})
+		}
+	}
+	slices.SortFunc(rows, func(a, b []any) int { return cmp.Compare(a[0].(string), b[0].(string)) })
 	return rows, err
 }
 
