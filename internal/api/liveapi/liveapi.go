@@ -3,7 +3,6 @@ package liveapi
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -24,12 +23,7 @@ import (
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
-const (
-	defaultHeartbeat = 10 * time.Second
-	// A client has writeTimeout to take each piece of writeBytes, and farewellTimeout for the rest once its stream must end.
-	writeBytes                    = 256 << 10
-	writeTimeout, farewellTimeout = 30 * time.Second, time.Second
-)
+const defaultHeartbeat = 10 * time.Second
 
 // API holds what the handler needs.
 type API struct {
@@ -50,8 +44,8 @@ func (a *API) live(w http.ResponseWriter, r *api.Request) error {
 		return err
 	}
 	defer stream.Close()
-	out := &sender{w: w, connection: http.NewResponseController(w), request: r.Context()}
-	defer out.stopWatching()
+	out := api.NewEvents(r.Context(), w)
+	defer out.Close()
 	for {
 		events, err := stream.Next(r.Context(), cmp.Or(a.Heartbeat, defaultHeartbeat))
 		if err == nil {
@@ -60,14 +54,14 @@ func (a *API) live(w http.ResponseWriter, r *api.Request) error {
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
-		case err != nil && !out.begun():
+		case err != nil && !out.Begun():
 			return err
 		case err != nil:
-			return out.send(standing.Event{Kind: standing.EndEvent, Query: wholeStream, Err: err})
-		case !listed && !out.begun() && events[0].Err != nil:
+			return send(out, standing.Event{Kind: standing.EndEvent, Query: wholeStream, Err: err})
+		case !listed && !out.Begun() && events[0].Err != nil:
 			return events[0].Err
 		}
-		if err := out.send(events...); err != nil {
+		if err := send(out, events...); err != nil {
 			return err
 		}
 	}
@@ -81,10 +75,7 @@ func (a *API) open(w http.ResponseWriter, r *api.Request) (_ *standing.Stream, l
 	requests := make([]*standing.Request, len(asked))
 	for i, one := range asked {
 		name := strings.ToLower(cmp.Or(one.ResultFormat, "array"))
-		if name != "array" && name != "object" {
-			return nil, listed, errs.New(errs.Unsupported, "the resultFormat [%.80s] is not supported here; use array or object", one.ResultFormat)
-		}
-		format, err := results.Named(name + "Lines")
+		format, err := queryapi.EventFormat(name)
 		if err != nil {
 			return nil, listed, err
 		}
@@ -105,92 +96,27 @@ func (a *API) open(w http.ResponseWriter, r *api.Request) (_ *standing.Stream, l
 // wholeStream is the query of an event that is about none in particular.
 const wholeStream = -1
 
-// sender writes events.
-type sender struct {
-	w          http.ResponseWriter
-	connection *http.ResponseController
-	request    context.Context
-	unwatch    func() bool // nil until the reply has begun
-}
-
-func (s *sender) begun() bool { return s.unwatch != nil }
-
-func (s *sender) stopWatching() {
-	if s.begun() {
-		s.unwatch()
-	}
-}
-
-func (s *sender) send(events ...standing.Event) error {
-	if !s.begun() {
-		header := s.w.Header()
-		header.Set("Content-Type", "text/event-stream")
-		header.Set("Cache-Control", "no-store")
-		header.Set("X-Accel-Buffering", "no") // or nginx holds events back
-		// A write blocks for as long as the client does not read, so whatever ends the request must end that too.
-		s.unwatch = context.AfterFunc(s.request, s.setDeadline)
-	}
-	var text []byte
-	for i, event := range events {
-		if text = appendEvent(text, event); len(text) < writeBytes && i < len(events)-1 {
-			continue
+func send(out *api.Events, events ...standing.Event) error {
+	for _, event := range events {
+		if err := out.Add(string(event.Kind), event.ID, func(text []byte) []byte { return appendData(text, event) }); err != nil {
+			return err
 		}
-		for rest := text; len(rest) > 0; rest = rest[min(len(rest), writeBytes):] {
-			if err := s.write(rest[:min(len(rest), writeBytes)]); err != nil {
-				return errs.New(errs.Canceled, "cannot send the events: %w", err)
-			}
-		}
-		text = text[:0]
 	}
-	return nil
+	return out.Flush()
 }
 
-func (s *sender) write(text []byte) error {
-	s.setDeadline()
-	if _, err := s.w.Write(text); err != nil {
-		return err
-	}
-	if err := s.connection.Flush(); err != nil {
-		return err
-	}
-	return s.connection.SetWriteDeadline(time.Time{})
-}
-
-func (s *sender) setDeadline() {
-	// If the connection is gone, writing says so.
-	if _ = s.connection.SetWriteDeadline(time.Now().Add(writeTimeout)); s.request.Err() != nil {
-		_ = s.connection.SetWriteDeadline(time.Now().Add(farewellTimeout))
-	}
-}
-
-func appendEvent(text []byte, event standing.Event) []byte {
-	if text = append(append(text, "event: "...), event.Kind...); event.ID != "" {
-		text = append(append(text, "\nid: "...), event.ID...)
-	}
-	if text = append(text, "\ndata: {"...); event.Kind != standing.HeartbeatEvent && event.Query != wholeStream {
+func appendData(text []byte, event standing.Event) []byte {
+	if text = append(text, '{'); event.Kind != standing.HeartbeatEvent && event.Query != wholeStream {
 		text = append(strconv.AppendInt(append(text, `"query":`...), int64(event.Query), 10), ',')
 	}
 	switch event.Kind {
 	case standing.SnapshotEvent:
-		text = append(appendColumns(append(text, `"columns":`...), event.Columns), ',')
+		text = append(queryapi.AppendColumns(append(text, `"columns":`...), event.Columns), ',')
 	case standing.EndEvent:
 		kind := errs.KindOf(event.Err)
 		failure, _ := json.Marshal(api.ErrorBodyOf(event.Err)) // it is all text
 		text = strconv.AppendBool(append(text, `"retry":`...), kind == errs.Unavailable || kind == errs.Overloaded)
 		text = append(append(text, `,"error":`...), failure...)
 	}
-	return append(append(text, event.Change...), "}\n\n"...)
-}
-
-func appendColumns(text []byte, columns types.Schema) []byte {
-	text = append(text, '[')
-	for i, column := range columns {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = types.AppendJSONString(append(text, `{"name":`...), column.Name)
-		text = types.AppendJSONString(append(text, `,"type":`...), column.Type.Native())
-		text = append(types.AppendJSONString(append(text, `,"sqlType":`...), results.SQLTypeName(column.Type)), '}')
-	}
-	return append(text, ']')
+	return append(append(text, event.Change...), '}')
 }

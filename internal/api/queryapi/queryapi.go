@@ -7,6 +7,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/role/broker"
 )
@@ -42,7 +43,7 @@ func (a *API) Routes() (routes []api.Route) {
 	} {
 		routes = append(routes, api.Route{Pattern: pattern, Access: access.Read, Handle: handle})
 	}
-	return routes
+	return append(routes, api.Route{Pattern: "POST /api/v1/progressive", Access: access.Read, On: discovery.Broker, Handle: a.progressive})
 }
 
 func (a *API) native(w http.ResponseWriter, r *api.Request) error {

@@ -86,10 +86,14 @@ func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vect
 	if err != nil {
 		return err
 	}
+	return r.deliver(root, emit)
+}
+
+func (r *execution) deliver(root operator, emit func(*vector.Arena, vector.Batch) error) error {
 	var oneAtATime sync.Mutex
-	err = root.run(func() sink {
+	err := root.run(func() sink {
 		return func(a *vector.Arena, batch vector.Batch, _ uint64) error {
-			if !q.Concurrent {
+			if !r.query.Concurrent {
 				oneAtATime.Lock()
 				defer oneAtATime.Unlock()
 			}

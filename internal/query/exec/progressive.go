@@ -50,6 +50,7 @@ func (e *Engine) RunProgressively(
 ) error {
 	p := &progression{engine: e, list: list, Watcher: w, started: time.Now(), hold: e.Budget.Hold(), readings: map[string]*reading{}}
 	defer p.hold.Release()
+	defer func() { p.first.cleanUp() }()
 	q.Remote = p
 	p.query = q
 	// A run without rows finds the fragments. Whatever fails on some of the rows is left for the last run to judge.
@@ -73,6 +74,7 @@ type progression struct {
 	// Only the right sides of joins are read while a plan is compiled. They are read whole, and once.
 	compiling  bool
 	broadcasts map[*plan.Join]*vector.Batch
+	first      *execution // holds their memory
 	final      bool
 
 	mutex               sync.Mutex
@@ -101,20 +103,19 @@ var errNoInterims = errors.New("the query can have no more interim answers")
 
 func (p *progression) run(ctx context.Context, emit func(*vector.Arena, vector.Batch) error) (err error) {
 	r := p.engine.begin(ctx, p.query)
-	defer r.cleanUp()
+	if p.first == nil {
+		p.first = r
+	} else {
+		defer r.cleanUp()
+	}
 	defer recoverInto(&err)
 	r.broadcasts, p.compiling = maps.Clone(p.broadcasts), true
 	root, err := r.compile(p.query.Plan, p.query.Plan.Columns())
 	if p.compiling = false; err != nil {
 		return err
 	}
-	if p.broadcasts == nil {
+	if r == p.first {
 		p.broadcasts = maps.Clone(r.broadcasts)
-		for _, rows := range p.broadcasts {
-			if rows != nil {
-				p.keptBytes += int64(rows.SizeBytes())
-			}
-		}
 	}
 	return r.deliver(root, emit)
 }

@@ -35,6 +35,8 @@ type Options struct {
 	keepSketches             bool
 	limits                   exec.Limits
 	writing                  statement.Settings
+	progressInterval         time.Duration
+	watcher                  *exec.Watcher // of a progressive query
 
 	caching                             exec.Caching
 	useResultCache, populateResultCache bool
@@ -82,6 +84,7 @@ func (b *Broker) sqlOptions(values map[string]any, task bool) (Options, error) {
 	o.StringifyArrays = c.flag("sqlStringifyArrays", true)
 	o.approximateCountDistinct = c.flag("useApproximateCountDistinct", false)
 	o.outerLimit = c.count("sqlOuterLimit", plan.NoLimit)
+	o.progressInterval = time.Duration(min(c.count("progressInterval", defaultProgressInterval.Milliseconds()), chrono.Day)) * time.Millisecond
 	o.Zone = read(c, "sqlTimeZone", chrono.UTC, "a time zone such as America/Los_Angeles or -08:00", chrono.LoadZone)
 	o.nowMillis = read(c, "sqlCurrentTimestamp", o.nowMillis, "an ISO 8601 time", func(text string) (int64, error) {
 		return chrono.ParseISO(text, o.Zone)

@@ -53,8 +53,12 @@ func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profi
 	defer rows.release()
 	query := exec.Query{Plan: node, Storage: rows, Profile: profile, Caching: r.options.caching, Limits: r.options.limits, Concurrent: r.concurrent}
 	query.Caching.Scope, query.Unfinished = r.scope(), r.text.Upkeep != nil
-	if !r.isLocal(node) {
+	progressive := r.options.watcher != nil && profile == nil
+	if progressive || !r.isLocal(node) {
 		query.Remote, rows.query.Recipe, rows.query.Lookups = rows, r.recipe(), r.lookups()
+	}
+	if progressive {
+		return r.broker.config.Engine.RunProgressively(ctx, query, rows.pieces, *r.options.watcher, emit)
 	}
 	return r.broker.config.Engine.Run(ctx, query, emit)
 }

@@ -54,12 +54,23 @@ func (s *storage) release() {
 
 // Scatter implements exec.Remote.
 func (s *storage) Scatter(ctx context.Context, f *exec.Fragment, g *exec.Gather) error {
-	scan, within := f.Scan(), f.Within()
-	table, err := s.stored(scan.Table)
+	tasks, err := s.tasksOf(ctx, f)
 	if err != nil {
 		return err
 	}
-	tasks := table.tasks(s.broker.withValues(ctx, scan, table.segmentsFor(within, valueTest(scan, scan.Table))), within)
+	return s.scatter(ctx, f, tasks, g)
+}
+
+func (s *storage) tasksOf(ctx context.Context, f *exec.Fragment) ([]scatter.Task, error) {
+	scan, within := f.Scan(), f.Within()
+	table, err := s.stored(scan.Table)
+	if err != nil {
+		return nil, err
+	}
+	return table.tasks(s.broker.withValues(ctx, scan, table.segmentsFor(within, valueTest(scan, scan.Table))), within), nil
+}
+
+func (s *storage) scatter(ctx context.Context, f *exec.Fragment, tasks []scatter.Task, g *exec.Gather) error {
 	s.broker.route(tasks)
 	return s.orStale(ctx, scan.Table, s.broker.config.Scatter.Scatter(ctx, s.query, f, tasks, g))
 }
