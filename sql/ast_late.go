@@ -19,6 +19,8 @@ type Circumstances struct {
 	Zone      *chrono.Zone
 	// Columns returns nil if they are not known.
 	Columns func(*Table) types.Schema
+	// PathType returns the type that a path into a table's JSON column is read as, and whether it is known to have values.
+	PathType func(table *Table, path []string) (types.Type, bool)
 }
 
 func (*Late) body() {}

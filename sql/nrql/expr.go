@@ -171,17 +171,21 @@ func (s *scope) constantCount(n *node, otherwise, least, most int64) int64 {
 	return count
 }
 
-// typeOf returns String for what is sure to be text, and Null for all else.
+// typeOf returns Null for a type that only the binder can tell.
 func (s *scope) typeOf(n *node) types.Type {
-	if v, before := s.variable(n); v != nil {
+	switch v, before := s.variable(n); {
+	case v != nil:
 		return before.typeOf(v.value)
-	}
-	isText := n.kind == literalNode && n.literal.Kind == sql.String || n.kind == callNode && slices.Contains(textFunctions, n.name)
-	if columns := s.source.columns(); n.kind == attributeNode && columns.Index(n.name) >= 0 {
-		isText = columns[columns.Index(n.name)].Type == types.String
-	}
-	if isText {
+	case n.kind == attributeNode:
+		return s.source.typeOf(n.name)
+	case n.kind == literalNode && n.literal.Kind == sql.String, n.kind == callNode && slices.Contains(textFunctions, n.name):
 		return types.String
+	case n.kind == operatorNode && n.name == sql.OpOr && !s.isCondition(n): // as in max(a OR 0)
+		if slices.ContainsFunc(n.args, func(arg *node) bool { return s.typeOf(arg) == types.String }) {
+			return types.String
+		}
+	case n.isCall("if") && len(n.args) > 1:
+		return s.typeOf(n.args[1])
 	}
 	return types.Null
 }

@@ -47,8 +47,7 @@ func init() {
 		"COALESCE(SUBSTRING($1, "+from+"), "+orEmpty+")", "COALESCE(SUBSTRING($1, "+from+", GREATEST($3, 0)), "+orEmpty+")")
 
 	define(scalars, "length", "value", func(c *invocation) sql.Expr {
-		if columns := c.source.columns(); c.args[0].isCall("uniques") ||
-			c.args[0].kind == attributeNode && columns.Index(c.args[0].name) >= 0 && columns[columns.Index(c.args[0].name)].Type.IsList() {
+		if givesList(c.args[0]) || c.typeOf(c.args[0]).IsList() {
 			return c.fill("ARRAY_LENGTH($1)", c.arg(0))
 		}
 		return c.fill("LENGTH($1)", c.arg(0))

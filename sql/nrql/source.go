@@ -15,14 +15,15 @@ const (
 	eventsAlias = "$events"
 )
 
-// attributeObjects are the columns in which OpenTelemetry's events have their attributes, in the order of lookup.
-var attributeObjects = []string{"attributes", "resource"}
+// attributeObjects are the columns whose keys are attributes, in the order of lookup. The last two are OpenTelemetry's.
+var attributeObjects = []string{types.OverflowColumn, "attributes", "resource"}
 
 // source is what FROM reads.
 type source interface {
 	from() sql.Source
-	// columns has the types of a nested query's columns only where they are text.
 	columns() types.Schema
+	// typeOf returns Null for an attribute whose type is not known.
+	typeOf(name string) types.Type
 	attribute(at place, name string) sql.Expr
 	eventType(at place) sql.Expr
 }
@@ -34,10 +35,12 @@ type table struct {
 	stored *sql.Table
 	schema types.Schema
 	open   bool // any name is a column
+
+	pathType func(*sql.Table, []string) (types.Type, bool) // may be nil
 }
 
 func (l *lowering) table(written *sql.Table) *table {
-	t := &table{stored: &sql.Table{At: written.At, Path: written.Path, Alias: sql.Alias{Name: eventsAlias}}}
+	t := &table{stored: &sql.Table{At: written.At, Path: written.Path, Alias: sql.Alias{Name: eventsAlias}}, pathType: l.PathType}
 	if t.schema = l.Columns(t.stored); t.schema == nil {
 		t.schema = types.Schema{{Name: types.TimeColumn, Type: types.Timestamp}}
 	}
@@ -54,27 +57,22 @@ func (t *table) eventType(at place) sql.Expr {
 	return at.text(t.stored.Path[len(t.stored.Path)-1])
 }
 
-// attribute finds the column of a name, or else the first value among the nested paths that it can mean.
-func (t *table) attribute(at place, name string) sql.Expr {
-	column := func(path ...string) sql.Expr {
-		if t.stored != nil {
-			path = slices.Insert(path, 0, eventsAlias)
-		}
-		return at.column(path...)
-	}
+// paths returns the column of a name, or else the nested paths that it can mean, and the type of their values.
+func (t *table) paths(name string) (paths [][]string, of types.Type) {
 	if name == timestampName && (t.open || hasTime(t)) {
 		name = types.TimeColumn
 	}
-	if t.open || t.schema.Index(name) >= 0 {
-		return column(name)
+	if i := t.schema.Index(name); i >= 0 {
+		return [][]string{{name}}, t.schema[i].Type
+	} else if t.open {
+		return [][]string{{name}}, types.Null
 	}
-	var found []sql.Expr
 	within := func(object, key string) {
 		if i := t.schema.Index(object); i < 0 || t.schema[i].Type != types.JSON {
 			return
 		}
-		if found = append(found, column(object, key)); strings.Contains(key, ".") {
-			found = append(found, column(append([]string{object}, strings.Split(key, ".")...)...))
+		if paths = append(paths, []string{object, key}); strings.Contains(key, ".") {
+			paths = append(paths, append([]string{object}, strings.Split(key, ".")...))
 		}
 	}
 	for end := strings.LastIndexByte(name, '.'); end > 0; end = strings.LastIndexByte(name[:end], '.') {
@@ -83,13 +81,44 @@ func (t *table) attribute(at place, name string) sql.Expr {
 	for _, object := range attributeObjects {
 		within(object, name)
 	}
-	switch len(found) {
+	if t.pathType == nil || paths == nil {
+		return paths, types.Null
+	}
+	// A path of which nothing is known is read as text, and would make text of the others.
+	var known [][]string
+	for _, path := range paths {
+		if its, hasValues := t.pathType(t.stored, path); hasValues {
+			known, of = append(known, path), types.Widen(of, its)
+		}
+	}
+	if known == nil {
+		return paths, types.String
+	}
+	return known, of
+}
+
+func (t *table) typeOf(name string) types.Type {
+	_, of := t.paths(name)
+	return of
+}
+
+// attribute gives the first value that is not null among a name's paths.
+func (t *table) attribute(at place, name string) sql.Expr {
+	paths, _ := t.paths(name)
+	first := at.call("COALESCE")
+	for _, path := range paths {
+		if t.stored != nil {
+			path = slices.Insert(path, 0, eventsAlias)
+		}
+		first.Args = append(first.Args, at.column(path...))
+	}
+	switch len(paths) {
 	case 0:
 		return at.null()
 	case 1:
-		return found[0]
+		return first.Args[0]
 	}
-	return at.call("COALESCE", found...)
+	return first
 }
 
 // union is several tables. Each gives only the attributes that are asked for, wherever it has them.
@@ -114,6 +143,13 @@ func (l *lowering) union(at place, written []*sql.Table) *union {
 
 func (u *union) from() sql.Source      { return u.derived(u.unionAll(u.blocks), eventsAlias) }
 func (u *union) columns() types.Schema { return u.schema }
+
+func (u *union) typeOf(name string) (of types.Type) {
+	for _, t := range u.tables {
+		of = types.Widen(of, t.typeOf(name))
+	}
+	return of
+}
 
 func (u *union) eventType(at place) sql.Expr {
 	return u.gather(at, "", func(t *table) sql.Expr { return t.eventType(at) })
@@ -143,6 +179,13 @@ func (n nested) columns() types.Schema {
 		columns[0] = types.Field{Name: types.TimeColumn, Type: types.Timestamp}
 	}
 	return columns
+}
+
+func (n nested) typeOf(name string) types.Type {
+	if i := n.schema.Index(name); i >= 0 {
+		return n.schema[i].Type
+	}
+	return types.Null
 }
 
 func (n nested) eventType(at place) sql.Expr {

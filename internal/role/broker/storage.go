@@ -72,7 +72,7 @@ func (s *storage) tasksOf(ctx context.Context, f *exec.Fragment) ([]scatter.Task
 
 func (s *storage) scatter(ctx context.Context, f *exec.Fragment, tasks []scatter.Task, g *exec.Gather) error {
 	s.broker.route(tasks)
-	return s.orStale(ctx, scan.Table, s.broker.config.Scatter.Scatter(ctx, s.query, f, tasks, g))
+	return s.orStale(ctx, f.Scan().Table, s.broker.config.Scatter.Scatter(ctx, s.query, f, tasks, g))
 }
 
 // orStale has the query start again if a file that is missing may have been purged or killed since its snapshot.
