@@ -28,5 +28,5 @@ func TestNRQLIsKeptUp(t *testing.T) {
 	push(time.Minute, "b")
 	push(30*time.Minute, "b")
 	awaitFresh(followers...)
-	h.want(followers[1].Rows(), `[["a",20.0] ["b",15.5]]`)
+	h.want(followers[1].Rows(), "[[a 20.0] [b 15.5]]")
 }

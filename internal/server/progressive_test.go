@@ -55,6 +55,7 @@ func TestProgressiveResults(t *testing.T) {
 }
 
 func checkProgressiveResults(h harness) {
+	h.eventually(func() any { return h.call("GET /druid/indexer/v1/isLeader", "").status }, "200")
 	h.ok("POST /druid/v2/sql", `{"query": "INSERT INTO t SELECT TIME_PARSE(d) AS __time, k, n FROM (VALUES `+
 		`('2024-01-01', 'a', 1), ('2024-01-02', 'b', 8), ('2024-01-03', 'a', 4), ('2024-01-04', 'b', 2)) AS v (d, k, n) PARTITIONED BY DAY"}`)
 	const eachPiece = `"progressInterval": 0`

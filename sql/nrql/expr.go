@@ -88,6 +88,10 @@ func (s *scope) operator(n *node) sql.Expr {
 			return s.condition(n)
 		}
 		return at.call("COALESCE", s.exprs(n.args)...)
+	case sql.OpIsTrue, sql.OpIsFalse:
+		if s.typeOf(n.args[0]) == types.String { // as a boolean is read among values of other types
+			return at.fill(map[string]string{sql.OpIsTrue: "$1 IN ('true', '1')", sql.OpIsFalse: "$1 IN ('false', '0')"}[n.name], s.expr(n.args[0]))
+		}
 	case sql.OpIn:
 		if set := n.args[1]; len(n.args) == 2 && set.kind == queryNode {
 			return &sql.Subquery{At: n.At, Kind: sql.Any, Op: sql.OpEqual, Left: s.expr(n.args[0]), Query: s.subquery(set, true)}

@@ -18,7 +18,7 @@ const (
 )
 
 // maxTerms bounds the work of lowering, since variables and some functions use an expression several times.
-const maxTerms = 1 << 22
+const maxTerms = 1 << 21
 
 // lowering is what a query and those inside it share.
 type lowering struct {
