@@ -108,7 +108,7 @@ public class Check {
     PreparedStatement drop = connection.prepareStatement("DROP TABLE jdbc_scratch");
     want(rows(statement.executeQuery("SHOW CREATE TABLE jdbc_scratch")),
         "[[CREATE TABLE jdbc_scratch (n BIGINT);], [ALTER TABLE jdbc_scratch SET RETENTION '30 days';]]");
-    drop.execute();
+    drop.executeUpdate();
     refused("there is no table [jdbc_scratch]", drop::execute);
   }
 

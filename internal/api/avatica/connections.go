@@ -38,6 +38,7 @@ type connection struct {
 	// Guarded by connections.mu.
 	properties object
 	cursors    map[int32]*cursor // by statement
+	prepared   map[int32]string  // likewise
 }
 
 type connections struct {
@@ -142,6 +143,7 @@ func (all *connections) closeCursor(key connectionKey, statement int32) {
 	defer all.mu.Unlock()
 	if c := all.open[key]; c != nil {
 		all.removeCursor(c, statement)
+		delete(c.prepared, statement)
 	}
 }
 

@@ -14,12 +14,17 @@ func (a *API) prepare(ctx context.Context, c *connection, call *request) (object
 	if err != nil {
 		return nil, err
 	}
+	statement := a.newStatement()
+	a.connections.remember(c, statement, call.SQL)
 	return object{"response": "prepare", "statement": object{
-		"connectionId": c.key.id, "id": a.newStatement(), "signature": signature(call.SQL, described.Columns, described.Parameters),
+		"connectionId": c.key.id, "id": statement, "signature": signature(call.SQL, described.Columns, described.Parameters),
 	}}, nil
 }
 
 func (a *API) execute(ctx context.Context, c *connection, call *request) (object, error) {
+	if err := a.connections.recall(c, call); err != nil {
+		return nil, err
+	}
 	parameters, err := readParameters(call.ParameterValues)
 	if err != nil {
 		return nil, err
