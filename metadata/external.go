@@ -2,6 +2,7 @@ package metadata
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
@@ -29,10 +30,10 @@ type ExternalTable struct {
 	CreatedMillis int64  `json:"createdMillis"`
 }
 
-// checkNotExternal refuses to store rows under the name of an external table.
+// checkNotExternal refuses the name of an external table, where a stored one is to be made.
 func (s *Snapshot) checkNotExternal(tenant Tenant, name string) error {
 	if ExternalTables.Get(s, tenant, name) != nil {
-		return errs.Invalid("[%s] is an external table, which can only be read: choose another name, or DROP EXTERNAL TABLE first", name)
+		return errs.Invalid("[%s] is an external table, which can only be queried; DROP EXTERNAL TABLE frees its name", name)
 	}
 	return nil
 }
@@ -41,7 +42,8 @@ func (s *Snapshot) checkNotExternal(tenant Tenant, name string) error {
 // segments, since it may have rows that are not published yet.
 func (s *Snapshot) checkExternalNames() error {
 	for tenant, external := range ExternalTables.All(s) {
-		if table := s.Table(tenant, external.Name); table != nil && (table.Exists() || len(table.Streams) > 0) {
+		feeds := func(supervisor *Supervisor) bool { return supervisor.Table == external.Name }
+		if table := s.Table(tenant, external.Name); table != nil && (table.Exists() || len(table.Streams) > 0 || slices.ContainsFunc(s.Supervisors(tenant), feeds)) {
 			return errs.Invalid("[%s] cannot be the name of both a stored table and an external one", external.Name)
 		}
 	}

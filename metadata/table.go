@@ -60,6 +60,9 @@ func NewID() string { return strings.ToLower(rand.Text()) }
 
 // EnsureTable returns the named table, which it creates without rows if need be.
 func (c *Catalog) EnsureTable(ctx context.Context, tenant Tenant, table string) (*Table, error) {
+	if err := c.Snapshot().checkNotExternal(tenant, table); err != nil {
+		return nil, err
+	}
 	if found := c.Snapshot().Table(tenant, table); found != nil {
 		return found, nil
 	}

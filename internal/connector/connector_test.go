@@ -186,6 +186,8 @@ func TestDefiningNeedsRightsAndAFreeName(t *testing.T) {
 	f.wantText(f.do("CREATE EXTERNAL TABLE t "+inline), "exists already")
 	f.must(f.do("CREATE OR REPLACE EXTERNAL TABLE t (b VARCHAR) " + inline))
 	f.want(f.rows("SELECT * FROM t"), "[[x]]")
+	_, err := f.catalog.EnsureTable(t.Context(), admin.Tenant, "t")
+	f.wantText(err, "is an external table")
 	f.must(f.do("DROP EXTERNAL TABLE t"))
 	f.wantText(f.do("DROP EXTERNAL TABLE t"), "there is no external table [t]")
 	f.must(f.do("DROP EXTERNAL TABLE IF EXISTS t"))
@@ -203,6 +205,7 @@ func TestMistakesAreNamedWithoutThePassword(t *testing.T) {
 		`USING postgres(` + login + `, passwordEnvVar => 'OGHAM_TOKEN')`:             "the server's own",
 		`USING postgres(` + login + `, password => 'hunter2', timeoutSeconds => 0)`:  "must be above 0",
 		`USING postgres(uri => 'postgres://u:hunter2@127.0.0.1/d', table => 't')`:    "arguments of their own",
+		`USING s3(uris => 's3://key:hunter2@bucket/a')`:                              "does not have the form",
 		`USING oracle(password => 'hunter2')`:                                        "there are extern, http, localfiles, postgres, s3",
 		`(a DATE) USING postgres(` + login + `, password => 'hunter2')`:              "declare it TIMESTAMP",
 		`(a BIGINT, a VARCHAR) USING postgres(` + login + `, password => 'hunter2')`: "a name of its own",

@@ -95,7 +95,7 @@ func (d Definer) describe(ctx context.Context, who access.Principal, table *meta
 }
 
 func (d Definer) drop(ctx context.Context, who access.Principal, statement *sql.DropExternalTable) (command.Rows, error) {
-	name, err := binder.ExternalTableName(statement.Table)
+	name, err := binder.BindTableName(statement.Table)
 	if err = cmp.Or(who.CheckReadsNetwork(), err); err != nil {
 		return nil, err
 	}

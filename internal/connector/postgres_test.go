@@ -77,6 +77,15 @@ func TestPostgresSessionsCannotWrite(t *testing.T) {
 	s.wantText(err, "read-only transaction")
 }
 
+func TestALostPostgresConnectionIsReplaced(t *testing.T) {
+	s := newShop(t)
+	s.exec("CREATE VIEW own AS SELECT pg_backend_pid() AS pid")
+	s.must(s.define("t", "own"))
+	first := s.rows("SELECT pid FROM t")[0]
+	s.exec("SELECT pg_terminate_backend(" + strings.Trim(first, "[]") + ", 10000)")
+	s.want(s.rows("SELECT pid FROM t")[0] != first, true)
+}
+
 // awkward gives, for each type, values to store there and constants to compare with here.
 var awkward = []struct{ sqlType, stored, constants string }{
 	{"int2", "0|1|-32768|32767", "0|1|-32768|32768|70000|0.5|1.0|'1'"},

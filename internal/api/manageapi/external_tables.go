@@ -1,17 +1,16 @@
 package manageapi
 
 import (
-	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/metadata"
 )
 
-// ExternalTablesRoute lists the external tables that the caller may read, without their options, which hold passwords.
-func ExternalTablesRoute(catalog *metadata.Catalog) api.Route {
-	return api.Route{Pattern: "GET /api/v1/external-tables", Access: access.Read, Handle: api.JSON(func(r *api.Request) (any, error) {
+// externalTableRoutes lists the external tables that the caller may read, without their options, which hold passwords.
+func (a *API) externalTableRoutes() []api.Route {
+	return []api.Route{read("GET /api/v1/external-tables", func(r *api.Request) (any, error) {
 		listed := []object{}
-		for _, table := range metadata.ExternalTables.List(catalog.Current(r.Context()), r.Principal.Tenant) {
+		for _, table := range metadata.ExternalTables.List(a.Catalog.Current(r.Context()), r.Principal.Tenant) {
 			if !r.Principal.CanSee(table.Name) {
 				continue
 			}

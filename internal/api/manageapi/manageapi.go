@@ -44,7 +44,7 @@ type API struct {
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
 	return slices.Concat(a.statusRoutes(), a.serverRoutes(), a.taskRoutes(), a.supervisorRoutes(), a.datasourceRoutes(), a.segmentRoutes(), a.lookupRoutes(),
-		a.settingRoutes(), a.compactionRoutes(), a.lifecycleRoutes(), unneededRoutes())
+		a.settingRoutes(), a.compactionRoutes(), a.lifecycleRoutes(), a.externalTableRoutes(), unneededRoutes())
 }
 
 // object is a JSON object whose keys need no particular order.

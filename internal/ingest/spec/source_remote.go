@@ -130,6 +130,9 @@ func (j *remoteJSON) resolveObjects(kind string) (Objects, error) {
 		}
 		l.Bucket, l.Key, _ = strings.Cut(rest, "/")
 		if !hasScheme || !bucketName.MatchString(l.Bucket) || !bucketName.MatchString(cmp.Or(l.Account, "own")) || l.Key == "" && !o.ArePrefix {
+			if strings.Contains(uri, "@") || !hasScheme && strings.Contains(uri, "?") { // it may hold keys, or a signature
+				uri = HiddenValue
+			}
 			return o, errs.Invalid("[%s] does not have the form %sbucket/path", uri, scheme)
 		}
 		o.Locations = append(o.Locations, l)

@@ -28,7 +28,7 @@ type ExternalTable struct {
 // BindExternalTable checks a definition. Connectors lists, by name, the parameters of the sources other than files.
 func BindExternalTable(create *sql.CreateExternalTable, connectors map[string][]string) (table ExternalTable, err error) {
 	b, call := newBinder(Options{}), *create.Source
-	if table.Name, err = ExternalTableName(create.Table); err != nil {
+	if table.Name, err = BindTableName(create.Table); err != nil {
 		return table, err
 	}
 	err = attempt(func() {
@@ -56,12 +56,6 @@ func BindExternalTable(create *sql.CreateExternalTable, connectors map[string][]
 		checkExternalColumns(&call, table.Columns)
 	})
 	return table, err
-}
-
-// ExternalTableName returns the name that a statement gives an external table.
-func ExternalTableName(table *sql.Table) (name string, err error) {
-	err = attempt(func() { name = targetName(table) })
-	return name, err
 }
 
 // takeTimeout removes from a call the argument that every source has.

@@ -22,7 +22,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
 
-// Database is a server to query. It connects anew for each query.
+// Database is a server to query. It connects anew for each Query.
 type Database struct {
 	Name  string // without credentials
 	open  func() *sql.DB

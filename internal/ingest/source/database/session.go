@@ -2,9 +2,13 @@ package database
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -13,35 +17,85 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
-// maxSessions is how many connections queries here may hold to one database, so that they do not crowd out its own users.
-const maxSessions = 16
+const (
+	// maxSessions is how many connections queries here may use for one login, so that they do not crowd out others.
+	maxSessions = 16
+	// keepTime is how long connections wait for another query, which a new one would delay by several milliseconds.
+	keepTime = 30 * time.Second
+)
 
-var sessions sync.Map // of *semaphore.Weighted, by database and user
+// pool is the connections of one login.
+type pool struct {
+	turns   *semaphore.Weighted
+	idle    chan *pgx.Conn
+	expires atomic.Bool // whether a timer will close the idle ones
+}
+
+var pools sync.Map // by a digest of the login
 
 // beginReading settles whatever decides how values are cast and printed.
 const beginReading = `BEGIN READ ONLY; SET LOCAL client_encoding = 'UTF8'; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD';
 	SET LOCAL IntervalStyle = 'iso_8601'; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'`
 
-// ReadOnly runs work on a new connection to PostgreSQL, in a transaction that cannot write. It gives errors a kind.
+// ReadOnly runs work on a connection to PostgreSQL, in a transaction that cannot write. It gives errors a kind.
 func (d *Database) ReadOnly(ctx context.Context, work func(*pgx.Conn) error) error {
-	shared, _ := sessions.LoadOrStore([2]string{d.Name, d.postgres.User}, semaphore.NewWeighted(maxSessions))
-	turns := shared.(*semaphore.Weighted)
-	if err := turns.Acquire(ctx, 1); err != nil {
+	c := d.postgres
+	login := sha256.Sum256(fmt.Appendf(nil, "%q", []string{c.ConnString(), c.Database, c.User, c.Password, c.RuntimeParams["search_path"]}))
+	shared, _ := pools.LoadOrStore(login, &pool{turns: semaphore.NewWeighted(maxSessions), idle: make(chan *pgx.Conn, maxSessions)})
+	p := shared.(*pool)
+	if err := p.turns.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer turns.Release(1)
-	conn, err := pgx.ConnectConfig(ctx, d.postgres)
+	defer p.turns.Release(1)
+	conn, err := p.begin(ctx, c)
 	if err != nil {
 		return withKind(err)
 	}
-	defer conn.Close(ctx)
-	if _, err = conn.Exec(ctx, beginReading); err == nil {
-		err = work(conn)
+	if err = work(conn); err == nil {
+		_, err = conn.Exec(ctx, "ROLLBACK")
 	}
-	if err == nil {
-		_, err = conn.Exec(ctx, "ROLLBACK") // a pooler would otherwise drop its own connection
+	if err != nil {
+		conn.Close(ctx)
+		return withKind(err)
 	}
-	return withKind(err)
+	if p.idle <- conn; !p.expires.Swap(true) {
+		time.AfterFunc(keepTime, p.closeIdle)
+	}
+	return nil
+}
+
+// begin starts a transaction on a connection that is still alive, or else on a new one.
+func (p *pool) begin(ctx context.Context, config *pgx.ConnConfig) (conn *pgx.Conn, err error) {
+	for {
+		isNew := false
+		select {
+		case conn = <-p.idle:
+		default:
+			if conn, err = pgx.ConnectConfig(ctx, config); err != nil {
+				return nil, err
+			}
+			isNew = true
+		}
+		if _, err = conn.Exec(ctx, beginReading); err == nil {
+			return conn, nil
+		}
+		if conn.Close(ctx); isNew || ctx.Err() != nil {
+			return nil, err
+		}
+	}
+}
+
+func (p *pool) closeIdle() {
+	ctx, done := context.WithTimeout(context.Background(), keepTime)
+	defer done()
+	for p.expires.Store(false); ; {
+		select {
+		case conn := <-p.idle:
+			conn.Close(ctx)
+		default:
+			return
+		}
+	}
 }
 
 // passingFailures are the classes of PostgreSQL's error codes for connections, rollbacks, resources and shutdowns.
