@@ -157,6 +157,7 @@ type writing struct {
 	sequence Sequence
 	atMillis int64     // later than that of every earlier write
 	before   *Snapshot // the state that the write changes
+	paths    map[TableID]*pathNumbers
 }
 
 // write runs change in a transaction. Once begun it is seen through, so that ending ctx never leaves the
@@ -197,7 +198,7 @@ func (c *Catalog) writeInTurn(ctx context.Context, change func(*writing) error) 
 		return err
 	}
 	after := c.advance(w.statements, w.before, w.sequence)
-	if w.err != nil {
+	if w.notePaths(after); w.err != nil {
 		return w.err
 	}
 	if err := after.checkExternalNames(); err != nil {

@@ -71,7 +71,7 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 		if len(commit.Add) > 0 && commit.Advance == nil && commit.Compaction == nil {
 			w.noteLoaded(table)
 		}
-		w.addFiles(table, commit.Add, false, commit.Advance != nil)
+		w.addFiles(table, w.withPaths(table, commit), false, commit.Advance != nil)
 		w.addFiles(table, commit.Rejects, true, commit.Advance != nil)
 		if commit.Task == nil {
 			return nil

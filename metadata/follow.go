@@ -40,6 +40,9 @@ type follower struct {
 	interned
 }
 
+// maxKnownSchemas keeps the schemas of segments that have gone from piling up.
+const maxKnownSchemas = 1024
+
 // interned holds the values that segments share, once they have been read.
 type interned struct {
 	schemas    map[internedID]types.Schema
@@ -100,6 +103,9 @@ type segmentChanges struct {
 }
 
 func (f *follower) readSegments() {
+	if len(f.schemas) > maxKnownSchemas {
+		clear(f.schemas)
+	}
 	changes := map[TableID]*segmentChanges{}
 	f.eachSpan(`CASE WHEN state = $2 THEN summary ELSE '{}' END`, `changed > $1`, []any{f.after, used}, func(row span) {
 		f.edit(row.table, row.changed)

@@ -126,7 +126,7 @@ func (w *writing) clone(source, target *Table, wanted []span) Restored {
 	if len(source.keptSchema) > 0 {
 		w.noteAlteredKeeping(target, source.keptSchema)
 	}
-	return w.become(target, wanted)
+	return w.become(target, w.renumbered(wanted, source, target))
 }
 
 func noSuchTable(name string) error { return errs.New(errs.NotFound, "there is no table [%s]", name) }

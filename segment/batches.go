@@ -2,6 +2,7 @@ package segment
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -11,11 +12,16 @@ import (
 // The first batch also declares every column, in order. A batch lasts until the next is asked for.
 // After an error there are no more.
 func Batches(r Reader) iter.Seq2[Batch, error] {
+	return BatchesOf(r, everyColumn)
+}
+
+// BatchesOf is Batches for the columns that are wanted.
+func BatchesOf(r Reader, wanted func(column string) bool) iter.Seq2[Batch, error] {
 	return func(yield func(Batch, error) bool) {
 		if r.Rows() == 0 {
 			return
 		}
-		blocks, err := OpenBlocks(r)
+		blocks, err := openBlocks(r, wanted)
 		if err != nil {
 			yield(Batch{}, err)
 			return
@@ -28,6 +34,7 @@ func Batches(r Reader) iter.Seq2[Batch, error] {
 		}
 		for block := 0; block*vector.BatchRows < r.Rows(); block++ {
 			batch := blocks.Read(a, block, leaves)
+			batch.Leaves = slices.DeleteFunc(batch.Leaves, func(leaf Leaf) bool { return !wanted(leaf.Path[0]) }) // a spill has any
 			if !yield(batch, nil) {
 				return
 			}
@@ -37,21 +44,15 @@ func Batches(r Reader) iter.Seq2[Batch, error] {
 	}
 }
 
-// leafReader appends the leaves that one source has in a block.
-type leafReader func(a *vector.Arena, block int, leaves []Leaf) []Leaf
-
-func leafReaders(r Reader) (readers []leafReader, err error) {
-	v := r.Contents().view
-	pieces, err := v.pieces(v.partsUnder(&v.tree.root))
-	for _, p := range pieces {
-		if len(p.path) == 0 || p.path[0] != types.TimeColumn {
-			readers = append(readers, p.appendLeaves)
-		}
-	}
-	return readers, err
+// piecesOf opens those that may hold a wanted column other than the time.
+func (v *view) piecesOf(wanted func(column string) bool) ([]piece, error) {
+	return v.pieces(slices.DeleteFunc(v.partsUnder(&v.tree.root), func(parts []*part) bool {
+		path := parts[0].path
+		return len(path) > 0 && (path[0] == types.TimeColumn || !wanted(path[0]))
+	}))
 }
 
-func (p piece) appendLeaves(a *vector.Arena, block int, leaves []Leaf) []Leaf {
+func (p *piece) appendLeaves(a *vector.Arena, block int, leaves []Leaf) []Leaf {
 	rows, values := p.read(a, block, nil)
 	if values == nil {
 		return leaves

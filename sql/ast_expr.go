@@ -65,6 +65,7 @@ type Param struct {
 //	POSITION(a IN s [FROM n])         POSITION(a, s [, n])
 //	SUBSTRING(s FROM n [FOR m])       SUBSTRING(s, n [, m])
 //	JSON_OBJECT(KEY k VALUE v, k: v)  JSON_OBJECT(k, v, k, v)
+//	t AT TIME ZONE z                  AT_TIME_ZONE(t, z)
 //	ARRAY[a, b]                       ARRAY(a, b)
 //	JSON_VALUE(j, p RETURNING T)      a Cast of JSON_VALUE(j, p)
 type Call struct {

@@ -141,7 +141,6 @@ func (f *formatter) changeOrQuery(s *Statement) {
 
 // insteadOfStatement says how to do the job of some of otherStatements.
 var insteadOfStatement = map[string]string{
-	"DROP":     " in this form (DROP TABLE drops a table)",
-	"SHOW":     " in this form (SHOW TABLES lists the tables)",
-	"DESCRIBE": " (INFORMATION_SCHEMA.COLUMNS lists a table's columns)",
+	"DROP": " in this form (DROP TABLE drops a table)",
+	"SHOW": " in this form (SHOW TABLES lists the tables)",
 }

@@ -63,6 +63,9 @@ func (p *parser) exprAbove(floor precedence) Expr {
 		if level == isLevel && p.atIsDistinct() {
 			level = comparisonLevel
 		}
+		if p.is("AT", "TIME") {
+			level = postfixLevel
+		}
 		if level <= floor || p.tok.key == "SIMILAR" && p.peek().key != "TO" {
 			break
 		}
@@ -104,6 +107,10 @@ func (p *parser) infix(left Expr, level precedence) Expr {
 		key := &Literal{At: p.tok.At, Kind: String}
 		key.Text = p.anyName()
 		return call(at, OpField, left, key)
+	case "AT":
+		p.expect("TIME")
+		p.expect("ZONE")
+		return call(at, "AT_TIME_ZONE", left, p.exprAbove(postfixLevel))
 	case "::":
 		return &Cast{At: at, Expr: left, Type: p.dataType()}
 	case "!=":

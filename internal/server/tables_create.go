@@ -8,5 +8,6 @@ import (
 func (s *Server) wireCreateTable() error {
 	table.Creator{Catalog: s.catalog, Flush: s.flush}.Offer(&s.commands)
 	ddl.Commands{Catalog: s.catalog, Broker: s.broker, Flush: s.flush}.Offer(&s.commands)
+	s.describer().Offer(&s.commands)
 	return nil
 }

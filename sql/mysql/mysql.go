@@ -9,6 +9,7 @@ package mysql
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/xwb1989/sqlparser"
 
@@ -16,7 +17,7 @@ import (
 	"github.com/ogham-db/ogham/sql"
 )
 
-// Parse reads one SELECT, optionally after EXPLAIN. Its errors are of the same kinds as those of sql.Parse.
+// Parse reads one SELECT, optionally after EXPLAIN, or DESCRIBE and a table. Its errors are of the same kinds as those of sql.Parse.
 func Parse(text string) (_ *sql.Statement, err error) {
 	defer func() {
 		switch r := recover().(type) {
@@ -30,6 +31,9 @@ func Parse(text string) (_ *sql.Statement, err error) {
 	c := converter{tokens: tokenize(text)}
 	c.at, c.budget = c.tokens[0].At, len(c.tokens)*expansionPerToken+expansionAllowance
 	statement := &sql.Statement{At: c.at}
+	if statement.Command = c.describe(); statement.Command != nil {
+		return statement, nil
+	}
 	var first int
 	statement.Explain, first = c.explain()
 	switch t := c.tokens[first]; {
@@ -83,6 +87,31 @@ func (c *converter) descend(levels int) (ascend func()) {
 		invalid(c.at, "the query nests or chains more than %d operations", sql.MaxDepth)
 	}
 	return func() { c.depth -= levels }
+}
+
+// describe reads `DESCRIBE table`, or returns nil if the text starts otherwise.
+func (c *converter) describe() sql.Command {
+	if first := c.tokens[0].key; first != "DESCRIBE" && first != "DESC" {
+		return nil
+	}
+	table, rest := &sql.Table{At: c.tokens[1].At}, c.tokens
+	for len(table.Path) == 0 || rest[0].key == "." {
+		switch name := rest[1]; name.kind {
+		case word:
+			table.Path = append(table.Path, name.raw)
+		case backticked:
+			table.Path = append(table.Path, strings.ReplaceAll(name.raw[1:len(name.raw)-1], "``", "`"))
+		default:
+			c.syntaxError(name)
+		}
+		rest = rest[2:]
+	}
+	for _, t := range rest {
+		if t.raw != "" && t.key != ";" {
+			c.syntaxError(t)
+		}
+	}
+	return &sql.Describe{At: c.at, Table: table}
 }
 
 // explain returns the form of EXPLAIN at the start, and how many tokens it takes.

@@ -71,6 +71,7 @@ type Live struct {
 // LivePart is what planning needs to know of one reader of live rows. It travels as JSON.
 type LivePart struct {
 	Schema types.Schema    `json:"schema"`
+	Forms  LiveForms       `json:"forms"`
 	Rows   int64           `json:"rows"`
 	Times  chrono.Interval `json:"times"`
 	// Partial says that some rows are hidden, so that Times may be wider than those that Rows counts.
@@ -81,7 +82,7 @@ type LivePart struct {
 func DescribeLive(readers []segment.Reader, hidden []*rowset.Set) []LivePart {
 	parts := make([]LivePart, len(readers))
 	for i, reader := range readers {
-		parts[i] = LivePart{Schema: reader.Schema(), Rows: int64(reader.Rows()), Times: reader.Times()}
+		parts[i] = LivePart{Schema: reader.Schema(), Forms: LiveForms{reader: reader}, Rows: int64(reader.Rows()), Times: reader.Times()}
 	}
 	for i, rows := range hidden {
 		parts[i].Rows, parts[i].Partial = parts[i].Rows-rows.Count(), rows != nil

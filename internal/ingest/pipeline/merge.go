@@ -35,7 +35,7 @@ func StoredDimensions(readers []segment.Reader) ([]spec.Dimension, error) {
 	for _, field := range schema[1:] {
 		var stored []types.Type
 		for _, reader := range readers {
-			column, err := reader.Column(field.Name)
+			column, err := segment.Unwidened(reader, field.Name)
 			if err != nil {
 				return nil, err
 			}

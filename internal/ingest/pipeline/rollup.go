@@ -35,10 +35,23 @@ func (p *Pipeline) layout(schema types.Schema) types.Schema {
 	return schema
 }
 
+// unwidened keeps the longs among a column's doubles, unless rows are merged, placed or sorted by its values.
+type unwidened struct {
+	segment.Reader
+	pipeline *Pipeline
+}
+
+func (u unwidened) Column(path ...string) (segment.Column, error) {
+	if p := u.pipeline; p.Schema.Rollup || slices.Contains(p.Tuning.Partitioning.Columns, path[0]) || slices.Contains(p.Schema.SortBy, path[0]) {
+		return u.Reader.Column(path...)
+	}
+	return segment.Unwidened(u.Reader, path...)
+}
+
 func (p *Pipeline) rowsOfBuilders(ctx context.Context, builders []*segment.Builder) (rowSet, error) {
 	sets := make([]rowSet, len(builders))
 	for i, builder := range builders {
-		reader := builder.Snapshot(builder.Rows())
+		reader := unwidened{builder.Snapshot(builder.Rows()), p}
 		schema := p.layout(reader.Schema())
 		for at, field := range schema {
 			// The schema shows a mixed column as Druid would; rollup must keep its values as they are.

@@ -19,6 +19,12 @@ func (s *scope) aggregateCall(call *sql.Call) plan.Measure {
 	if call.Name == "COUNT" && len(args) == 1 {
 		args = rowValues(args[0])
 	}
+	if call.Name == "MODE" && call.WithinGroup && len(args) == 0 && len(orderBy) == 1 {
+		if orderBy[0].Descending {
+			refuse(call, "MODE gives the least of equally common values, so it cannot take DESC")
+		}
+		args, orderBy = []sql.Expr{orderBy[0].Expr}, nil
+	}
 	values := s.exprs(args)
 	switch {
 	case m.Distinct && len(values) == 0:

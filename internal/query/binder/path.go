@@ -69,8 +69,10 @@ func (s *scope) trail(e sql.Expr) trail {
 		return trail{from: t.from, steps: append(t.steps, int(position))}
 	case isJSON:
 		t.whole = true
-		elements := place{call}.must(function.Cast(s.Env, s.follow(call, t), types.ArrayOf(types.JSON)))
-		return trail{from: s.invoke(call, "ARRAY_OFFSET", elements, step)}
+		array := s.follow(call, t)
+		element := s.invoke(call, "ARRAY_OFFSET", place{call}.must(function.Cast(s.Env, array, types.ArrayOf(types.JSON))), step)
+		s.inherit(element, array, true)
+		return trail{from: element}
 	case call.Name == sql.OpField:
 		fail(call, "the key '%s' cannot be read from %s, which holds no objects", key, sql.Format(call.Args[0]))
 	}

@@ -93,15 +93,27 @@ type Table struct {
 	// External marks one that lives elsewhere. Where that is, and how to get in, stay with the broker.
 	External  bool `json:"external,omitempty"`
 	Selective bool `json:"selective,omitempty"`
+	// Forms has those of the paths that planning asked about.
+	Forms map[string]types.Forms `json:"forms,omitempty"`
 }
 
-// Saw records a table that a catalog gave, unless that is nil.
+// Saw records a table that a catalog gave, unless that is nil, and has it record what it is asked.
 func (r *Recipe) Saw(schema, name string, t *plan.Table) {
 	if t != nil && r.table(schema, name) < 0 {
 		r.Tables = append(r.Tables, Table{
 			In: schema, Called: name, Name: t.Name, Schema: t.Schema, Times: t.Times, RowCount: t.RowCount, PartCount: t.PartCount,
 			AtHand: t.Rows != nil, Filter: t.Filter, External: t.External != nil, Selective: t.External != nil && t.External.Selective,
+			Forms: map[string]types.Forms{},
 		})
+	}
+	if t != nil && t.Forms != nil {
+		ask, asked := t.Forms, r.Tables[r.table(schema, name)].Forms
+		t.Forms = func(path string) types.Forms {
+			if _, known := asked[path]; !known {
+				asked[path] = ask(path)
+			}
+			return asked[path]
+		}
 	}
 }
 
@@ -194,6 +206,7 @@ func (r *replay) Table(schema, name string) (*plan.Table, error) {
 	if t.External {
 		table.External = &plan.External{Selective: t.Selective}
 	}
+	table.Forms = func(path string) types.Forms { return t.Forms[path] }
 	if t.AtHand {
 		table.Rows = &vector.Batch{Len: int(t.RowCount)}
 		for _, field := range t.Schema {

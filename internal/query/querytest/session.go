@@ -111,6 +111,12 @@ func (s *Session) Table(schema, name string) (*plan.Table, error) {
 		table.Times = chrono.Interval{Start: min(table.Times.Start, times.Start), End: max(table.Times.End, times.End)}
 		table.Schema, table.RowCount = table.Schema.Widen(reader.Schema()), table.RowCount+int64(reader.Rows())
 	}
+	table.Forms = func(path string) (forms types.Forms) {
+		for _, part := range s.db.tables[name][Live] {
+			forms |= part.Reader.Contents().Forms(path)
+		}
+		return forms
+	}
 	if table.Schema = table.Schema.Queried(); s.recipe != nil {
 		s.recipe.Saw(schema, name, table)
 	}

@@ -145,6 +145,7 @@ func (s *snapshot) stored(name string) (*storedTable, error) {
 	table := &storedTable{Table: plan.Table{Name: name}}
 	if known := s.commit.Table(s.tenant, name); known != nil {
 		table.Schema, table.segments = known.Schema, known.Segments
+		table.Forms = table.formsFrom(s.commit.PathHistory(known))
 		if err := s.addLive(table, known); err != nil {
 			return nil, err
 		}

@@ -274,7 +274,12 @@ func (c *compaction) addColumns(schema *spec.Schema, storedMetrics []json.RawMes
 		left := listed || among(had, d.Name) || among(wanted, d.Name) || slices.Contains(given.Exclusions, d.Name)
 		if !left && (len(given.Dimensions) == 0 || given.Discovery != spec.DiscoverNothing) {
 			d.BitmapIndex = slices.Contains(made.BitmapIndexes, d.Name)
-			schema.Dimensions = append(schema.Dimensions, d)
+			if schema.Dimensions = append(schema.Dimensions, d); d.Name == types.OverflowColumn {
+				schema.Discovery, schema.Exclusions = spec.DiscoverTypes, slices.Clone(given.Exclusions)
+				for _, metric := range had {
+					schema.Exclusions = append(schema.Exclusions, metric.Name)
+				}
+			}
 		}
 	}
 	return err
