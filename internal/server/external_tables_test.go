@@ -11,7 +11,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/role/broker"
+	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/metadata/postgrestest"
 )
 
@@ -64,6 +68,35 @@ func TestExternalTablesStandWhereStoredOnesDo(t *testing.T) {
 	h.wantText(h.call("POST /druid/v2/sql", `{"query": "SELECT * FROM tiers", "context": {"timeout": 500}}`).body, "the table [tiers]: the query did not finish")
 	h.rows("DROP EXTERNAL TABLE tiers")
 	h.refused("SELECT * FROM tiers", "not found")
+}
+
+func TestReadersSeeWhatTheirGrantsAllowOfExternalTables(t *testing.T) {
+	h := start(t, Config{})
+	for _, name := range []string{"open", "closed"} {
+		h.rows("CREATE EXTERNAL TABLE \"" + name + "\" (k VARCHAR, n BIGINT) USING inline(data => ARRAY['k,n', 'a,1', 'b,private'])")
+	}
+	pattern, err := access.ParsePattern("open")
+	h.want(err, nil)
+	grants := &access.Grants{{Tables: pattern, Read: true, Filter: "k = 'a'"}}
+	reader := access.Principal{Tenant: metadata.DefaultTenant, Name: "reader", Access: access.Read, Tables: grants}
+	ask := func(query string) (shown string) {
+		statement, err := h.broker.Prepare(t.Context(), broker.Request{Caller: reader, SQL: query})
+		if err == nil {
+			defer statement.Close()
+			err = statement.Run(func(a *vector.Arena, batch vector.Batch) error {
+				for row := range batch.Len {
+					shown += fmt.Sprint(batch.Columns[0].Flatten(a).Value(row), " ")
+				}
+				return nil
+			})
+		}
+		return fmt.Sprint(shown, err)
+	}
+	h.want(ask(`SELECT k FROM "open"`), "a <nil>")
+	h.want(ask("SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = 'druid'"), "open <nil>")
+	h.wantText(ask("SELECT k FROM closed"), "may not read")
+	h.wantText(ask(`SELECT n FROM "open"`), "someone who may see all its rows is told why")
+	h.refused(`SELECT n FROM "open"`, `"private" does not fit`)
 }
 
 func TestPostgresIsJoinedWhereTheEventsAre(t *testing.T) {
