@@ -1,9 +1,11 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -194,5 +196,43 @@ func TestReplicasShareKeys(t *testing.T) {
 	startRoles(t, cluster, discovery.Historical, discovery.Overlord, discovery.Coordinator)
 	first := startRoles(t, cluster, discovery.MiddleManager, discovery.Broker)
 	second := startRoles(t, cluster, discovery.MiddleManager, discovery.Broker)
-	kafkaAndPushes(startRoles(t, cluster, discovery.Broker), first, second)
+	front := startRoles(t, cluster, discovery.Broker)
+	kafkaAndPushes(front, first, second)
+
+	// Each push moves amounts between keys, so a reader that saw both rows of one, or neither, would notice.
+	const keys, rounds = 300, 60
+	front.rows(`CREATE TABLE accounts (k BIGINT PRIMARY KEY)`)
+	push := func(round int) {
+		var lines strings.Builder
+		for k := round % 3; k < keys; k += 3 {
+			fmt.Fprintf(&lines, `{"k":%d,"n":%d,"time":"2024-01-0%d","__op":%q}`+"\n", k, round*(1-k%2*2), 1+round%4, []string{"upsert", "patch"}[round%2])
+		}
+		front.ok("POST /api/v1/tables/accounts/events", lines.String())
+	}
+	for round := range 3 {
+		push(round)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	defer stop()
+	for _, h := range []harness{front, second} {
+		reading.Go(func() {
+			for ctx.Err() == nil {
+				got := h.call("POST /druid/v2/sql", sqlBody(`SELECT COUNT(*), COUNT(DISTINCT k), SUM(n) FROM accounts`)).body
+				if fmt.Sprint(got) != "[[300 300 0]]" {
+					t.Errorf("a reader got %v", got)
+					return
+				}
+			}
+		})
+	}
+	for round := 3; round < rounds; round++ {
+		if push(round); round%7 == 0 {
+			front.rows(fmt.Sprintf(`CREATE TABLE copy%d CLONE accounts`, round)) // which publishes
+		}
+		if round == rounds/2 {
+			first.want(first.Close(), nil)
+		}
+	}
 }

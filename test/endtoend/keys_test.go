@@ -267,7 +267,9 @@ func (r *modelTrial) change(do func(*client.Client) error) {
 	err := do(s.client)
 	if killing.Wait(); kills {
 		s = s.serve(r.flags...)
-		if r.server.Store(s); err != nil {
+		r.server.Store(s)
+		eventually(r.T, func() any { return s.rows("SELECT task_id FROM sys.tasks WHERE status = 'RUNNING'") }, "[]") // one that was cut off runs again
+		if err != nil {
 			err = do(s.client)
 		}
 	}

@@ -54,15 +54,15 @@ func (p *Pipeline) obeyDefinition() error {
 	return nil
 }
 
-// toDeclaredTimes reads scalars as the time column's are by default. Those that do not fit are null.
+// toDeclaredTimes reads scalars as times, in any of the usual forms. Those that do not fit are null.
 func (s *shaper) toDeclaredTimes(to spec.Dimension, leaf segment.Leaf) segment.Leaf {
 	var format chrono.TimestampFormat
 	from, times := leaf.Values, s.arena.Flat(to.Type, leaf.Values.Len)
-	if s.Schema.Timestamp.Format == "millis" && from.Type != types.String {
+	if slices.Contains(s.timeColumns, to.Name) || s.Schema.Timestamp.Format == "millis" && from.Type != types.String {
 		format = s.timeFormat
 	}
 	for i, row := range rowsOf(s.arena, leaf) {
-		millis, err := timeAt(&format, from, i)
+		millis, err := s.timeAt(to.Name, &format, from, i)
 		switch {
 		case err != nil || !plausibleTimes.Contains(millis):
 			if times.SetNull(s.arena, i); from.Value(i) != "" {

@@ -249,7 +249,7 @@ func (s *shaper) noteEvents(batch *segment.Batch, from provenance) {
 }
 
 // isTombstone reports whether a record is Kafka's way to delete a key.
-func (r *Record) isTombstone() bool { return len(r.Data) == 0 && r.Key != nil }
+func (r *Record) isTombstone() bool { return r.Data == nil && r.Key != nil }
 
 // Events returns those of the batch that is being emitted, one for each row, or nil if the table has no key.
 func (p *Parser) Events() *keyed.Log { return p.reader.shaper.log }

@@ -80,20 +80,18 @@ func (s *shaper) parseTimes(name string, timeFormat chrono.TimestampFormat, leaf
 		}
 		timed.Set(int(row))
 		var err error
-		if isText && s.foundTime.Order != "" {
-			times[row], err = timeFormat.FromText(s.foundTime.YearFirst(values.Strings[i]))
-		} else {
-			times[row], err = timeAt(&timeFormat, values, i)
-		}
-		if err != nil {
+		if times[row], err = s.timeAt(name, &timeFormat, values, i); err != nil {
 			s.refuse(int(row), fmt.Sprintf("time column [%s]: %v", name, err))
 		}
 	}
 }
 
-func timeAt(timeFormat *chrono.TimestampFormat, values *vector.Vector, i int) (int64, error) {
+func (s *shaper) timeAt(column string, timeFormat *chrono.TimestampFormat, values *vector.Vector, i int) (int64, error) {
 	switch values.Type.Kind() {
 	case types.KindString:
+		if s.foundTime.Order != "" && column == s.foundTime.Name {
+			return timeFormat.FromText(s.foundTime.YearFirst(values.Strings[i]))
+		}
 		return timeFormat.FromText(values.Strings[i])
 	case types.KindLong:
 		return timeFormat.FromLong(values.Longs[i])

@@ -27,6 +27,9 @@ const (
 // carried over to the outputs, where the rows are found by key. In other tables they make the compaction start again.
 func (c *compaction) commit(ctx context.Context, commit metadata.Commit) error {
 	config, read := c.manager.config, commit.Compaction.Inputs
+	if err := c.indexOutputs(ctx); err != nil {
+		return err
+	}
 	_, err := config.Catalog.Commit(ctx, commit)
 	if !c.table.Keyed() || commit.Compaction.Lossy {
 		return err

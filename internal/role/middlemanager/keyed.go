@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,8 +18,12 @@ import (
 	"github.com/ogham-db/ogham/segment/rowset"
 )
 
-// indexBuilders is how many of a table's indexes are built at once. Each needs some 60 bytes a row meanwhile.
-const indexBuilders = 2
+const (
+	// indexBuilders is how many of a table's indexes are built at once. Each needs some 60 bytes a row meanwhile.
+	indexBuilders = 2
+	// uncommittedIndexLife is how long the index of a file is kept for the commit that is to add it.
+	uncommittedIndexLife = time.Minute
+)
 
 // keyedTable is what a server keeps for a table with a key. All of it can be worked out again.
 type keyedTable struct {
@@ -54,6 +59,8 @@ func (t turn) release() { <-t }
 type sharedIndex struct {
 	building turn
 	index    *keyed.Index
+	// keepUntil is zero once the table has had the segment. The table's mu guards it.
+	keepUntil time.Time
 }
 
 func (m *MiddleManager) keyedTable(id metadata.TableID) *keyedTable {
@@ -100,7 +107,12 @@ func (m *MiddleManager) forgetRemovedKeys(snapshot *metadata.Snapshot) {
 		}
 		present := metadata.ByID(slices.Concat(table.Segments, table.Tombstones))
 		t.mu.Lock()
-		maps.DeleteFunc(t.indexes, func(id metadata.SegmentID, _ *sharedIndex) bool { return present[id] == nil })
+		maps.DeleteFunc(t.indexes, func(id metadata.SegmentID, shared *sharedIndex) bool {
+			if present[id] != nil {
+				shared.keepUntil = time.Time{}
+			}
+			return present[id] == nil && time.Now().After(shared.keepUntil)
+		})
 		t.mu.Unlock()
 	}
 }
@@ -124,6 +136,15 @@ func (t *keyedTable) published(ctx context.Context, table *metadata.Table) (p ke
 	}
 	p.Tombstones, err = t.indexesOf(ctx, table, table.Tombstones)
 	return p, err
+}
+
+// indexFiles indexes files before they are committed, so that no query has to wait for that.
+func (t *keyedTable) indexFiles(ctx context.Context, table *metadata.Table, files []metadata.File) ([]*keyed.Index, error) {
+	segments := make([]*metadata.Segment, len(files))
+	for i, file := range files {
+		segments[i] = &metadata.Segment{File: file}
+	}
+	return t.indexesOf(ctx, table, segments)
 }
 
 func (t *keyedTable) indexesOf(ctx context.Context, table *metadata.Table, segments []*metadata.Segment) ([]*keyed.Index, error) {
@@ -160,7 +181,7 @@ func (t *keyedTable) sharedIndex(table *metadata.Table, id metadata.SegmentID) *
 		clear(t.indexes)
 	}
 	if t.indexes[id] == nil {
-		t.indexes[id] = &sharedIndex{building: make(turn, 1)}
+		t.indexes[id] = &sharedIndex{building: make(turn, 1), keepUntil: time.Now().Add(uncommittedIndexLife)}
 	}
 	return t.indexes[id]
 }

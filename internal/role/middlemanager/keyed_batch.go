@@ -22,11 +22,8 @@ func (m *MiddleManager) commitBatch(ctx context.Context, commit metadata.Commit)
 	if !table.Keyed() || len(commit.Add) == 0 && commit.Overwrite == nil {
 		return m.config.Catalog.Commit(ctx, commit)
 	}
-	t, added := m.keyedTable(table.ID), make([]*metadata.Segment, len(commit.Add))
-	for i, file := range commit.Add {
-		added[i] = &metadata.Segment{File: file}
-	}
-	indexes, err := t.indexesOf(ctx, table, added)
+	t := m.keyedTable(table.ID)
+	indexes, err := t.indexFiles(ctx, table, commit.Add)
 	if err == nil {
 		_, err = t.published(ctx, table) // now, so as not to hold streams up with it
 	}
@@ -37,7 +34,7 @@ func (m *MiddleManager) commitBatch(ctx context.Context, commit metadata.Commit)
 		return 0, err
 	}
 	err = t.whileUnchanged(ctx, table, func(table *metadata.Table) (err error) {
-		rowsRemoved, err = t.settle(ctx, table, commit, added, indexes)
+		rowsRemoved, err = t.settle(ctx, table, commit, indexes)
 		return err
 	})
 	return rowsRemoved, err
@@ -62,7 +59,7 @@ func (t *keyedTable) whileUnchanged(ctx context.Context, table *metadata.Table, 
 }
 
 // settle commits files to a table as it is now, and fails with errs.Conflict if that has changed.
-func (t *keyedTable) settle(ctx context.Context, table *metadata.Table, commit metadata.Commit, added []*metadata.Segment, indexes []*keyed.Index) (int64, error) {
+func (t *keyedTable) settle(ctx context.Context, table *metadata.Table, commit metadata.Commit, indexes []*keyed.Index) (int64, error) {
 	published, err := t.published(ctx, table)
 	if err != nil {
 		return 0, err
@@ -79,9 +76,9 @@ func (t *keyedTable) settle(ctx context.Context, table *metadata.Table, commit m
 		slices.Sort(inSegments[i])
 		rows[s.ID] = rows[s.ID].With(inSegments[i]...)
 	}
-	for i, s := range added {
+	for i, file := range commit.Add {
 		slices.Sort(inFiles[i])
-		rows[s.ID] = rowset.Of(inFiles[i]...)
+		rows[file.ID] = rowset.Of(inFiles[i]...)
 	}
 	commit.Keyed = &metadata.Keyed{Against: table.Changed}
 	config := &t.manager.config
@@ -126,4 +123,12 @@ func (c *compaction) checkKeepsKeys() error {
 		return errs.Invalid("[%s] has a primary key, so a compaction can change only how its rows are laid out; use UPDATE or DELETE", c.table.Name)
 	}
 	return nil
+}
+
+// indexOutputs gets a keyed table's new files ready, if this server resolves its events.
+func (c *compaction) indexOutputs(ctx context.Context) (err error) {
+	if t, known := c.manager.keyedTables.Load(c.table.ID); known && c.table.Keyed() {
+		_, err = t.(*keyedTable).indexFiles(ctx, c.table, c.rows.files)
+	}
+	return err
 }

@@ -218,29 +218,32 @@ func (t *keyedTable) remember(live serving.Live) {
 
 // keepResolving keeps up with a keyed table's events, so that a query has only the last moment's to wait for.
 func (c *consumer) keepResolving(ctx context.Context) {
-	var seen int64
-	for c.await(ctx, func() (bool, error) {
-		table := c.manager.config.Catalog.Snapshot().TableByID(c.table.ID)
-		if !table.Keyed() {
-			return false, nil
-		}
-		before := seen
-		seen = int64(table.Changed)
-		for _, l := range c.lanes {
-			seen += int64(l.reached.Offset)
-		}
-		return seen != before, nil
-	}) == nil {
-		select {
-		case <-time.After(resolvePause):
-		case <-ctx.Done():
-			return
-		}
+	for seen := int64(0); ctx.Err() == nil; {
 		snapshot := c.manager.config.Catalog.Snapshot()
-		if table := snapshot.TableByID(c.table.ID); table.Keyed() {
-			for _, group := range serving.ReadGroups(snapshot, table) {
-				_, _ = c.manager.readKeyed(ctx, group.Cut) // a query or a publication would report the failure
+		table, changed, paused := snapshot.TableByID(c.table.ID), snapshot.Replaced(), (<-chan time.Time)(nil)
+		if table.Keyed() {
+			if progress := c.progress() + int64(table.Changed); progress != seen {
+				seen = progress
+				for _, group := range serving.ReadGroups(snapshot, table) {
+					_, _ = c.manager.readKeyed(ctx, group.Cut) // a query or a publication would report the failure
+				}
 			}
+			changed, paused = nil, time.After(resolvePause)
+		}
+		select {
+		case <-changed:
+		case <-paused:
+		case <-ctx.Done():
 		}
 	}
+}
+
+// progress returns a number that changes when a lane reads on.
+func (c *consumer) progress() (sum int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, l := range c.lanes {
+		sum += int64(l.reached.Offset)
+	}
+	return sum
 }

@@ -147,6 +147,9 @@ func (c *consumer) commitKeyed(ctx context.Context, table *metadata.Table, consu
 	if err == nil {
 		err = rows.prefetch(ctx)
 	}
+	if err == nil {
+		_, err = m.keyedTable(table.ID).indexFiles(ctx, table, rows.files)
+	}
 	if err != nil {
 		discard()
 		return err
