@@ -54,6 +54,7 @@ func TestExternalTablesStandWhereStoredOnesDo(t *testing.T) {
 	h.wantText(h.ok("POST /druid/v2", `{"queryType": "scan", "dataSource": "tiers", "intervals": ["1000/3000"]}`).body, "k:a tier:tin")
 	h.want(h.rows("SELECT COLUMN_NAME, DATA_TYPE FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_NAME = 'tiers'"), "[[k VARCHAR] [tier VARCHAR]]")
 	h.want(h.rows("SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = 'druid'"), "[[t] [tiers]]")
+	h.wantText(h.rows("DESCRIBE tiers"), "[tier <nil> <nil> VARCHAR")
 	h.change("INSERT INTO copy SELECT * FROM tiers PARTITIONED BY ALL")
 	h.want(h.rows("SELECT k, tier FROM copy"), "[[a tin]]")
 	h.refused("INSERT INTO tiers SELECT * FROM t PARTITIONED BY ALL", "external")

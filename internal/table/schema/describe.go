@@ -44,7 +44,9 @@ func (t Table) rows() (rows command.Rows) {
 		keys[types.PathToKey("", column)] = "PRIMARY"
 	}
 	for _, p := range t.Paths {
-		if len(p.Types) == 0 {
+		if t.External {
+			rows = append(rows, []any{p.Path, nil, nil, p.SQLType, nil, nil, nil})
+		} else if len(p.Types) == 0 {
 			rows = append(rows, []any{p.Path, nil, int64(0), p.SQLType, keys[p.Path], nil, nil})
 		}
 		for _, of := range p.Types {

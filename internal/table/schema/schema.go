@@ -28,6 +28,8 @@ type Table struct {
 	Rows       int64    `json:"rows"`
 	PrimaryKey []string `json:"primaryKey,omitempty"`
 	VersionBy  string   `json:"versionBy,omitempty"`
+	// External marks a table that lives elsewhere, of which nothing is counted.
+	External bool `json:"external,omitempty"`
 	// Paths are in the order of the columns, each followed by what is inside it.
 	Paths []Path `json:"paths"`
 }
@@ -55,6 +57,9 @@ type Time int64
 func (t Time) MarshalText() ([]byte, error) { return []byte(chrono.FormatISO(int64(t))), nil }
 
 func (d Describer) count(ctx context.Context, who access.Principal, table string) (columns types.Schema, shapes []types.Shape, err error) {
+	if external := metadata.ExternalTables.Get(d.Catalog.Current(ctx), who.Tenant, table); external != nil && who.CanSee(table) {
+		return external.Columns, nil, nil // its source is not read just to be counted
+	}
 	columns, row, err := d.Survey(ctx, who, table, "SELECT PATH_TYPES(AS_SENT(*)) FROM druid.%s")
 	if err == nil {
 		shapes, err = aggregate.Shapes(row[0])
@@ -69,6 +74,7 @@ func (d Describer) Describe(ctx context.Context, who access.Principal, name stri
 		return Table{}, err
 	}
 	table := Table{Table: name, Paths: pathsOf(columns, shapes)}
+	table.External = metadata.ExternalTables.Get(d.Catalog.Snapshot(), who.Tenant, name) != nil
 	if at := slices.IndexFunc(shapes, func(s types.Shape) bool { return s.Path == types.TimeColumn }); at >= 0 {
 		table.Rows = shapes[at].Count
 	}
