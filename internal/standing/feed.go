@@ -81,8 +81,7 @@ type joiner struct {
 
 type tappedPart struct {
 	number int
-	key    tapKey
-	plan   plan.Node
+	tap    *tap
 }
 
 // join adds a member to the feed of a footing, which it starts if need be.
@@ -276,23 +275,22 @@ func (f *feed) add(j joiner) {
 	}
 	if j.parts == nil {
 		f.replacing[m] = struct{}{}
-		m.taps = append(m.taps, f.tapFor(tappedPart{plan: new(plan.Scan)})) // holders want to hear of some interest
-		m.taps[0].uses = append(m.taps[0].uses, use{member: m})
+		j.parts = []tappedPart{{tap: f.hub.newTap(tapKey{}, new(plan.Scan))}} // a session needs some interest
 	}
 	for _, part := range j.parts {
-		t := f.tapFor(part)
+		t := f.adopt(part.tap)
 		m.taps, t.uses = append(m.taps, t), append(t.uses, use{m, part.number})
 	}
 }
 
-func (f *feed) tapFor(part tappedPart) *tap {
-	if t := f.taps[part.key]; t != nil {
-		return t
+// adopt returns the feed's tap that is equal to one, which is that one if it is the first.
+func (f *feed) adopt(t *tap) *tap {
+	if known := f.taps[t.key]; known != nil {
+		return known
 	}
 	f.lastID++
-	t := newTap(f.hub.config.Engine, f.lastID, part.plan)
-	t.key, f.taps[part.key], f.byID[f.lastID] = part.key, t, t
-	if len(t.interest.Guards) == 0 && part.key != (tapKey{}) {
+	t.interest.ID, f.taps[t.key], f.byID[f.lastID] = f.lastID, t, t
+	if len(t.interest.Guards) == 0 && t.key != (tapKey{}) {
 		f.unguarded[t] = struct{}{}
 	}
 	f.tapChanges.Add = append(f.tapChanges.Add, t.interest)

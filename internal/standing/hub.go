@@ -103,6 +103,10 @@ type Hub struct {
 	// Views work in one of three pools, so that neither snapshots nor servers that are away hold updates up.
 	reading, planning, updating pool
 
+	columns recentLists[types.Field]
+	outputs recentLists[types.Type]
+	fields  recentLists[arrival.Field]
+
 	mu            sync.Mutex // taken before a view's or a feed's
 	views         map[[sha256.Size]byte]*view
 	feeds         map[footing]*feed
@@ -245,35 +249,4 @@ func (h *Hub) Cancel(picks func(Listing) bool, cause error) (found bool) {
 		}
 	}
 	return found
-}
-
-// pool runs jobs in their order, on no more goroutines than it needs.
-type pool struct {
-	most int
-
-	mu      sync.Mutex
-	jobs    []func()
-	workers int
-}
-
-func (p *pool) run(job func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.jobs = append(p.jobs, job); p.workers < p.most {
-		p.workers++
-		go p.work()
-	}
-}
-
-func (p *pool) work() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for len(p.jobs) > 0 {
-		job := p.jobs[0]
-		p.jobs[0], p.jobs = nil, p.jobs[1:]
-		p.mu.Unlock()
-		job()
-		p.mu.Lock()
-	}
-	p.workers--
 }

@@ -110,11 +110,7 @@ func (k *keptAnswer) run(ctx context.Context) (printed, groups [][]byte, err err
 		case 0:
 			groups = append(groups, make([][]byte, batch.Len)...)
 		default:
-			picked := vector.Batch{Len: batch.Len, Columns: a.Vectors(len(positions))}
-			for i, position := range positions {
-				picked.Columns[i] = batch.Columns[position]
-			}
-			groups = view.request.appendPrinted(groups, dimensions, a, picked)
+			groups = view.request.appendPrinted(groups, dimensions, a, columnsAt(a, batch, positions))
 		}
 		return nil
 	})

@@ -107,14 +107,15 @@ func (s *state) begin(snapshot Snapshot, resumed *eventID) error {
 	if err != nil {
 		return err
 	}
-	s.columns, s.shape = p.columns(), p.shape(snapshot)
+	s.columns, s.shape = s.view.hub.columns.share(p.columns()), p.shape(snapshot)
 	s.view.reads.Store(snapshot.Reads())
 	taps := make([]tappedPart, len(p.Parts))
 	for i, from := range p.Parts {
 		node := from.Plan(windows[i].tapped())
 		fingerprint := exec.FingerprintOf(node)
-		taps[i] = tappedPart{i, sha256.Sum256(append(fingerprint.Sum[:], snapshot.Scope(fingerprint.UsesLookups)...)), node}
-		s.parts = append(s.parts, &part{number: i, output: (&exec.Fragment{Root: node, Columns: positionsOf(node)}).Output(), window: windows[i]})
+		taps[i] = tappedPart{i, s.view.hub.newTap(sha256.Sum256(append(fingerprint.Sum[:], snapshot.Scope(fingerprint.UsesLookups)...)), node)}
+		output := (&exec.Fragment{Root: node, Columns: positionsOf(node)}).Output()
+		s.parts = append(s.parts, &part{number: i, output: s.view.hub.outputs.share(output), window: windows[i]})
 	}
 	if p.Kept == nil {
 		s.streamed = newStreamedAnswer(s)

@@ -20,13 +20,13 @@ type tapKey [sha256.Size]byte
 
 // tap turns a table's new rows into a part's output, once for all the views that have that part.
 type tap struct {
+	key      tapKey // zero for one that gives nothing
 	interest *arrival.Interest
 	// run passes on the output for at most vector.BatchRows rows of the interest's fields or, if whole is set, any number.
 	run   func(context.Context, *vector.Arena, vector.Batch, emit) error
 	whole bool
 
 	// The feed owns the rest.
-	key   tapKey
 	uses  []use
 	found []found // in the delta at hand
 }
@@ -64,9 +64,10 @@ func newChunk(from *arrival.Chunk) *chunk {
 
 // newTap compiles a plain filter once, since thousands of them may each get a row or two at a time.
 // Anything else goes to the executor.
-func newTap(engine *exec.Engine, id uint64, part plan.Node) *tap {
+func (h *Hub) newTap(key tapKey, part plan.Node) *tap {
 	scan := upkeep.ScanOf(part)
-	t := &tap{interest: arrival.InterestOf(id, scan)}
+	t := &tap{key: key, interest: arrival.InterestOf(scan)}
+	t.interest.Fields = h.fields.share(t.interest.Fields)
 	outputs, node := part.Columns(), part
 	if project, is := node.(*plan.Project); is {
 		outputs, node = make([]*expr.Expr, len(project.Output)), project.Input
@@ -76,23 +77,50 @@ func newTap(engine *exec.Engine, id uint64, part plan.Node) *tap {
 	}
 	if node != scan {
 		t.whole, t.run = true, func(ctx context.Context, _ *vector.Arena, rows vector.Batch, emit emit) error {
-			return engine.Run(ctx, exec.Query{Plan: upkeep.OnRows(part, rows), Unfinished: true}, emit)
+			return h.config.Engine.Run(ctx, exec.Query{Plan: upkeep.OnRows(part, rows), Unfinished: true}, emit)
 		}
 		return t
 	}
-	columns := scan.Columns()
-	program, filter := eval.Compile(columns, outputs...), eval.CompileCondition(columns, expr.And(scan.Filter))
+	// Columns of its own let go of the plan, in which all of a table's are one allocation.
+	columns, own := scan.Columns(), map[*expr.Column]*expr.Expr{}
+	for i, column := range columns {
+		columns[i] = expr.NewColumn("", column.Type)
+		own[column] = columns[i]
+	}
+	filter, project := eval.CompileCondition(columns, expr.Substitute(expr.And(scan.Filter), own)), projection(columns, outputs, own)
 	t.run = func(_ context.Context, a *vector.Arena, rows vector.Batch, emit emit) error {
 		passed, err := filter.Match(a, rows)
 		if err != nil || !passed.Any() {
 			return err
 		}
-		if rows, err = program.Run(a, rows.Filter(a, new(vector.Select(passed)))); err != nil {
+		if rows, err = project(a, rows.Filter(a, new(vector.Select(passed)))); err != nil {
 			return err
 		}
 		return emit(a, rows)
 	}
 	return t
+}
+
+func projection(columns []*expr.Column, outputs []*expr.Expr, own map[*expr.Column]*expr.Expr) func(*vector.Arena, vector.Batch) (vector.Batch, error) {
+	outputs, positions := slices.Clone(outputs), make([]int, len(outputs))
+	for i, output := range outputs {
+		outputs[i] = expr.Substitute(output, own)
+		positions[i] = slices.Index(columns, outputs[i])
+	}
+	if slices.Contains(positions, -1) {
+		return eval.Compile(columns, outputs...).Run
+	}
+	return func(a *vector.Arena, rows vector.Batch) (vector.Batch, error) {
+		return columnsAt(a, rows, positions), nil
+	}
+}
+
+func columnsAt(a *vector.Arena, batch vector.Batch, positions []int) vector.Batch {
+	picked := vector.Batch{Len: batch.Len, Columns: a.Vectors(len(positions))}
+	for i, position := range positions {
+		picked.Columns[i] = batch.Columns[position]
+	}
+	return picked
 }
 
 // output returns, as encoded batches, what the tap makes of the found rows that are not before a position.

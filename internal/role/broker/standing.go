@@ -30,9 +30,11 @@ func (b *Broker) Standing(request Request, format string) (*standing.Request, Op
 	history, _ := wantsHistory(request)
 	id := cmp.Or(options.sqlQueryID, uuid.NewString())
 	// Others may come to share the snapshots, which must then not be cancelled by this id.
-	request.Context = maps.Clone(request.Context)
-	delete(request.Context, "sqlQueryId")
-	delete(request.Context, "queryId")
+	if options.sqlQueryID != "" || options.queryID != "" {
+		request.Context = maps.Clone(request.Context)
+		delete(request.Context, "sqlQueryId")
+		delete(request.Context, "queryId")
+	}
 	asked, _ := json.Marshal([]any{request.Owner(), request.SQL, request.Parameters, request.Context, format}) // they came as JSON
 	return &standing.Request{
 		Listing: standing.Listing{Owner: request.Owner(), ID: id, SQL: request.SQL, Started: time.Now()},

@@ -16,6 +16,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -131,21 +132,21 @@ func (c *Chunk) UnmarshalJSON(data []byte) (err error) {
 
 // Field is a plan.Field that can be compared.
 type Field struct {
-	Path string     `json:"path"` // as a JSON array
-	Type types.Type `json:"type"`
+	Source string     `json:"source"` // a fragment.Field without its type, as JSON
+	Type   types.Type `json:"type"`
 }
 
 func fieldOf(f plan.Field) Field {
-	path, _ := json.Marshal(f.Path) // text always encodes
-	return Field{string(path), f.Column.Type}
+	source, _ := json.Marshal(fragment.Field{Path: f.Path, AsSent: f.AsSent, Listed: f.Listed}) // it is all text
+	return Field{string(source), f.Column.Type}
 }
 
-func (f Field) planned() (planned plan.Field, err error) {
-	if err := json.Unmarshal([]byte(f.Path), &planned.Path); err != nil || len(planned.Path) == 0 {
-		return planned, errs.Invalid("[%s] is not the path of a field", f.Path)
+func (f Field) planned() (plan.Field, error) {
+	var source fragment.Field
+	if err := json.Unmarshal([]byte(f.Source), &source); err != nil || len(source.Path) == 0 {
+		return plan.Field{}, errs.Invalid("[%.80s] is not a field", f.Source)
 	}
-	planned.Column = expr.NewColumn(planned.Path[0], f.Type)
-	return planned, nil
+	return plan.Field{Column: expr.NewColumn(source.Path[0], f.Type), Path: source.Path, AsSent: source.AsSent, Listed: source.Listed}, nil
 }
 
 const (

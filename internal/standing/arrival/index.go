@@ -23,10 +23,11 @@ type guardIndex struct {
 	tests     int
 }
 
-// entry is an interest, with the guard that was chosen for it. Its needles are cut down to grams.
+// entry is an interest, as it is filed.
 type entry struct {
-	fields []Field
-	guard  Guard
+	*Interest
+	guard  Guard // the one that was chosen, with its needles cut down to grams
+	chosen int
 }
 
 // fieldIndex holds the tests of one field.
@@ -61,14 +62,14 @@ func (x *guardIndex) sizeBytes() int64 {
 // add files an interest under whichever of its guards it has to share with the fewest others.
 func (x *guardIndex) add(interest *Interest) {
 	x.remove(interest.ID)
-	e, least := &entry{fields: interest.Fields}, math.MaxInt
-	for _, guard := range interest.Guards {
+	e, least := &entry{Interest: interest}, math.MaxInt
+	for at, guard := range interest.Guards {
 		guard, crowd := slices.Clone(guard), 0
 		for i := range guard {
 			crowd += x.fields[guard[i].Field].narrow(&guard[i])
 		}
 		if crowd < least {
-			e.guard, least = guard, crowd
+			e.guard, e.chosen, least = guard, at, crowd
 		}
 	}
 	x.interests[interest.ID] = e
@@ -86,7 +87,7 @@ func (x *guardIndex) remove(id uint64) {
 func (x *guardIndex) file(id uint64, e *entry, change int) {
 	if x.tests += change * len(e.guard); e.guard == nil {
 		x.open += change
-		for _, field := range e.fields {
+		for _, field := range e.Fields {
 			if x.unguarded[field] += change; x.unguarded[field] == 0 {
 				delete(x.unguarded, field)
 			}
@@ -165,10 +166,10 @@ func gramOf(text []byte) (gram uint64) {
 	return gram
 }
 
-// passes gathers rows by interest.
-type passes map[uint64][]uint32
+// candidates gathers rows by interest.
+type candidates map[uint64][]uint32
 
-func (p passes) add(ids []uint64, row uint32) {
+func (p candidates) add(ids []uint64, row uint32) {
 	for _, id := range ids {
 		if rows := p[id]; len(rows) == 0 || rows[len(rows)-1] != row {
 			p[id] = append(rows, row)
@@ -176,8 +177,58 @@ func (p passes) add(ids []uint64, row uint32) {
 	}
 }
 
+// find returns the rows that pass each interest's guards, in order. Column gives a field's values, as a flat vector.
+func (x *guardIndex) find(a *vector.Arena, column func(Field) (*vector.Vector, error)) (candidates, error) {
+	passed := candidates{}
+	for field, tests := range x.fields {
+		values, err := column(field)
+		if err != nil {
+			return nil, err
+		}
+		tests.match(a, values, passed)
+	}
+	var scratch []byte
+	for id, rows := range passed {
+		slices.Sort(rows)
+		rows, err := x.interests[id].confirm(slices.Compact(rows), column, &scratch)
+		if err != nil {
+			return nil, err
+		}
+		if passed[id] = rows; len(rows) == 0 {
+			delete(passed, id)
+		}
+	}
+	return passed, nil
+}
+
+// confirm drops the rows that fail any short guard, since a row that is sent in vain costs far more than a test.
+func (e *entry) confirm(rows []uint32, column func(Field) (*vector.Vector, error), scratch *[]byte) ([]uint32, error) {
+	const mostTests = 16
+	for at, guard := range e.Guards {
+		if len(rows) == 0 || len(guard) > mostTests || at == e.chosen && !slices.ContainsFunc(guard, func(t Test) bool { return t.Kind == Contains }) {
+			continue
+		}
+		var values [mostTests]*vector.Vector
+		for i, test := range guard {
+			var err error
+			if values[i], err = column(test.Field); err != nil {
+				return nil, err
+			}
+		}
+		rows = slices.DeleteFunc(rows, func(row uint32) bool {
+			for i := range guard {
+				if guard[i].passes(values[i], int(row), scratch) {
+					return false
+				}
+			}
+			return true
+		})
+	}
+	return rows, nil
+}
+
 // match adds the rows of a flat vector that pass each of the field's tests.
-func (f *fieldIndex) match(a *vector.Arena, v *vector.Vector, passed passes) {
+func (f *fieldIndex) match(a *vector.Arena, v *vector.Vector, passed candidates) {
 	rows := a.Sequence(0, v.Len)
 	if v.Type.IsList() {
 		rows, v = v.Owners(a), v.Elements.Flatten(a)
@@ -211,7 +262,7 @@ func (f *fieldIndex) match(a *vector.Arena, v *vector.Vector, passed passes) {
 	}
 }
 
-func (f *fieldIndex) matchTexts(v *vector.Vector, rows []uint32, passed passes) {
+func (f *fieldIndex) matchTexts(v *vector.Vector, rows []uint32, passed candidates) {
 	searched := slices.ContainsFunc(f.grams[:], func(g gramIndex) bool { return len(g.ids) > 0 })
 	var folded []byte
 	for i, text := range v.Strings {
@@ -232,7 +283,7 @@ func (f *fieldIndex) matchTexts(v *vector.Vector, rows []uint32, passed passes) 
 
 const gramMixer = 0x9E3779B97F4A7C15
 
-func (g *gramIndex) match(folded []byte, size int, row uint32, passed passes) {
+func (g *gramIndex) match(folded []byte, size int, row uint32, passed candidates) {
 	const spareBits = 6 // so that about one gram in a hundred gets past the filter in vain
 	shift := uint(64-spareBits-bits.Len(uint(len(g.ids)))) & 63
 	if g.filter == nil {

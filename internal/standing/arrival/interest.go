@@ -1,6 +1,7 @@
 package arrival
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment/index"
 )
 
@@ -22,7 +24,7 @@ const (
 type Interest struct {
 	ID     uint64  `json:"id"`
 	Fields []Field `json:"fields"`
-	// Guards are each passed by every row that matches, so any one of them will do.
+	// Guards are each passed by every row that matches, so any one of them will do for an index.
 	Guards []Guard `json:"guards,omitempty"`
 }
 
@@ -48,9 +50,9 @@ const (
 	Between                  // its sort key is from Low to High
 )
 
-// InterestOf returns a scan's interest.
-func InterestOf(id uint64, scan *plan.Scan) *Interest {
-	interest, fields := &Interest{ID: id, Fields: make([]Field, len(scan.Fields))}, operands{}
+// InterestOf returns a scan's interest, still without an id.
+func InterestOf(scan *plan.Scan) *Interest {
+	interest, fields := &Interest{Fields: make([]Field, len(scan.Fields))}, operands{}
 	for i, field := range scan.Fields {
 		if interest.Fields[i] = fieldOf(field); field.Path[0] != types.TimeColumn { // new rows have much the same time
 			fields[field.Column] = interest.Fields[i]
@@ -74,6 +76,10 @@ func (g Guard) kind() (loosest TestKind) {
 // guardsOf returns guards that are passed wherever a condition is true, the most promising first.
 func (o operands) guardsOf(condition *expr.Expr) (guards []Guard) {
 	for _, conjunct := range expr.Conjuncts(condition) {
+		if e := conjunct.Untyped(); e.Op == expr.OpCall && e.Kernel.Needle != "" {
+			guards = append(guards, o.containing(e.Args[0], e.Kernel)...)
+			continue
+		}
 		guard := o.guardOf(conjunct.Untyped())
 		if len(guard) == 0 || len(guard) > maxTests {
 			continue
@@ -122,8 +128,6 @@ func (o operands) guardOf(e *expr.Expr) (guard Guard) {
 				return guards[0]
 			}
 		}
-	case e.Op == expr.OpCall && e.Kernel.Needle != "":
-		return o.containing(e.Args[0], e.Kernel)
 	}
 	return nil
 }
@@ -157,18 +161,48 @@ func (o operands) comparison(op expr.Op, operand *expr.Expr, value any) Guard {
 	return Guard{test}
 }
 
-func (o operands) containing(text *expr.Expr, kernel *expr.Kernel) Guard {
+// containing returns a guard for each text that a kernel needs to find, the longest first.
+func (o operands) containing(text *expr.Expr, kernel *expr.Kernel) (guards []Guard) {
 	if text.Op == expr.OpCall && text.Name == "LOWER" {
 		text = text.Args[0]
 	}
-	needle := kernel.Needle
-	if kernel.NeedleIsWords {
-		needle = slices.MaxFunc(strings.Split(needle, " "), func(a, b string) int { return len(a) - len(b) })
-	}
 	field, known := o[text]
-	folded := index.AppendFolded(nil, needle)
-	if !known || text.Type != types.String || len(folded) < gramSizes[0] || !utf8.ValidString(needle) { // part of a letter has no case
+	if !known || text.Type != types.String || !utf8.ValidString(kernel.Needle) { // part of a letter has no case
 		return nil
 	}
-	return Guard{{Field: field, Kind: Contains, Text: folded}}
+	needles := []string{kernel.Needle}
+	if kernel.NeedleIsWords {
+		needles = strings.Fields(kernel.Needle)
+	}
+	slices.SortStableFunc(needles, func(a, b string) int { return len(b) - len(a) })
+	for _, needle := range needles {
+		if folded := index.AppendFolded(nil, needle); len(folded) >= gramSizes[0] {
+			guards = append(guards, Guard{{Field: field, Kind: Contains, Text: folded}})
+		}
+	}
+	return guards
+}
+
+// passes reports whether a row of a flat vector of the test's field passes it.
+func (t *Test) passes(v *vector.Vector, row int, scratch *[]byte) bool {
+	var key int64
+	switch layout := v.Type.Layout(); {
+	case v.IsNull(row):
+		return false
+	case layout == types.Lists:
+		from, to := v.Span(row)
+		for ; from < to && !t.passes(v.Elements, from, scratch); from++ {
+		}
+		return from < to
+	case t.Kind == Contains:
+		*scratch = index.AppendFolded((*scratch)[:0], v.Strings[row])
+		return bytes.Contains(*scratch, t.Text)
+	case layout == types.Strings:
+		return v.Strings[row] == string(t.Text)
+	case layout == types.Doubles:
+		key = types.SortKey(v.Doubles[row])
+	default:
+		key = v.Longs[row]
+	}
+	return t.Low <= key && key <= t.High
 }

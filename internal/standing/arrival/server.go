@@ -113,39 +113,31 @@ func (n *session) update(request Request) error {
 func (s *Server) sift(ctx context.Context, x *guardIndex, span pipeline.Span) (chunks []*Chunk, err error) {
 	a := vector.NewArena()
 	defer a.Release()
-	all := a.Sequence(span.First, len(span.Offsets))
+	r := &spanReader{ctx: ctx, engine: s.Engine, Span: span, all: a.Sequence(span.First, len(span.Offsets)), whole: map[Field]*vector.Vector{}}
 	if x.open > 0 {
-		whole := &Chunk{Offsets: span.Offsets, Fields: slices.Collect(maps.Keys(x.unguarded))}
-		if whole.Rows, err = s.read(ctx, span, whole.Fields, all); err != nil {
+		chunk := &Chunk{Offsets: span.Offsets, Fields: slices.Collect(maps.Keys(x.unguarded))}
+		if err := chunk.fill(r.column); err != nil {
 			return nil, err
 		}
-		chunks = append(chunks, whole)
+		chunks = append(chunks, chunk)
 	}
-	passed := passes{}
-	for field, tests := range x.fields {
-		values, err := s.read(ctx, span, []Field{field}, all)
-		if err != nil {
-			return nil, err
-		}
-		tests.match(a, values.Columns[0], passed)
-	}
+	passed, err := x.find(a, r.column)
 	if len(passed) == 0 {
-		return chunks, nil
+		return chunks, err
 	}
-	picked, rows := x.pick(a, span, passed)
-	picked.Rows, err = s.read(ctx, span, picked.Fields, rows)
-	return append(chunks, picked), err
+	chunk, rows := x.pick(a, span, passed)
+	return append(chunks, chunk), chunk.fill(func(field Field) (*vector.Vector, error) { return r.picked(a, field, rows) })
 }
 
-// pick returns a chunk, still to be read, of the rows that passed some guard, and their numbers in the span's reader.
-func (x *guardIndex) pick(a *vector.Arena, span pipeline.Span, passed passes) (*Chunk, []uint32) {
+// pick returns a chunk, still to be filled, of the rows that passed some guard, and their places in the span.
+func (x *guardIndex) pick(a *vector.Arena, span pipeline.Span, passed candidates) (*Chunk, []uint32) {
 	wanted, fields := a.Mask(len(span.Offsets)), map[Field]bool{}
 	var last []Field
 	for id, rows := range passed {
 		for _, row := range rows {
 			wanted.Set(int(row))
 		}
-		if own := x.interests[id].fields; !slices.Equal(own, last) {
+		if own := x.interests[id].Fields; !slices.Equal(own, last) {
 			for _, field := range own {
 				fields[field] = true
 			}
@@ -155,28 +147,55 @@ func (x *guardIndex) pick(a *vector.Arena, span pipeline.Span, passed passes) (*
 	chunk, rows, places := &Chunk{Fields: slices.Collect(maps.Keys(fields)), Passed: passed}, wanted.Rows(a), a.Codes(len(span.Offsets))
 	for place, row := range rows {
 		places[row], chunk.Offsets = uint32(place), append(chunk.Offsets, span.Offsets[row])
-		rows[place] += uint32(span.First)
 	}
-	for id, own := range passed {
+	for _, own := range passed {
 		for i, row := range own {
 			own[i] = places[row]
 		}
-		slices.Sort(own)
-		passed[id] = slices.Compact(own)
 	}
 	return chunk, rows
 }
 
-func (s *Server) read(ctx context.Context, span pipeline.Span, fields []Field, rows []uint32) (vector.Batch, error) {
-	batch := vector.Batch{Len: len(rows), Columns: make([]*vector.Vector, len(fields))}
-	for i, field := range fields {
-		planned, err := field.planned()
-		if err == nil {
-			batch.Columns[i], err = s.Engine.ReadField(ctx, span.Reader, planned, rows)
-		}
-		if err != nil {
-			return batch, err
-		}
+func (c *Chunk) fill(column func(Field) (*vector.Vector, error)) (err error) {
+	c.Rows = vector.Batch{Len: len(c.Offsets), Columns: make([]*vector.Vector, len(c.Fields))}
+	for i := 0; i < len(c.Fields) && err == nil; i++ {
+		c.Rows.Columns[i], err = column(c.Fields[i])
 	}
-	return batch, nil
+	return err
+}
+
+// spanReader reads each field of a span at most once. Its vectors are on the heap.
+type spanReader struct {
+	pipeline.Span
+	ctx    context.Context
+	engine *exec.Engine
+	all    []uint32 // its rows in the reader
+	whole  map[Field]*vector.Vector
+}
+
+func (r *spanReader) read(field Field, rows []uint32) (*vector.Vector, error) {
+	planned, err := field.planned()
+	if err != nil {
+		return nil, err
+	}
+	return r.engine.ReadField(r.ctx, r.Reader, planned, rows)
+}
+
+func (r *spanReader) column(field Field) (v *vector.Vector, err error) {
+	if v = r.whole[field]; v == nil {
+		v, err = r.read(field, r.all)
+		r.whole[field] = v
+	}
+	return v, err
+}
+
+func (r *spanReader) picked(a *vector.Arena, field Field, places []uint32) (*vector.Vector, error) {
+	if v := r.whole[field]; v != nil {
+		return v.Take(nil, places), nil
+	}
+	rows := a.Codes(len(places))
+	for i, place := range places {
+		rows[i] = r.all[place]
+	}
+	return r.read(field, rows)
 }
