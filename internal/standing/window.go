@@ -110,6 +110,9 @@ func (c *clock) fit(snapshot Snapshot, p planned, windows []window) (planned, er
 	if !steady {
 		return p, upkeep.Refuse("it reads the clock for each row; compare __time itself with it, as in __time >= CURRENT_TIMESTAMP - INTERVAL '5' MINUTE")
 	}
+	if !even {
+		c.step = stepInPhase(snapshot, p, windows, *c)
+	}
 	// A window that ends now runs to the end of the step, so that new rows show at once. If its start is rounded,
 	// as to midnight, it must not get there early.
 	if slices.ContainsFunc(windows, func(w window) bool { return w.endMoves }) {
@@ -124,6 +127,27 @@ func (c *clock) fit(snapshot Snapshot, p planned, windows []window) (planned, er
 		err = errStartAgain
 	}
 	return fitted, err
+}
+
+// stepInPhase returns a step near the clock's that divides the jumps of starts which are rounded, as to a bucket.
+func stepInPhase(snapshot Snapshot, p planned, windows []window, c clock) int64 {
+	outOfPhase := func(step int64) bool {
+		return slices.ContainsFunc([]int64{1, 7, 61, 1009}, func(count int64) bool {
+			later, err := planAt(snapshot, c.nowMillis+count*step)
+			for i := 0; err == nil && i < min(len(windows), len(later.Parts)); i++ {
+				if windows[i].startMoves && (later.Parts[i].Within.Start-p.Parts[i].Within.Start)%step != 0 {
+					return true
+				}
+			}
+			return false
+		})
+	}
+	for _, away := range []int{0, -1, 1, 2} {
+		if at := slices.Index(steps, c.step) + away; at >= 0 && at < len(steps) && !outOfPhase(steps[at]) {
+			return steps[at]
+		}
+	}
+	return c.step // with a new snapshot at each jump
 }
 
 func lengthOf(within chrono.Interval, nowMillis int64) int64 {

@@ -22,7 +22,7 @@ const patience = 60 * time.Second
 type Follower struct {
 	t     *testing.T
 	query client.StandingQuery
-	// Connect picks the server for each connection, and for each fresh query.
+	// connect picks the server for each connection, and for each fresh query.
 	connect func() *client.Client
 
 	mu      sync.Mutex
@@ -162,7 +162,7 @@ func (f *Follower) print(columns []client.Column, rows [][]client.Value) string 
 	for i, row := range rows {
 		lines[i] = fmt.Sprint(row)
 	}
-	if !strings.Contains(f.query.Query, "ORDER BY") {
+	if !strings.Contains(f.query.Query, "ORDER BY") && f.query.Settings["dialect"] == nil {
 		slices.Sort(lines)
 	}
 	return fmt.Sprint(columns, lines)

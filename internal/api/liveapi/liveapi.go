@@ -23,14 +23,13 @@ import (
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
-const defaultHeartbeat = 10 * time.Second
+// heartbeat is the longest silence.
+const heartbeat = 10 * time.Second
 
 // API holds what the handler needs.
 type API struct {
 	Broker *broker.Broker
 	Hub    *standing.Hub
-	// Heartbeat is the longest silence. Zero means ten seconds.
-	Heartbeat time.Duration
 }
 
 // Route declares the endpoint.
@@ -47,7 +46,7 @@ func (a *API) live(w http.ResponseWriter, r *api.Request) error {
 	out := api.NewEvents(r.Context(), w)
 	defer out.Close()
 	for {
-		events, err := stream.Next(r.Context(), cmp.Or(a.Heartbeat, defaultHeartbeat))
+		events, err := stream.Next(r.Context(), heartbeat)
 		if err == nil {
 			err = a.Broker.CheckStanding(r.Principal)
 		}

@@ -161,7 +161,7 @@ func chainsOf(node plan.Node) (chains []plan.Node) {
 func chainsOfUnion(union *plan.Union) (chains []plan.Node) {
 	for _, input := range union.Inputs {
 		branches := chainsOf(input)
-		if branches == nil || union.Ordered {
+		if branches == nil {
 			return nil
 		}
 		renamed := plan.Pass(input.Columns())

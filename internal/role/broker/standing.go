@@ -181,7 +181,7 @@ func (s *standingSnapshot) Table(name string) standing.Table {
 	table := standing.Table{Table: s.on.commit.Table(s.on.tenant, name)}
 	table.Columns = table.Schema
 	for _, live := range stored.live {
-		table.Cuts = append(table.Cuts, *live.item.Cut)
+		table.Cuts = append(table.Cuts, live.item.Cut.Streams()...)
 		for _, part := range live.parts {
 			if !slices.Equal(table.Columns, part.Schema) {
 				table.Columns = table.Columns.Widen(part.Schema)
