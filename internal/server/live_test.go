@@ -154,6 +154,8 @@ func TestStandingQueryStartsAgainWhenItMust(t *testing.T) {
 			h.ok("POST "+lookupsPath+"config/__default/names", `{"version":"2","lookupExtractorFactory":{"type":"map","map":{"z":"Zoe"}}}`)
 			h.awaitLookup("names", "z:Zoe")
 		},
+		func() { h.change("DELETE FROM t WHERE k = 'a'") },
+		func() { h.change("UPDATE t SET k = 'a' WHERE k = 'c'") },
 		func() { h.push(events("5:z")) },
 	} {
 		change()

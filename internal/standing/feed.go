@@ -16,7 +16,7 @@ import (
 
 const (
 	// roundPause is the least time between reads of a busy table, so that each is worth its fixed costs.
-	roundPause = 20 * time.Millisecond
+	roundPause = 10 * time.Millisecond
 	retryPause = 100 * time.Millisecond
 	// holderPatience is how long a feed tries to reach live rows before its views find out for themselves.
 	holderPatience = 20 * time.Second
@@ -320,14 +320,20 @@ func (f *feed) positionOf(m *member) position {
 	return m.floor.latest(f.at)
 }
 
-// round reads once, from as far back as any member needs. It reports whether there were records, and are more.
-func (f *feed) round(ctx context.Context) (moved, more bool, err error) {
+// earliest returns as far back as any member needs rows.
+func (f *feed) earliest() position {
 	from := slices.Clone(f.at)
 	for m := range f.behind {
 		for i, offset := range m.floor {
 			from[i] = min(from[i], offset)
 		}
 	}
+	return from
+}
+
+// round reads once. It reports whether there were records, and whether there are more.
+func (f *feed) round(ctx context.Context) (moved, more bool, err error) {
+	from := f.earliest()
 	legs, schema, err := f.read(ctx, from)
 	if errors.Is(err, arrival.ErrLost) && len(f.behind) > 0 {
 		for m := range f.behind {

@@ -126,10 +126,11 @@ func (f *feed) readGroup(ctx context.Context, l *follower, from position, reques
 func (f *feed) await(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, arrival.KeepAlive)
 	var waiting sync.WaitGroup
+	from := f.earliest()
 	for _, l := range f.followers {
 		if l.informed {
 			waiting.Go(func() {
-				if l.holder.Client.Await(ctx, f.mark(l, f.at)) != nil {
+				if l.holder.Client.Await(ctx, f.mark(l, from)) != nil {
 					pause(ctx, retryPause) // the next read finds out why
 				}
 				cancel()

@@ -132,6 +132,7 @@ func (h *Hub) Close() {
 	h.stop()
 	h.mu.Unlock()
 	h.feeding.Wait()
+	h.reading.wait() // a snapshot must let go of its segments
 }
 
 // subscription is one of a stream's queries.

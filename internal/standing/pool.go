@@ -12,6 +12,7 @@ type pool struct {
 	mu      sync.Mutex
 	jobs    []func()
 	workers int
+	idle    []chan struct{} // closed when there is no worker
 }
 
 func (p *pool) run(job func()) {
@@ -33,7 +34,25 @@ func (p *pool) work() {
 		job()
 		p.mu.Lock()
 	}
-	p.workers--
+	if p.workers--; p.workers == 0 {
+		for _, idle := range p.idle {
+			close(idle)
+		}
+		p.idle = nil
+	}
+}
+
+// wait returns once the pool has nothing to do.
+func (p *pool) wait() {
+	idle := make(chan struct{})
+	p.mu.Lock()
+	if p.workers == 0 {
+		close(idle)
+	} else {
+		p.idle = append(p.idle, idle)
+	}
+	p.mu.Unlock()
+	<-idle
 }
 
 // recentLists lets the many queries that differ only in their conditions have one copy of their columns.

@@ -154,14 +154,14 @@ func (s *state) join(snapshot Snapshot, p planned, taps []tappedPart, resumed *e
 		joiners  []joiner
 		footings []footing
 		places   [][]place
-		offsets  int
+		now      position
 	)
 	for i, part := range p.Parts {
 		at, table := slices.Index(names, part.Table), snapshot.Table(part.Table)
 		if at < 0 {
 			own := placesOf(snapshot.Commit(), table.Table)
 			m := &member{view: s.view, start: s.view.starts, table: len(names), floor: positionOf(table, own)}
-			at, names, places, offsets = len(names), append(names, part.Table), append(places, own), offsets+len(own)
+			at, names, places, now = len(names), append(names, part.Table), append(places, own), append(now, m.floor...)
 			joiners, footings = append(joiners, joiner{member: m, commit: snapshot.Commit(), schema: table.Columns}), append(footings, footingOf(table.Table, own))
 		}
 		if !table.Keyed() {
@@ -171,7 +171,8 @@ func (s *state) join(snapshot Snapshot, p planned, taps []tappedPart, resumed *e
 		}
 	}
 	s.origin = xxhash.Sum64(fmt.Append(nil, s.shape, p.whole.Sum, footings))
-	if s.goesOn = resumed != nil && s.resumable() && resumed.origin == s.origin && len(resumed.offsets) == offsets; s.goesOn {
+	s.goesOn = resumed != nil && s.resumable() && resumed.origin == s.origin && len(resumed.offsets) == len(now) && now.covers(resumed.offsets)
+	if s.goesOn {
 		rest := resumed.offsets
 		for _, j := range joiners {
 			j.floor, rest = rest[:len(j.floor)], rest[len(j.floor):]
@@ -231,7 +232,7 @@ func (s *state) replan(snapshot Snapshot) error {
 		}
 	}
 	for i, part := range s.parts {
-		part.moveTo(p.Parts[i].Within)
+		part.within = p.Parts[i].Within
 	}
 	s.clock = moved
 	s.view.reads.Store(snapshot.Reads())
@@ -251,7 +252,9 @@ func (s *state) awaitStep() {
 func (s *state) take(d delivery) error {
 	for _, output := range d.outputs {
 		batches, err := output.get()
-		if err != nil {
+		if err != nil && s.parts[output.part].moves() { // the row at fault may lie outside the window
+			return errStartAgain
+		} else if err != nil {
 			return err
 		}
 		for _, encoded := range batches {

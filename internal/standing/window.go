@@ -103,7 +103,7 @@ func (c *clock) fit(snapshot Snapshot, p planned, windows []window) (planned, er
 		if other, err := planAt(snapshot, wallMillis+shift); err == nil && other.shape(snapshot) == shape {
 			steady = true
 			for i, part := range other.Parts {
-				even = even && (!windows[i].startMoves || part.Within.Start == p.Parts[i].Within.Start+shift)
+				even = even && !slices.ContainsFunc(windows[i].jumps(p.Parts[i], part), func(jump int64) bool { return jump != shift })
 			}
 		}
 	}
@@ -113,7 +113,7 @@ func (c *clock) fit(snapshot Snapshot, p planned, windows []window) (planned, er
 	if !even {
 		c.step = stepInPhase(snapshot, p, windows, *c)
 	}
-	// A window that ends now runs to the end of the step, so that new rows show at once. If its start is rounded,
+	// A window that ends now runs to the end of the step, so that new rows show at once. If a bound is rounded,
 	// as to midnight, it must not get there early.
 	if slices.ContainsFunc(windows, func(w window) bool { return w.endMoves }) {
 		if c.lead = c.step; !even {
@@ -129,13 +129,13 @@ func (c *clock) fit(snapshot Snapshot, p planned, windows []window) (planned, er
 	return fitted, err
 }
 
-// stepInPhase returns a step near the clock's that divides the jumps of starts which are rounded, as to a bucket.
+// stepInPhase returns a step near the clock's that divides the jumps of bounds which are rounded, as to a bucket.
 func stepInPhase(snapshot Snapshot, p planned, windows []window, c clock) int64 {
 	outOfPhase := func(step int64) bool {
 		return slices.ContainsFunc([]int64{1, 7, 61, 1009}, func(count int64) bool {
 			later, err := planAt(snapshot, c.nowMillis+count*step)
 			for i := 0; err == nil && i < min(len(windows), len(later.Parts)); i++ {
-				if windows[i].startMoves && (later.Parts[i].Within.Start-p.Parts[i].Within.Start)%step != 0 {
+				if slices.ContainsFunc(windows[i].jumps(p.Parts[i], later.Parts[i]), func(jump int64) bool { return jump%step != 0 }) {
 					return true
 				}
 			}
@@ -164,6 +164,17 @@ type window struct {
 }
 
 func (w *window) moves() bool { return w.startMoves || w.endMoves }
+
+// jumps returns how far each moving bound has gone between two plans.
+func (w *window) jumps(from, to *upkeep.Part) (jumps []int64) {
+	if w.startMoves {
+		jumps = append(jumps, to.Within.Start-from.Within.Start)
+	}
+	if w.endMoves {
+		jumps = append(jumps, to.Within.End-from.Within.End)
+	}
+	return jumps
+}
 
 func (w *window) open(within chrono.Interval, c clock) {
 	if w.within, w.horizon = within, within.End; !w.moves() {
@@ -195,8 +206,6 @@ func (w *window) canMoveTo(next chrono.Interval, c clock) bool {
 	return follows(w.startMoves, w.within.Start, next.Start) && follows(w.endMoves, w.within.End, next.End) && next.End <= w.horizon &&
 		(!w.startMoves || lengthOf(next, c.nowMillis) <= mostSteps*c.step || c.step == steps[len(steps)-1])
 }
-
-func (w *window) moveTo(next chrono.Interval) { w.within = next }
 
 // settled returns the start of the last pane that will never leave the window, with which all earlier ones can be merged.
 func (w *window) settled() int64 {

@@ -18,7 +18,7 @@ import (
 type liveRows struct {
 	item     scatter.Item
 	holders  []string
-	parts    []serving.LivePart // none if the cut only deletes
+	parts    []serving.LivePart // may be none in a keyed table
 	replaced map[metadata.SegmentID]*rowset.Set
 }
 
@@ -106,7 +106,7 @@ func (t *storedTable) addCut(live *scatter.Live, holders []string, self string) 
 	if live.Held != nil {
 		holders = []string{self}
 	}
-	if len(live.Rows) > 0 || len(live.Replaced) > 0 {
+	if len(live.Rows) > 0 || live.Cut.Changed != 0 { // a keyed table's events may count without being rows
 		t.live = append(t.live, liveRows{scatter.Item{Cut: &live.Cut, Held: live.Held}, holders, live.Rows, live.Replaced})
 	}
 	if len(live.Rejects) > 0 {

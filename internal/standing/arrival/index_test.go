@@ -121,6 +121,17 @@ func TestNoMatchingRowIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestAGuardThatLetsTooMuchThroughIsLeft(t *testing.T) {
+	rows, x := randomRows(rand.New(rand.NewPCG(3, 3))), newGuardIndex()
+	x.add(InterestOf(scanWhere(t, "s = 'disk' AND n = 77")))
+	for range 400 {
+		find(t, x, rows)
+	}
+	if guard := x.interests[0].guard; guard[0].Low != 77 {
+		t.Errorf("the interest is filed under %+v", guard)
+	}
+}
+
 func TestOnlyLikelyRowsPass(t *testing.T) {
 	rows := randomRows(rand.New(rand.NewPCG(2, 2)))
 	for _, condition := range []string{
