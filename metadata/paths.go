@@ -41,9 +41,9 @@ type PathEntry struct {
 // Present reports whether a segment of the table has it.
 func (e PathEntry) Present() bool { return len(e.Turns)%2 == 1 }
 
-// PathHistory returns that of a table, which may be empty.
+// PathHistory returns that of a table, which may be empty. It changes with the table's rows, so Reads leaves it out.
 func (s *Snapshot) PathHistory(table *Table) *PathHistory {
-	return cmp.Or(pathHistories.Get(s, table.Tenant, string(table.ID)), new(PathHistory))
+	return cmp.Or(pathHistories.shelf(s)[table.Tenant][string(table.ID)], new(PathHistory))
 }
 
 // Forms returns those that the table's segments have at a path. It knows nothing of segments without Summary.Paths.

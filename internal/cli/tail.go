@@ -147,7 +147,7 @@ func (p *rowPrinter) show(event *client.Event) error {
 		}
 	}
 	p.printed = p.printed[max(len(p.printed)-rememberedRows, 0):]
-	if p.flush != nil {
+	if p.flush != nil && len(event.Rows) > 0 { // a table's heading waits for rows to size it
 		p.flush()
 	}
 	return p.out.Flush()

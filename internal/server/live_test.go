@@ -145,7 +145,11 @@ func TestStandingQueryStartsAgainWhenItMust(t *testing.T) {
 	all, named := h.stand("SELECT * FROM t"), h.stand("SELECT LOOKUP(k, 'names'), COUNT(*) FROM t GROUP BY 1")
 	joined := h.stand("SELECT t.k, n.v FROM t JOIN lookup.names n ON t.k = n.k")
 	searched := h.stand("SELECT k FROM t WHERE SEARCH('disk')")
+	h.push(`{"timestamp":"2024-01-01","k":"a","more":{"n":1}}`)
+	nested := h.stand("SELECT more.n, more.late, TYPEOF(more.n) FROM t WHERE more.n IS NOT NULL")
 	for _, change := range []func(){
+		func() { h.push(`{"timestamp":"2024-01-01","k":"b","more":{"n":2.5}}`) },
+		func() { h.push(`{"timestamp":"2024-01-01","k":"b","more":{"n":3,"late":4}}`) },
 		func() { h.push(`{"timestamp":"2024-01-03","k":"a","note":"disk","tags":["x"]}`) },
 		func() { h.push(`{"timestamp":"2024-01-03","k":"c","note":7,"tags":["disk","x"]}`) },
 		func() { h.do(appendTask(events("4:a"), `"dimensionsSpec":{"dimensions":["k"]}`)) },
@@ -159,7 +163,7 @@ func TestStandingQueryStartsAgainWhenItMust(t *testing.T) {
 		func() { h.push(events("5:z")) },
 	} {
 		change()
-		awaitFresh(all, named, joined, searched)
+		awaitFresh(all, named, joined, searched, nested)
 	}
 }
 

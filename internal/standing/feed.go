@@ -36,9 +36,11 @@ type feed struct {
 
 	// The feed's goroutine owns the rest.
 	commit    *metadata.Snapshot
-	schema    types.Schema // covers all rows so far
-	at        position     // how far it has read
-	recipes   [][]uint64   // by place, as last reported
+	schema    types.Schema  // covers all rows so far
+	paths     []string      // the nested ones whose forms some member was planned by
+	forms     []types.Forms // of those, in all rows so far
+	at        position      // how far it has read
+	recipes   [][]uint64    // by place, as last reported
 	followers []*follower
 
 	members map[*member]struct{}
@@ -64,6 +66,7 @@ type member struct {
 	start int // which of the view's starts
 	table int // which of its tables
 	feed  *feed
+	forms map[string]types.Forms // as in a Table
 
 	// The feed owns the rest.
 	floor   position // the rows before it are in the view's snapshot, or have been handed over
@@ -217,57 +220,11 @@ func (f *feed) serveAsked() error {
 	return nil
 }
 
-// followCatalog has the members plan again if anything has changed that a plan may depend on.
-func (f *feed) followCatalog() error {
-	before, commit := f.commit, f.hub.config.Catalog.Snapshot()
-	if commit == before && f.followers != nil {
-		return nil
-	}
-	table := commit.TableByID(f.footing.table)
-	if table == nil || footingOf(table, placesOf(commit, table)) != f.footing {
-		return errMoved
-	}
-	f.commit = commit
-	f.regroup(table)
-	// Publishing only tells the catalog of columns that the feed knows already.
-	if wider := table.Schema.Widen(f.schema); !slices.Equal(wider, f.schema) || !isAsPlanned(table, before.TableByID(table.ID)) {
-		f.schema = wider
-		f.replanAll()
-	}
-	for m := range f.members {
-		if !m.view.reads.Load().HoldIn(commit) {
-			m.replan()
-		}
-	}
-	return nil
-}
-
-// isAsPlanned reports whether a table has lost nothing that a plan may have used.
-func isAsPlanned(table, planned *metadata.Table) bool {
-	return table == planned || table.Name == planned.Name && table.Definition == planned.Definition &&
-		slices.Equal(table.Schema, table.Schema.Widen(planned.Schema))
-}
-
-func (f *feed) replanAll() {
-	for m := range f.members {
-		m.replan()
-	}
-}
-
-func (f *feed) widen(schema types.Schema) {
-	if slices.Equal(schema, f.schema) {
-		return
-	}
-	if wider := f.schema.Widen(schema); !slices.Equal(wider, f.schema) {
-		f.schema = wider
-		f.replanAll()
-	}
-}
-
 func (f *feed) add(j joiner) {
 	f.widen(j.schema)
 	m, id := j.member, f.footing.table
-	if !m.view.reads.Load().HoldIn(f.commit) || !isAsPlanned(f.commit.TableByID(id), j.commit.TableByID(id)) || !slices.Equal(j.schema, f.schema) {
+	if !f.watchPaths(m.forms) || !m.view.reads.Load().HoldIn(f.commit) ||
+		!isAsPlanned(f.commit.TableByID(id), j.commit.TableByID(id)) || !slices.Equal(j.schema, f.schema) {
 		m.replan()
 	}
 	if f.members[m] = struct{}{}; !m.floor.covers(f.at) {
@@ -334,7 +291,7 @@ func (f *feed) earliest() position {
 // round reads once. It reports whether there were records, and whether there are more.
 func (f *feed) round(ctx context.Context) (moved, more bool, err error) {
 	from := f.earliest()
-	legs, schema, err := f.read(ctx, from)
+	delta, err := f.read(ctx, from)
 	if errors.Is(err, arrival.ErrLost) && len(f.behind) > 0 {
 		for m := range f.behind {
 			f.remove(m)
@@ -348,8 +305,8 @@ func (f *feed) round(ctx context.Context) (moved, more bool, err error) {
 	if err := f.followCatalog(); err != nil {
 		return false, false, err
 	}
-	to := make(position, len(legs))
-	for i, leg := range legs {
+	to := make(position, len(f.places))
+	for i, leg := range delta.Legs {
 		if known := f.recipes[i]; len(leg.Recipes) < len(known) || !slices.Equal(leg.Recipes[:len(known)], known) {
 			return false, false, errMoved
 		}
@@ -358,70 +315,10 @@ func (f *feed) round(ctx context.Context) (moved, more bool, err error) {
 	if slices.Equal(from, to) {
 		return false, false, nil
 	}
-	f.widen(schema)
-	f.dispatch(ctx, legs, to)
+	f.widen(delta.Schema)
+	for at, forms := range delta.Forms {
+		f.widenPath(at, forms)
+	}
+	f.dispatch(ctx, delta.Legs, to)
 	return true, more, nil
-}
-
-// dispatch hands out a delta. The views do the work on it, and the first to need a tap's output does that.
-func (f *feed) dispatch(ctx context.Context, legs []arrival.Leg, to position) {
-	var touched []*member
-	for _, t := range f.sort(legs) {
-		var last partOutput
-		var lastFrom position
-		for _, u := range t.uses {
-			if from := f.positionOf(u.member); !slices.Equal(from, lastFrom) {
-				all := t.found
-				last, lastFrom = partOutput{get: sync.OnceValues(func() ([][]byte, error) { return t.output(ctx, all, from) })}, from
-				for _, found := range all {
-					last.pinnedBytes += found.chunk.sizeBytes
-				}
-			}
-			if last.part = u.part; u.member.outputs == nil {
-				touched = append(touched, u.member)
-			}
-			u.member.outputs = append(u.member.outputs, last)
-		}
-		t.found = nil
-	}
-	for m := range f.replacing {
-		if !f.positionOf(m).covers(to) {
-			f.remove(m)
-			m.restart()
-		}
-	}
-	f.at = f.at.latest(to)
-	for m := range f.behind {
-		if m.floor = m.floor.latest(to); m.floor.covers(f.at) {
-			delete(f.behind, m)
-		}
-	}
-	for _, m := range touched {
-		m.deliver(delivery{outputs: m.outputs, reached: f.positionOf(m)})
-		m.outputs = nil
-	}
-}
-
-// sort gives each tap the rows that may match it, and returns those that got any.
-func (f *feed) sort(legs []arrival.Leg) (touched []*tap) {
-	give := func(t *tap, rows found) {
-		if t.found == nil {
-			touched = append(touched, t)
-		}
-		t.found = append(t.found, rows)
-	}
-	for place, leg := range legs {
-		for _, arrived := range leg.Chunks {
-			c := newChunk(arrived)
-			for id, rows := range arrived.Passed {
-				give(f.byID[id], found{place, c, rows})
-			}
-			if arrived.Passed == nil {
-				for t := range f.unguarded {
-					give(t, found{place, c, nil})
-				}
-			}
-		}
-	}
-	return touched
 }

@@ -74,8 +74,8 @@ func (f *feed) choose(l *follower) error {
 	return nil
 }
 
-// read returns a leg for each place, and the schema of their rows.
-func (f *feed) read(ctx context.Context, from position) (legs []arrival.Leg, schema types.Schema, err error) {
+// read returns what all holders have, as one delta with a leg for each place.
+func (f *feed) read(ctx context.Context, from position) (all arrival.Delta, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	changes, deltas := f.tapChanges, make([]arrival.Delta, len(f.followers))
@@ -89,18 +89,21 @@ func (f *feed) read(ctx context.Context, from position) (legs []arrival.Leg, sch
 		})
 	}
 	if err := reading.Wait(); errors.Is(err, context.DeadlineExceeded) {
-		return nil, nil, errs.New(errs.Unavailable, "a middle manager did not answer in time")
+		return all, errs.New(errs.Unavailable, "a middle manager did not answer in time")
 	} else if err != nil {
-		return nil, nil, err
+		return all, err
 	}
-	legs = make([]arrival.Leg, len(f.places))
+	all.Legs, all.Forms = make([]arrival.Leg, len(f.places)), make([]types.Forms, len(f.paths))
 	for i, l := range f.followers {
 		for at, place := range l.places {
-			legs[place] = deltas[i].Legs[at]
+			all.Legs[place] = deltas[i].Legs[at]
 		}
-		schema = schema.Widen(deltas[i].Schema)
+		for at, forms := range deltas[i].Forms {
+			all.Forms[at] |= forms
+		}
+		all.Schema = all.Schema.Widen(deltas[i].Schema)
 	}
-	return legs, schema, nil
+	return all, nil
 }
 
 func (f *feed) readGroup(ctx context.Context, l *follower, from position, request arrival.Request) (delta arrival.Delta, err error) {
@@ -114,7 +117,7 @@ func (f *feed) readGroup(ctx context.Context, l *follower, from position, reques
 			request.Add = append(request.Add, t.interest)
 		}
 	}
-	request.Mark, request.Session = f.mark(l, from), l.session
+	request.Mark, request.Session, request.Paths = f.mark(l, from), l.session, f.paths
 	delta, err = l.holder.Client.Read(ctx, request)
 	if l.informed = err == nil || errors.Is(err, arrival.ErrLost); !l.informed && !errors.Is(err, arrival.ErrForgotten) {
 		l.failures++

@@ -92,6 +92,8 @@ type Table struct {
 	Cuts []serving.Cut // fixed; the partitions that they lack have no live rows
 	// Columns is its schema, widened by that of the live rows.
 	Columns types.Schema
+	// Forms has those of the nested paths that planning asked about.
+	Forms map[string]types.Forms
 }
 
 // Hub is a broker's standing queries. It is safe for concurrent use.

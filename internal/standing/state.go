@@ -160,7 +160,7 @@ func (s *state) join(snapshot Snapshot, p planned, taps []tappedPart, resumed *e
 		at, table := slices.Index(names, part.Table), snapshot.Table(part.Table)
 		if at < 0 {
 			own := placesOf(snapshot.Commit(), table.Table)
-			m := &member{view: s.view, start: s.view.starts, table: len(names), floor: positionOf(table, own)}
+			m := &member{view: s.view, start: s.view.starts, table: len(names), floor: positionOf(table, own), forms: table.Forms}
 			at, names, places, now = len(names), append(names, part.Table), append(places, own), append(now, m.floor...)
 			joiners, footings = append(joiners, joiner{member: m, commit: snapshot.Commit(), schema: table.Columns}), append(footings, footingOf(table.Table, own))
 		}

@@ -180,6 +180,11 @@ func (s *standingSnapshot) Table(name string) standing.Table {
 	stored := s.on.tables[name]
 	table := standing.Table{Table: s.on.commit.Table(s.on.tenant, name)}
 	table.Columns = table.Schema
+	for _, seen := range s.on.planned.Tables {
+		if seen.In == plan.DataSchema && seen.Name == name && len(seen.Forms) > 0 {
+			table.Forms = seen.Forms
+		}
+	}
 	for _, live := range stored.live {
 		table.Cuts = append(table.Cuts, live.item.Cut.Streams()...)
 		for _, part := range live.parts {

@@ -71,6 +71,8 @@ type Request struct {
 	Begin  bool        `json:"begin,omitempty"`
 	Add    []*Interest `json:"add,omitempty"`
 	Remove []uint64    `json:"remove,omitempty"`
+	// Paths are the nested ones whose forms are of interest.
+	Paths []string `json:"paths,omitempty"`
 }
 
 // Delta is what has come after a mark.
@@ -78,6 +80,8 @@ type Delta struct {
 	Legs []Leg `json:"legs"` // for each of its partitions
 	// Schema covers all of the new rows, wanted or not.
 	Schema types.Schema `json:"schema,omitempty"`
+	// Forms has, for each of the request's paths, at least those of the new rows.
+	Forms []types.Forms `json:"forms,omitempty"`
 }
 
 // Leg is what has come in one partition.

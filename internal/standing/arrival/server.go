@@ -10,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/exec"
+	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
@@ -64,6 +65,7 @@ func (s *Server) Read(ctx context.Context, request Request) (delta Delta, err er
 	if delta.Legs, err = n.trail.Next(request.Mark, max(mostRows/max(len(request.Offsets), 1), vector.BatchRows)); err != nil {
 		return delta, err
 	}
+	delta.Forms = make([]types.Forms, len(request.Paths))
 	for i := range delta.Legs {
 		leg := &delta.Legs[i]
 		for _, span := range leg.Spans {
@@ -72,6 +74,9 @@ func (s *Server) Read(ctx context.Context, request Request) (delta Delta, err er
 				return delta, err
 			}
 			leg.Chunks, delta.Schema = append(leg.Chunks, chunks...), delta.Schema.Widen(span.Reader.Schema())
+			for at, path := range request.Paths {
+				delta.Forms[at] |= span.Reader.Contents().Forms(path)
+			}
 		}
 		leg.Spans = nil
 	}
