@@ -18,7 +18,7 @@ type Purged struct {
 	SharedWith []string // the other tables that still refer to some of its old files
 }
 
-// Purge has a table forget its history, its rejects, and the input and failures that its finished tasks quote.
+// Purge has a table forget its history, its rejects and tombstones, and the input and failures that its finished tasks quote.
 // Stored lists the files in its folder. Those that are not committed yet never can be.
 func (c *Catalog) Purge(ctx context.Context, id TableID, stored []string) (purged Purged, err error) {
 	_, err = c.changeTable(ctx, id, func(w *writing, table *Table) (int, error) {
@@ -78,6 +78,11 @@ func (w *writing) checkUncondemned(commit Commit) error {
 	var keys []string
 	for _, file := range slices.Concat(commit.Add, commit.Rejects) {
 		keys = append(keys, file.Key, file.deletionsKey())
+	}
+	if commit.Keyed != nil {
+		for _, file := range commit.Keyed.Tombstones {
+			keys = append(keys, file.Key)
+		}
 	}
 	for _, d := range commit.Delete {
 		if d.Deleted != nil {

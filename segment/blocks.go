@@ -6,18 +6,15 @@ import (
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
-// Blocks reads rows back, any block at a time, as leaves of the types that they arrived with.
-type Blocks struct {
+// blockReader reads rows back, any block at a time, as leaves of the types that they arrived with.
+type blockReader struct {
 	times  Column
 	pieces []piece
 }
 
-// OpenBlocks opens all the columns of a reader that has rows.
-func OpenBlocks(r Reader) (*Blocks, error) { return openBlocks(r, everyColumn) }
-
 func everyColumn(string) bool { return true }
 
-func openBlocks(r Reader, wanted func(column string) bool) (*Blocks, error) {
+func openBlocks(r Reader, wanted func(column string) bool) (*blockReader, error) {
 	times, err := r.Column(types.TimeColumn)
 	if err != nil {
 		return nil, err
@@ -25,11 +22,11 @@ func openBlocks(r Reader, wanted func(column string) bool) (*Blocks, error) {
 		return nil, errs.New(errs.Corrupt, "the segment has no times")
 	}
 	pieces, err := r.Contents().view.piecesOf(wanted)
-	return &Blocks{times, pieces}, err
+	return &blockReader{times, pieces}, err
 }
 
 // Read returns a block's rows. It appends their leaves to those given.
-func (b *Blocks) Read(a *vector.Arena, block int, leaves []Leaf) Batch {
+func (b *blockReader) Read(a *vector.Arena, block int, leaves []Leaf) Batch {
 	for i := range b.pieces {
 		leaves = b.pieces[i].appendLeaves(a, block, leaves)
 	}

@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -14,10 +15,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/backup"
+	"github.com/ogham-db/ogham/internal/cluster/deletion"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/role/coordinator"
+	"github.com/ogham-db/ogham/internal/role/middlemanager"
 	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/segment/rowset"
 )
 
 func TestDeleteAndUpdateSealedAndLiveRows(t *testing.T) {
@@ -61,7 +66,8 @@ func TestDeleteAndUpdateSealedAndLiveRows(t *testing.T) {
 	h.want(h.rows(all), changed)
 
 	h.want(h.change("DELETE FROM t"), "[3]")
-	h.want(h.rows("SELECT COUNT(*), MAX(n) FROM t"), "[[0 <nil>]]")
+	h.change("CREATE TABLE bare CLONE t")
+	h.want([]string{h.rows("SELECT COUNT(*), MAX(n) FROM t"), h.rows("SELECT n FROM bare")}, []string{"[[0 <nil>]]", "[]"})
 	h.ok("POST /api/v1/tables/t/restore", before)
 	h.want([]string{h.rows(all), h.rows(strings.Replace(all, "FROM t", "FROM copy", 1))}, []string{original, changed})
 
@@ -238,6 +244,80 @@ func TestChangesBesideCompactionAndReaders(t *testing.T) {
 	churn(h, h, "")
 }
 
+const keyedPairs = "CREATE TABLE t (id BIGINT, side BIGINT, PRIMARY KEY (id, side))"
+
+func TestChangesBesideUpserts(t *testing.T) {
+	h := start(t, Config{PublishAge: 5 * time.Millisecond})
+	churn(h, h, keyedPairs)
+	h.refused("UPDATE t SET id = 1", "primary key")
+}
+
+// overtake compacts a table, and has something happen just before the commit.
+func (h harness) overtake(meanwhile func()) error {
+	manager := middlemanager.New(middlemanager.Config{
+		Catalog: h.catalog, Store: h.store, Historicals: h.historicals, Deletions: h.Server.segments.Deletions(), Budget: h.budget, Log: h.config.Log,
+		Prefetch: func(context.Context, []metadata.File) error { meanwhile(); return nil },
+	})
+	jobs := coordinator.PlanCompaction(h.catalog.Snapshot(), h.table("t"), time.Now().Add(2*time.Hour).UnixMilli()).Jobs
+	return manager.Compact(h.Context(), jobs[0].Compaction)
+}
+
+func TestCompactionNeverBringsRowsBack(t *testing.T) {
+	for _, keyed := range []bool{false, true} {
+		h := start(t, Config{})
+		if keyed {
+			h.ok("POST /druid/v2/sql", sqlBody("CREATE TABLE t (k VARCHAR, PRIMARY KEY (k))"))
+		}
+		h.publish("t", events("1:a 1:b 1:c 1:d"))
+		h.publish("t", events("1:e 1:f"))
+		h.change("DELETE FROM t WHERE k = 'a'")
+		err := h.overtake(func() { h.change("DELETE FROM t WHERE k IN ('c', 'f')") })
+		h.want([]any{err == nil, errors.Is(err, metadata.ErrRowsChanged), len(h.table("t").Segments) == 1}, []any{keyed, !keyed, keyed})
+		h.want(h.rows("SELECT k FROM t ORDER BY k"), "[[b] [d] [e]]")
+		h.compact("t", 2*time.Hour)
+		h.want([]any{h.table("t").Segments[0].Summary.Rows, h.rows("SELECT k FROM t ORDER BY k")}, []any{3, "[[b] [d] [e]]"})
+	}
+}
+
+func TestDeletionsMergeUnlessTheyOverlap(t *testing.T) {
+	h := start(t, Config{})
+	h.publish("t", events("1:a 1:b 1:c 1:d"))
+	base, seen := h.catalog.Snapshot(), h.table("t")
+	remove := func(rows ...uint32) error {
+		_, err := h.Server.segments.Deletions().Commit(t.Context(), h.catalog, metadata.Commit{Table: seen.ID}, seen, deletion.Rows{seen.Segments[0].ID: rowset.Of(rows...)})
+		return err
+	}
+	h.want([]any{remove(0), remove(2), errors.Is(remove(1, 2), metadata.ErrRowsChanged)}, []any{nil, nil, true})
+	_, err := h.catalog.Commit(t.Context(), metadata.Commit{Table: seen.ID, Overwrite: &metadata.Overwrite{Base: base, Intervals: []chrono.Interval{chrono.Eternity}}})
+	h.want([]any{errors.Is(err, metadata.ErrRowsChanged), h.values("t", "k")}, []any{true, words("b d")})
+
+	altered := h.table("t").Altered
+	h.publish("t", events("1:e"))
+	h.compact("t", 2*time.Hour)
+	h.want([]any{altered > seen.Altered, h.table("t").Altered, errors.Is(remove(1), metadata.ErrRowsChanged)}, []any{true, altered, true})
+}
+
+func TestCachesAndProjectionsFollowDeletes(t *testing.T) {
+	h := start(t, Config{})
+	var lines strings.Builder
+	for i := range 40_000 {
+		fmt.Fprintf(&lines, `{"timestamp":"2024-01-01","k":"k%d","n":%d}`+"\n", i%2, i)
+	}
+	h.do(appendTask(lines.String(), `"dimensionsSpec":{"dimensions":["k",{"type":"long","name":"n"}]},"granularitySpec":{"rollup":false},
+		"projections":[{"type":"aggregate","name":"p","groupingColumns":[{"type":"string","name":"k"}],"aggregators":[{"type":"count","name":"c"}]}]`))
+	const counts = "SELECT k, COUNT(*) FROM t GROUP BY 1"
+	for deleted := range 3 {
+		for _, setting := range []string{"", "SET useResultLevelCache = false; "} {
+			for range 3 {
+				h.want(h.rows(setting+counts), fmt.Sprintf("[[k0 %d] [k1 20000]]", 20_000-deleted))
+			}
+		}
+		h.change(fmt.Sprintf("DELETE FROM t WHERE n = %d", 2*deleted))
+	}
+	h.want([]int64{h.compact("t", 0), h.compact("t", 2*time.Hour)}, []int64{0, 39_997})
+	h.want(h.rows("SET forceProjections = true; "+counts), "[[k0 19997] [k1 20000]]")
+}
+
 func TestChangesAcrossServers(t *testing.T) {
 	cluster := newCluster(t)
 	if cluster.Kafka = strings.Fields(os.Getenv("OGHAM_TEST_KAFKA")); len(cluster.Kafka) == 0 {
@@ -245,5 +325,5 @@ func TestChangesAcrossServers(t *testing.T) {
 	}
 	startRoles(t, cluster, discovery.Historical)
 	data := startRoles(t, cluster, discovery.MiddleManager, discovery.Overlord)
-	churn(startRoles(t, cluster, discovery.Broker), data, "")
+	churn(startRoles(t, cluster, discovery.Broker), data, keyedPairs)
 }

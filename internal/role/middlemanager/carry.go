@@ -2,14 +2,13 @@ package middlemanager
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/cluster/deletion"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/keyed"
 	"github.com/ogham-db/ogham/internal/ingest/source"
-	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
@@ -123,14 +122,7 @@ func eachKey(reader segment.Reader, names []string, wanted func(block int) vecto
 			values[i] = column.Read(a, block, nil).Flatten(a)
 		}
 		for row := range rows.All() {
-			key = key[:0]
-			for _, v := range values {
-				if v.Type.Layout() == types.Longs {
-					key = binary.AppendVarint(key, v.Longs[row])
-				} else {
-					key = append(binary.AppendUvarint(key, uint64(len(v.Strings[row]))), v.Strings[row]...)
-				}
-			}
+			key = keyed.AppendKey(key[:0], values, row)
 			visit(key, uint32(block*vector.BatchRows+row))
 		}
 	}

@@ -80,8 +80,8 @@ func (r *revision) newReviser(ctx context.Context, from *metadata.Segment) (_ *o
 	if err != nil {
 		return nil, err
 	}
-	o.Reviser, err = p.NewReviser(opened.Reader, r.columns.Names(), r.job.rows.storeAs(from.Ingestion))
-	return o, err
+	o.Reviser = p.NewReviser(opened.Reader, r.columns.Names(), r.job.rows.storeAs(from.Ingestion))
+	return o, nil
 }
 
 func (r *revision) dimensions(reader segment.Reader, made metadata.Ingestion) ([]spec.Dimension, error) {
