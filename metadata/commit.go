@@ -72,7 +72,7 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 			w.noteLoaded(table)
 		}
 		w.addFiles(table, w.withPaths(table, commit), false, commit.Advance != nil)
-		w.addFiles(table, commit.Rejects, true, commit.Advance != nil)
+		w.addFiles(table, w.unpurged(commit.Rejects), true, commit.Advance != nil)
 		if commit.Task == nil {
 			return nil
 		}

@@ -73,10 +73,19 @@ func (w *writing) scrubTasks(table *Table) {
 	}
 }
 
-// checkUncondemned refuses files that a purge found before they were committed.
+func (w *writing) isCondemned(key string) bool {
+	return w.row(`SELECT 1 FROM condemned WHERE file_key = $1`, []any{key}, new(int))
+}
+
+// unpurged leaves out the rejects that a purge found before they were committed, and discarded with all others.
+func (w *writing) unpurged(rejects []File) []File {
+	return slices.DeleteFunc(slices.Clone(rejects), func(file File) bool { return w.isCondemned(file.Key) })
+}
+
+// checkUncondemned refuses rows that a purge found before they were committed.
 func (w *writing) checkUncondemned(commit Commit) error {
 	var keys []string
-	for _, file := range slices.Concat(commit.Add, commit.Rejects) {
+	for _, file := range commit.Add {
 		keys = append(keys, file.Key, file.deletionsKey())
 	}
 	if commit.Keyed != nil {
@@ -91,7 +100,7 @@ func (w *writing) checkUncondemned(commit Commit) error {
 	}
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
-		if key != "" && w.row(`SELECT 1 FROM condemned WHERE file_key = $1`, []any{key}, new(int)) {
+		if key != "" && w.isCondemned(key) {
 			return errs.New(errs.Conflict, "the table was purged while these rows were being written, so none was stored; try again")
 		}
 	}

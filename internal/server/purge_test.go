@@ -101,6 +101,8 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 	h.wantText(h.call("POST /api/v1/tables/t/restore", before).body, "at the earliest")
 	_, err := h.catalog.Commit(t.Context(), metadata.Commit{Table: h.table("t").ID, Add: []metadata.File{orphan}, Began: h.catalog.Now()})
 	h.wantText(err, "purged")
+	_, err = h.catalog.Commit(t.Context(), metadata.Commit{Table: h.table("t").ID, Rejects: []metadata.File{orphan}, Began: h.catalog.Now()})
+	h.want([]any{err, len(h.table("t").Rejects)}, []any{nil, 0})
 	h.refused("PURGE TABLE nowhere", "no table")
 	h.want(h.restart().rows("SELECT COUNT(*) FROM t"), "[[900]]")
 }
