@@ -97,6 +97,10 @@ var migrations = [][]string{{
 }, {
 	// Files that a purge has deleted, and that so must never be committed.
 	`CREATE TABLE condemned (file_key {key} PRIMARY KEY, at_millis BIGINT NOT NULL)`,
+}, {
+	`CREATE TABLE audit (
+		tenant {key} NOT NULL, number BIGINT NOT NULL, at_millis BIGINT NOT NULL, identity TEXT NOT NULL, client TEXT NOT NULL,
+		action TEXT NOT NULL, detail TEXT NOT NULL, outcome TEXT NOT NULL, PRIMARY KEY (tenant, number))`,
 }}
 
 func migrate(ctx context.Context, db *sql.DB, d dialect) error {

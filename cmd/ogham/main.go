@@ -26,6 +26,11 @@ type commands struct {
 	Backup     cli.Backup     `cmd:"" help:"Write all of a running server's data to one archive."`
 	Restore    cli.Restore    `cmd:"" help:"Make a data folder of an archive."`
 	Status     cli.Status     `cmd:"" help:"Sum up a server's health."`
+	Tenant     cli.Tenants    `cmd:"" help:"Manage tenants."`
+	User       cli.Users      `cmd:"" help:"Manage users."`
+	Role       cli.Roles      `cmd:"" help:"Manage roles."`
+	Key        cli.Keys       `cmd:"" help:"Manage API keys."`
+	Whoami     cli.WhoAmI     `cmd:"" help:"Say who the server takes you for."`
 	Inspect    cli.Inspect    `cmd:"" help:"Explain a segment's bytes by column."`
 	Completion cli.Completion `cmd:"" help:"Print what makes a shell complete commands and flags."`
 	Version    versionCommand `cmd:"" help:"Print the version."`

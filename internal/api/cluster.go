@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ const (
 	leaderPatience = 12 * time.Second
 	leaderPause    = 50 * time.Millisecond
 
-	principalHeader = "Ogham-Principal"
+	originHeader = "Ogham-Origin"
 )
 
 // Cluster is the other servers, as a router sees them.
@@ -49,16 +50,31 @@ func roleByPath(pattern string) discovery.Role {
 	return Here
 }
 
-// admit takes another server's word for who made a request that it passed on.
-func (rt *Router) admit(w http.ResponseWriter, r *http.Request, needed access.Level) (principal access.Principal, passedOn bool, err error) {
-	if rt.Cluster == nil || !rt.Cluster.Admit(w, r) {
-		principal, err = rt.guard.admit(r, needed)
-		return principal, false, err
+// origin is what goes with a request that is passed on, in place of its credentials.
+type origin struct {
+	Owner  *access.Owner // nil if it has yet to sign in
+	Client netip.Addr
+}
+
+// admit finds who made a request, and checks it against the route. It takes another server's word for who that is.
+func (rt *Router) admit(w http.ResponseWriter, r *Request) (passedOn bool, err error) {
+	var from origin
+	if passedOn = rt.Cluster != nil && rt.Cluster.Admit(w, r.Request); !passedOn {
+		remote, _ := netip.ParseAddrPort(r.RemoteAddr) // without one, the client is unknown
+		from.Client = remote.Addr().Unmap()
+	} else if json.Unmarshal([]byte(r.Header.Get(originHeader)), &from) != nil {
+		return true, errs.New(errs.Forbidden, "another server passed this request on without saying whose it is")
 	}
-	if json.Unmarshal([]byte(r.Header.Get(principalHeader)), &principal) != nil || principal.Access < needed {
-		err = errs.New(errs.Forbidden, "[%s] may not use this endpoint", principal.Name)
+	r.Request, r.Principal = r.WithContext(access.WithClient(r.Context(), from.Client)), nobody
+	if !passedOn {
+		r.Principal, err = rt.identify(*r.route, r)
+	} else if from.Owner != nil {
+		r.Principal, err = rt.Gate.Rights(r.Context(), *from.Owner)
 	}
-	return principal, true, err
+	if err != nil || r.IsAnonymous() && r.route.SignsIn {
+		return passedOn, err
+	}
+	return passedOn, r.authorize()
 }
 
 // passOn has another server answer, unless this one should. A request is passed on at most once.
@@ -94,7 +110,11 @@ func (rt *Router) passOn(route Route, w http.ResponseWriter, r *Request, passedO
 }
 
 func (rt *Router) relay(route Route, server http.RoundTripper, w http.ResponseWriter, r *Request) (failure error) {
-	principal, err := json.Marshal(r.Principal)
+	from := origin{Client: access.ClientOf(r.Context())}
+	if !r.IsAnonymous() {
+		from.Owner = new(r.Principal.Owner())
+	}
+	described, err := json.Marshal(from)
 	if err != nil {
 		return err
 	}
@@ -104,7 +124,7 @@ func (rt *Router) relay(route Route, server http.RoundTripper, w http.ResponseWr
 		Transport: server,
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.Header.Del("Authorization")
-			p.Out.Header.Set(principalHeader, string(principal))
+			p.Out.Header.Set(originHeader, string(described))
 		},
 		ModifyResponse: func(reply *http.Response) error {
 			if route.Refuse != nil && reply.StatusCode == http.StatusServiceUnavailable {

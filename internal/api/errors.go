@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
 )
 
 // failure is how Druid words one kind of error.
@@ -59,6 +60,9 @@ func WrongContentType(given, wanted string) error {
 func failureOf(err error) failure {
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return refused.failure
+	}
+	if errors.Is(err, identity.ErrCredentials) {
+		return unauthorized
 	}
 	return failures[errs.KindOf(err)]
 }

@@ -1,8 +1,6 @@
 package api
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -10,69 +8,94 @@ import (
 
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/metadata"
 )
 
-// guard decides who a request acts for, or refuses it.
-type guard struct {
-	tokenHash []byte // nil when no token is configured
-	origins   *http.CrossOriginProtection
-}
+// TenantHeader names the tenant in which an operator's request acts.
+const TenantHeader = "Ogham-Tenant"
 
-func newGuard(adminToken string) guard {
-	g := guard{origins: http.NewCrossOriginProtection()}
-	if adminToken != "" {
-		hash := sha256.Sum256([]byte(adminToken))
-		g.tokenHash = hash[:]
-	}
-	return g
-}
+var (
+	nobody  = access.Principal{Access: access.Anyone}
+	origins = http.NewCrossOriginProtection()
 
-func (g guard) admit(r *http.Request, needed access.Level) (access.Principal, error) {
-	if needed == access.Anyone {
-		return access.Principal{Access: access.Anyone}, nil
+	// ErrNoCredentials asks a client for credentials.
+	ErrNoCredentials = refuse(unauthorized, "this server needs credentials: a user's password by Basic authentication, or a Bearer token such as "+
+		"an API key or the admin token, which unless you set one is in the file admin-token in the server's data folder")
+)
+
+// identify finds who a client's request acts for, or refuses it.
+func (rt *Router) identify(route Route, r *Request) (access.Principal, error) {
+	attempt := r.Credentials()
+	switch {
+	case route.Access == access.Anyone:
+		return nobody, nil
+	case fromAnotherSite(r.Request):
+		return nobody, errs.New(errs.Forbidden, "requests that another web site makes through a browser are refused")
+	case rt.Gate.IsOpen():
+		// A web page can point its own name at 127.0.0.1, and would then count as the same site.
+		if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+			return nobody, errs.New(errs.Forbidden, "the host name [%s] is refused: use localhost or 127.0.0.1, or configure an admin token", r.Host)
+		}
+	case attempt.Secret == "" && route.SignsIn:
+		return nobody, nil
+	case attempt.Secret == "":
+		return nobody, ErrNoCredentials
 	}
-	if g.fromAnotherSite(r) {
-		return access.Principal{}, errs.New(errs.Forbidden, "requests that another web site makes through a browser are refused")
-	}
-	principal, err := g.identify(r)
-	if err == nil && principal.Access < needed {
-		err = errs.New(errs.Forbidden, "[%s] may not use this endpoint", principal.Name)
-	}
-	return principal, err
+	return rt.Gate.Admit(r.Context(), attempt)
 }
 
 // fromAnotherSite lets a person follow a link here, and holds every other request to the rule for writes.
-func (g guard) fromAnotherSite(r *http.Request) bool {
+func fromAnotherSite(r *http.Request) bool {
 	if r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document" {
 		return false
 	}
-	return g.origins.Check(&http.Request{Method: http.MethodPost, Host: r.Host, URL: r.URL, Header: r.Header}) != nil
+	return origins.Check(&http.Request{Method: http.MethodPost, Host: r.Host, URL: r.URL, Header: r.Header}) != nil
 }
 
-func (g guard) identify(r *http.Request) (access.Principal, error) {
-	admin := access.Principal{Tenant: metadata.DefaultTenant, Name: "admin", Access: access.Operator, ReadsExternal: true}
-	if g.tokenHash == nil {
-		// A web page can point its own name at 127.0.0.1, and would then count as the same site.
-		if !IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
-			return access.Principal{}, errs.New(errs.Forbidden,
-				"the host name [%s] is refused: use localhost or 127.0.0.1, or configure an admin token", r.Host)
-		}
-		return admin, nil
-	}
-	if hash := sha256.Sum256([]byte(tokenOf(r))); subtle.ConstantTimeCompare(hash[:], g.tokenHash) != 1 {
-		return access.Principal{}, refuse(unauthorized,
-			"this server needs its admin token, as a Bearer token or as the password of Basic authentication")
-	}
-	return admin, nil
-}
-
-func tokenOf(r *http.Request) string {
+// Credentials returns those in the request's headers. They do not follow a request that is passed to another server.
+func (r *Request) Credentials() identity.Attempt {
+	attempt := identity.Attempt{Client: access.ClientOf(r.Context()), Tenant: metadata.Tenant(r.Header.Get(TenantHeader))}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
+		attempt.Secret = strings.TrimSpace(token)
+	} else {
+		attempt.Login, attempt.Secret, _ = r.BasicAuth()
 	}
-	_, password, _ := r.BasicAuth()
-	return password
+	return attempt
+}
+
+// IsAnonymous reports whether the handler of a route with SignsIn has yet to call SignIn.
+func (r *Request) IsAnonymous() bool { return r.Principal == nobody }
+
+// SignIn sets the request's principal from credentials that came some other way than in its headers.
+func (r *Request) SignIn(login, secret string) error {
+	attempt := r.Credentials()
+	attempt.Login, attempt.Secret = login, secret
+	who, err := r.gate.Admit(r.Context(), attempt)
+	if err != nil {
+		return err
+	}
+	r.Principal = who
+	return r.authorize()
+}
+
+// authorize checks the principal against the route, and against any table in the path.
+func (r *Request) authorize() error {
+	route, who := r.route, r.Principal
+	if err := who.CheckAccess(route.Access); err != nil {
+		return err
+	}
+	switch table := r.PathValue("table") + r.PathValue("dataSource"); {
+	case table == "":
+		return nil
+	case route.Access == access.Write:
+		return who.CheckWrite(table)
+	case route.FiltersRows:
+		_, err := who.RowFilter(table)
+		return err
+	default:
+		return who.CheckRead(table)
+	}
 }
 
 // IsLoopback reports whether a host name or address can only mean this machine.

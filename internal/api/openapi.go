@@ -42,7 +42,7 @@ func mergeInto(whole, part map[string]any) {
 
 // DescriptionRoute serves the OpenAPI description of the endpoints under /api/v1.
 func DescriptionRoute() Route {
-	return Route{Pattern: "GET /api/v1/openapi.json", Access: access.Read, Handle: func(w http.ResponseWriter, _ *Request) error {
+	return Route{Pattern: "GET /api/v1/openapi.json", Access: access.SignedIn, Handle: func(w http.ResponseWriter, _ *Request) error {
 		whole, err := description()
 		if err != nil {
 			return err

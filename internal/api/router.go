@@ -17,6 +17,8 @@ import (
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // Limits on a request's body.
@@ -29,7 +31,16 @@ const (
 type Request struct {
 	*http.Request
 	Principal access.Principal
+
+	route   *Route
+	gate    *identity.Gate
+	audited bool
+	detail  string
 }
+
+// Audit puts the request in the audit trail, with a detail that holds no secret. Those that need access.Admin or
+// more go there anyway, unless their method is GET.
+func (r *Request) Audit(detail string) { r.audited, r.detail = true, detail }
 
 // Handler answers a request. An error that it returns is sent in Druid's shape or, if the reply has
 // already begun, breaks the connection so that no client takes a part for the whole.
@@ -38,8 +49,13 @@ type Handler func(http.ResponseWriter, *Request) error
 // Route declares an endpoint.
 type Route struct {
 	// Pattern is a method and a path as http.ServeMux takes them. It also matches with a trailing slash.
-	Pattern      string
-	Access       access.Level
+	Pattern string
+	// Access is also checked against a {table} or {dataSource} in the pattern.
+	Access access.Level
+	// FiltersRows lets in those who may see only some rows of that table. The handler must show no others.
+	FiltersRows bool
+	// SignsIn lets in a request without credentials, whose handler must call Request.SignIn before all else.
+	SignsIn      bool
 	Handle       Handler
 	MaxBodyBytes int64 // zero means DefaultBodyBytes
 	// On is the role that answers, to which other servers pass the request. By default the path decides:
@@ -58,10 +74,12 @@ type Route struct {
 
 // Router sends requests to their routes.
 type Router struct {
-	mux      *http.ServeMux
-	guard    guard
-	log      *slog.Logger
-	patterns []string
+	mux    *http.ServeMux
+	log    *slog.Logger
+	routes []Route
+	// Gate and Audit may be replaced before the first request.
+	Gate  *identity.Gate
+	Audit func(ctx context.Context, who access.Principal, action, detail string, failure error)
 	// Cluster, if set before the first request, lets the router pass requests to other servers and take theirs.
 	Cluster Cluster
 
@@ -72,9 +90,9 @@ type Router struct {
 // NewRouter returns a router with no routes. With an admin token, every request must carry it;
 // without one, only requests addressed to this machine are served.
 func NewRouter(adminToken string, log *slog.Logger) *Router {
-	router := &Router{mux: http.NewServeMux(), guard: newGuard(adminToken), log: log}
+	router := &Router{mux: http.NewServeMux(), log: log, Gate: identity.NewGate(identity.Config{AdminToken: adminToken, Open: adminToken == ""})}
 	router.lasting, router.endLasting = context.WithCancel(context.Background())
-	router.Add(Route{Pattern: "/", Access: access.Read, Handle: router.refuseUnknown})
+	router.Add(Route{Pattern: "/", Access: access.SignedIn, Handle: router.refuseUnknown})
 	return router
 }
 
@@ -89,13 +107,23 @@ func (rt *Router) Add(routes ...Route) {
 		}
 		route.On = cmp.Or(route.On, roleByPath(route.Pattern))
 		route.Handle = measured(route)
-		rt.patterns = append(rt.patterns, route.Pattern)
+		rt.routes = append(rt.routes, route)
 		rt.mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) { rt.serve(route, w, r) })
 	}
 }
 
-// Patterns lists the routes, in order.
-func (rt *Router) Patterns() []string { return slices.Sorted(slices.Values(rt.patterns)) }
+// Routes lists the routes, by pattern.
+func (rt *Router) Routes() []Route {
+	return slices.SortedFunc(slices.Values(rt.routes), func(a, b Route) int { return cmp.Compare(a.Pattern, b.Pattern) })
+}
+
+// Patterns lists their patterns.
+func (rt *Router) Patterns() (patterns []string) {
+	for _, route := range rt.Routes() {
+		patterns = append(patterns, route.Pattern)
+	}
+	return patterns
+}
 
 func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if path := r.URL.EscapedPath(); len(path) > 1 && strings.HasSuffix(path, "/") {
@@ -106,7 +134,8 @@ func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
-	principal, passedOn, err := rt.admit(w, r, route.Access)
+	request := &Request{Request: r, route: &route, gate: rt.Gate}
+	passedOn, err := rt.admit(w, request)
 	if err != nil {
 		route.writeError(w, r, err)
 		return
@@ -116,13 +145,16 @@ func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 		r, release = rt.untilEnded(r)
 		defer release()
 	}
-	reply, request := &watchedWriter{ResponseWriter: w}, &Request{Request: r, Principal: principal}
+	reply := &watchedWriter{ResponseWriter: w}
 	elsewhere, err := rt.passOn(route, reply, request, passedOn)
 	if !elsewhere {
 		if route.MaxBodyBytes != Streamed {
-			r.Body = http.MaxBytesReader(w, r.Body, route.MaxBodyBytes)
+			request.Body = http.MaxBytesReader(w, r.Body, route.MaxBodyBytes)
 		}
-		err = call(route.Handle, reply, request)
+		request.audited = route.Access >= access.Admin && r.Method != http.MethodGet && r.Method != http.MethodHead
+		if err = call(route.Handle, reply, request); request.audited && rt.Audit != nil {
+			rt.audit(request, err)
+		}
 	}
 	if err == nil {
 		return
@@ -138,6 +170,14 @@ func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	route.writeError(w, r, err)
+}
+
+func (rt *Router) audit(r *Request, failure error) {
+	who := r.Principal
+	if r.route.Access > access.Admin {
+		who.Tenant = metadata.ClusterTrail
+	}
+	rt.Audit(r.Context(), who, r.Method+" "+r.URL.Path, r.detail, failure)
 }
 
 // call turns a handler's panic into an error, so that a bug fails one request and says so.

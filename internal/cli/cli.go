@@ -36,11 +36,19 @@ func isTerminal(stream any) bool {
 
 // Connection is the flags of every command that calls a server.
 type Connection struct {
-	URL   string `help:"The server's address." default:"http://127.0.0.1:8888"`
-	Token string `help:"The secret to send as a Bearer token. The variable keeps it out of the list of processes." placeholder:"TOKEN"`
+	URL    string `help:"The server's address." default:"http://127.0.0.1:8888"`
+	Token  string `help:"An API key, the admin token, or the password of --user. The variable keeps it out of the list of processes." placeholder:"TOKEN"`
+	User   string `help:"The user to sign in as, or outside the default tenant TENANT/USER." placeholder:"NAME"`
+	Tenant string `help:"The tenant in which an operator acts." placeholder:"NAME"`
 }
 
-func (c Connection) open() (*client.Client, error) { return client.New(c.URL, c.Token) }
+func (c Connection) open() (*client.Client, error) {
+	server, err := client.New(c.URL, c.Token)
+	if err != nil {
+		return nil, err
+	}
+	return server.As(c.User, c.Tenant), nil
+}
 
 // The exit codes, which scripts rely on.
 const (
@@ -75,7 +83,7 @@ func (c Console) Report(err error) int {
 	case errs.KindOf(err) == errs.Unavailable || refused && refusal.Status == http.StatusServiceUnavailable:
 		code = exitUnreachable
 	case refused && refusal.Status == http.StatusUnauthorized:
-		code, message = exitDenied, message+"\nPut the server's token in OGHAM_TOKEN."
+		code, message = exitDenied, message+"\nPut a key or token in OGHAM_TOKEN, or a password there and its user in OGHAM_USER."
 	case refused && refusal.Status == http.StatusForbidden:
 		code = exitDenied
 	}

@@ -52,14 +52,14 @@ func (c *Demo) Run(ctx context.Context, console Console) (err error) {
 	if err != nil {
 		return err
 	}
-	if err = c.feed(ctx, console, running.URL()); ctx.Err() != nil {
+	if err = c.feed(ctx, console, running.URL(), running.AdminToken()); ctx.Err() != nil {
 		err = nil // this is how a demo ends
 	}
 	return errors.Join(err, running.Close())
 }
 
-func (c *Demo) feed(ctx context.Context, console Console, address string) error {
-	api, err := client.New(address, "")
+func (c *Demo) feed(ctx context.Context, console Console, address, token string) error {
+	api, err := client.New(address, token)
 	if err != nil {
 		return err
 	}

@@ -25,9 +25,10 @@ const maxErrorBytes = 1 << 20
 
 // Client is safe for concurrent use.
 type Client struct {
-	base  *url.URL
-	token string
-	http  http.Client
+	base         *url.URL
+	token        string
+	user, tenant string
+	http         http.Client
 }
 
 // New returns a client of the server at an address such as http://127.0.0.1:8888 or localhost:8888.
@@ -71,9 +72,11 @@ func (c *Client) Push(ctx context.Context, table, key string, events []byte) (pu
 }
 
 func (c *Client) tableURL(table, action string) *url.URL {
-	// Dots are escaped too, so that no name can be taken for a step up the path.
-	return c.base.JoinPath("api/v1/tables", strings.ReplaceAll(url.PathEscape(table), ".", "%2E"), action)
+	return c.base.JoinPath("api/v1/tables", pathStep(table), action)
 }
+
+// pathStep escapes dots too, so that no name can be taken for a step up the path.
+func pathStep(name string) string { return strings.ReplaceAll(url.PathEscape(name), ".", "%2E") }
 
 // call posts a body, and decodes the JSON reply into result.
 func (c *Client) call(ctx context.Context, to *url.URL, header http.Header, body io.Reader, result any) error {
@@ -81,6 +84,10 @@ func (c *Client) call(ctx context.Context, to *url.URL, header http.Header, body
 	if err != nil {
 		return err
 	}
+	return c.decode(ctx, reply, result)
+}
+
+func (c *Client) decode(ctx context.Context, reply io.ReadCloser, result any) error {
 	defer reply.Close()
 	if err := json.NewDecoder(reply).Decode(result); err != nil {
 		return c.unreachable(ctx, "cannot read the reply of", err)
@@ -90,12 +97,21 @@ func (c *Client) call(ctx context.Context, to *url.URL, header http.Header, body
 
 // post returns the body of a successful reply.
 func (c *Client) post(ctx context.Context, to *url.URL, header http.Header, body io.Reader) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), body)
+	return c.send(ctx, http.MethodPost, to, header, body)
+}
+
+func (c *Client) send(ctx context.Context, method string, to *url.URL, header http.Header, body io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, to.String(), body)
 	if err != nil {
 		return nil, err
 	}
 	request.Header = header
-	if c.token != "" {
+	if c.tenant != "" {
+		request.Header.Set(api.TenantHeader, c.tenant)
+	}
+	if c.user != "" {
+		request.SetBasicAuth(c.user, c.token)
+	} else if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	reply, err := c.http.Do(request)

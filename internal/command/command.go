@@ -4,6 +4,8 @@ package command
 
 import (
 	"context"
+	"iter"
+	"maps"
 	"reflect"
 
 	"github.com/ogham-db/ogham/internal/access"
@@ -29,6 +31,10 @@ type Plan struct {
 
 // Set is the commands that a server offers. It is filled before the first request.
 type Set struct {
+	// Audit, if set, is told of each command that has run, of those that need more than access.Read.
+	Audit func(context.Context, access.Principal, sql.Command, error)
+
+	needed   map[reflect.Type]access.Level
 	planners map[reflect.Type]func(access.Principal, sql.Command) (Plan, error)
 }
 
@@ -36,7 +42,9 @@ type Set struct {
 func Offer[C sql.Command](set *Set, needed access.Level, columns types.Schema, run func(context.Context, access.Principal, C) (Rows, error)) {
 	if set.planners == nil {
 		set.planners = map[reflect.Type]func(access.Principal, sql.Command) (Plan, error){}
+		set.needed = map[reflect.Type]access.Level{}
 	}
+	set.needed[reflect.TypeFor[C]()] = needed
 	set.planners[reflect.TypeFor[C]()] = func(who access.Principal, given sql.Command) (Plan, error) {
 		return Plan{columns, func(ctx context.Context) (Rows, error) { return run(ctx, who, given.(C)) }}, who.CheckAccess(needed)
 	}
@@ -47,5 +55,16 @@ func (s *Set) Plan(who access.Principal, given sql.Command) (Plan, error) {
 	if s == nil || s.planners[reflect.TypeOf(given)] == nil {
 		return Plan{}, errs.At(given.Pos(), errs.New(errs.Unsupported, "this statement cannot run here"))
 	}
-	return s.planners[reflect.TypeOf(given)](who, given)
+	plan, err := s.planners[reflect.TypeOf(given)](who, given)
+	if run := plan.Run; s.Audit != nil && s.needed[reflect.TypeOf(given)] > access.Read {
+		plan.Run = func(ctx context.Context) (Rows, error) {
+			rows, err := run(ctx)
+			s.Audit(ctx, who, given, err)
+			return rows, err
+		}
+	}
+	return plan, err
 }
+
+// Offered yields the type of each command, and the access that it needs.
+func (s *Set) Offered() iter.Seq2[reflect.Type, access.Level] { return maps.All(s.needed) }

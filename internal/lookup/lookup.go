@@ -107,12 +107,6 @@ type Definition struct {
 	LookupExtractorFactory json.RawMessage
 }
 
-// ReadsExternal reports whether the lookup has the server read its files, or anything that it can reach.
-func (d Definition) ReadsExternal() bool {
-	factory, err := parseFactory(d.LookupExtractorFactory)
-	return err == nil && factory.Type != "map"
-}
-
 // Resolve makes a lookup that is ready for the catalog, reading its source if it has one.
 func (d Definition) Resolve(ctx context.Context, tier, name string) (*metadata.Lookup, error) {
 	lookup := &metadata.Lookup{Name: name, Tier: tier}

@@ -46,16 +46,18 @@ func TestSettingsThatWouldSplitTheDataAreRefused(t *testing.T) {
 }
 
 // No port is opened, so that a fault here cannot let other machines in.
-func TestATokenIsMadeForAnAddressBeyondLoopback(t *testing.T) {
+func TestATokenIsNeededForAnAddressBeyondLoopback(t *testing.T) {
 	h := harness{T: t}
 	token := func(config Config) string {
 		config.DataDir = cmp.Or(config.DataDir, t.TempDir())
 		s := newServer(config)
 		h.want(s.loadCredentials(), nil)
-		if info, err := os.Stat(s.TokenFile()); err == nil {
-			h.want(info.Mode().Perm(), os.FileMode(0o600))
+		info, err := os.Stat(s.tokenFile)
+		h.want([]any{err, info.Mode().Perm()}, []any{nil, os.FileMode(0o600)})
+		if s.beginsOpen {
+			return ""
 		}
-		return s.config.AdminToken
+		return s.adminToken
 	}
 	h.want(token(Config{Listen: "127.0.0.1:8888"}), "")
 	for _, address := range []string{":8888", "0.0.0.0:8888", "[::]:8888", "db.example:8888"} {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/memory"
 )
 
@@ -19,8 +20,9 @@ import (
 type Config struct {
 	DataDir string
 	Listen  string // host:port; port 0 picks a free one
-	// AdminToken, if set, must come with every request. Beyond loopback, one is made if need be.
+	// AdminToken is the operator's. Without it one is made, which a server on loopback asks for only once it has users.
 	AdminToken string
+	OIDC       identity.OIDC // optional
 	// MemoryBytes is what the process may use, not counting mapped files. The default is a share of the
 	// container's limit or the machine's memory.
 	MemoryBytes int64
@@ -90,6 +92,8 @@ func (c *Config) resolve() error {
 	switch {
 	case err != nil:
 		return errs.Invalid("the address to listen on must look like 127.0.0.1:8888: %v", err)
+	case (c.OIDC.URL == "") != (c.OIDC.ClientID == ""):
+		return errs.Invalid("OpenID Connect needs both --oidc-issuer and --oidc-client-id")
 	case c.DataDir == "":
 		return errs.Invalid("no data folder is given")
 	case c.MemoryBytes == 0:

@@ -16,25 +16,37 @@ import (
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
 )
 
 type credentials struct {
-	tokenFile            string
-	serverTLS, clientTLS *tls.Config // nil without a certificate
+	adminToken, tokenFile string
+	beginsOpen            bool // requests need no credentials until there are users
+	gate                  *identity.Gate
+	serverTLS, clientTLS  *tls.Config // nil without a certificate
 }
 
-// TokenFile returns where the generated admin token is, or "" if none was needed.
-func (s *Server) TokenFile() string { return s.tokenFile }
+// TokenFile returns where the generated admin token is, or "" if one was given or none is needed yet.
+func (s *Server) TokenFile() string {
+	if s.beginsOpen && s.gate.IsOpen() {
+		return ""
+	}
+	return s.tokenFile
+}
+
+// AdminToken returns the operator's token, which works whether or not the server asks for credentials.
+func (s *Server) AdminToken() string { return s.adminToken }
 
 func (s *Server) loadCredentials() (err error) {
 	if s.serverTLS, s.clientTLS, err = s.config.loadTLS(); err != nil {
 		return err
 	}
-	if host, _, _ := net.SplitHostPort(s.config.Listen); s.config.AdminToken != "" || api.IsLoopback(host) {
+	if s.adminToken = s.config.AdminToken; s.adminToken != "" {
 		return nil
 	}
-	s.tokenFile = filepath.Join(s.config.DataDir, "admin-token")
-	s.config.AdminToken, err = s.config.generateToken(s.tokenFile)
+	host, _, _ := net.SplitHostPort(s.config.Listen)
+	s.beginsOpen, s.tokenFile = api.IsLoopback(host), filepath.Join(s.config.DataDir, "admin-token")
+	s.adminToken, err = s.config.generateToken(s.tokenFile)
 	return err
 }
 
@@ -81,5 +93,6 @@ func (c *Config) loadTLS() (server, client *tls.Config, err error) {
 		return nil, nil, err
 	}
 	trusted.AddCert(own.Leaf)
-	return &tls.Config{Certificates: []tls.Certificate{own}}, &tls.Config{RootCAs: trusted}, nil
+	followed := &certificate{certificateFile: c.TLSCertificate, keyFile: c.TLSKey, log: c.Log, current: &own}
+	return &tls.Config{GetCertificate: followed.get}, &tls.Config{RootCAs: trusted}, nil
 }

@@ -46,7 +46,7 @@ func (s *Server) reportLag(report metrics.Report) {
 
 func metricsRoute() api.Route {
 	scrape := metrics.Handler()
-	return api.Route{Pattern: "GET /metrics", Access: access.Read, Handle: func(w http.ResponseWriter, r *api.Request) error {
+	return api.Route{Pattern: "GET /metrics", Access: access.Monitor, Handle: func(w http.ResponseWriter, r *api.Request) error {
 		scrape.ServeHTTP(w, r.Request)
 		return nil
 	}}

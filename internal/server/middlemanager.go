@@ -70,7 +70,7 @@ func (s *Server) openPushLog(table *metadata.Table) (middlemanager.PushLog, erro
 		if err != nil {
 			return nil, err
 		}
-		return kafka.OpenOwned(connection, "ogham-push-"+string(table.ID), work.MaxPushBytes)
+		return kafka.OpenOwned(connection, kafka.PushPrefix+string(table.ID), work.MaxPushBytes)
 	}
 	return locallog.Open(filepath.Join(s.config.DataDir, "logs", filepath.FromSlash(table.Folder())), locallog.Options{})
 }

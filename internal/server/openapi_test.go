@@ -16,8 +16,9 @@ import (
 // described checks requests and their replies against the description that a server gives of itself.
 type described struct {
 	harness
-	routes    map[string]*routers.Route // by pattern
-	succeeded map[string]bool
+	routes        map[string]*routers.Route // by pattern
+	succeeded     map[string]bool
+	authorization string
 }
 
 // featureChecks call the routes of each feature, whose own test file adds them.
@@ -30,7 +31,7 @@ func describe(h harness) described {
 	document, err := openapi3.NewLoader().LoadFromIoReader(response.Body)
 	h.want(err, nil)
 	h.want(document.Validate(h.Context()), nil)
-	d := described{h, map[string]*routers.Route{}, map[string]bool{}}
+	d := described{h, map[string]*routers.Route{}, map[string]bool{}, ""}
 	for path, item := range document.Paths.Map() {
 		for method, operation := range item.Operations() {
 			d.routes[method+" "+path] = &routers.Route{Spec: document, Path: path, PathItem: item, Method: method, Operation: operation}
@@ -47,6 +48,7 @@ func (d described) check(status int, request, contentType, body string) {
 	path := strings.NewReplacer("{table}", "t", "{name}", "t").Replace(route.Path)
 	r, _ := http.NewRequestWithContext(d.Context(), route.Method, d.URL()+path+"?"+query, strings.NewReader(body))
 	r.Header.Set("Content-Type", contentType)
+	r.Header.Set("Authorization", d.authorization)
 	input := &openapi3filter.RequestValidationInput{
 		Request: r, Route: route, PathParams: map[string]string{"table": "t", "name": "t"},
 		Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true},

@@ -4,14 +4,15 @@ import (
 	"net/url"
 
 	"github.com/ogham-db/ogham/internal/ingest/external"
+	"github.com/ogham-db/ogham/internal/ingest/statement/export"
 )
 
 // protectSecrets keeps specs from the server's own data and credentials.
 func (s *Server) protectSecrets() {
 	c := &s.config
 	private := external.Private{
-		Places:  []string{c.DataDir, c.DeepStorage, c.TLSKey, c.ConfigFile},
-		Secrets: []string{c.AdminToken, c.ClusterSecret, c.CatalogURL},
+		Places:  append(export.Places{Folder: c.ExportDir, Buckets: c.ExportBuckets}.OfTenants(), c.DataDir, c.DeepStorage, c.TLSKey, c.ConfigFile),
+		Secrets: []string{s.adminToken, c.OIDC.ClientSecret, c.ClusterSecret, c.CatalogURL},
 	}
 	if catalog, err := url.Parse(c.CatalogURL); err == nil {
 		password, _ := catalog.User.Password()

@@ -11,6 +11,7 @@ import (
 
 func (s *Server) router() *api.Router {
 	router := api.NewRouter(s.config.AdminToken, s.config.Log)
+	s.secure(router)
 	directory := s.newDirectory()
 	router.Cluster = directory
 	queries := queryapi.New(s.broker, s.statementTasks())

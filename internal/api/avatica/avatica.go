@@ -20,6 +20,7 @@ import (
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/role/broker"
 )
 
@@ -41,8 +42,8 @@ func New(b *broker.Broker) *API {
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
 	return []api.Route{
-		{Pattern: "POST /druid/v2/sql/avatica", Access: access.Read, Handle: a.serve, Sticky: true, Refuse: refuse},
-		{Pattern: "POST /druid/v2/sql/avatica-protobuf", Access: access.Read, Handle: refuseProtobuf},
+		{Pattern: "POST /druid/v2/sql/avatica", Access: access.Read, Handle: a.serve, Sticky: true, SignsIn: true, Refuse: refuse},
+		{Pattern: "POST /druid/v2/sql/avatica-protobuf", Access: access.Anyone, On: api.Here, Handle: refuseProtobuf},
 	}
 }
 
@@ -74,17 +75,23 @@ type request struct {
 
 	Catalog, SchemaPattern, TableNamePattern, ColumnNamePattern *string
 	TypeList                                                    []string
+
+	key    connectionKey
+	caller broker.Caller
 }
 
 // object is a reply, or a part of one. The driver refuses keys that it does not know.
 type object = map[string]any
 
 func (a *API) serve(w http.ResponseWriter, r *api.Request) error {
-	var call request
 	var reply object
-	err := r.ReadJSON(&call)
+	call, err := a.readCall(w, r)
+	if errors.Is(err, api.ErrNoCredentials) { // a driver that uses Basic authentication waits to be asked
+		api.WriteError(w, err)
+		return nil
+	}
 	if err == nil {
-		reply, err = a.answer(r.Context(), broker.Caller{Tenant: r.Principal.Tenant, Name: r.Principal.Name, Access: r.Principal.Access}, &call)
+		reply, err = a.answer(r.Context(), call)
 	}
 	if err != nil {
 		refuse(w, err)
@@ -98,11 +105,8 @@ func refuse(w http.ResponseWriter, err error) {
 	_ = api.WriteJSON(w, http.StatusInternalServerError, errorReply(err)) // fails only if the client has gone
 }
 
-func (a *API) answer(ctx context.Context, caller broker.Caller, call *request) (object, error) {
-	if call.Request == "execute" {
-		call.ConnectionID, call.StatementID, call.SQL = call.StatementHandle.ConnectionID, call.StatementHandle.ID, call.StatementHandle.Signature.SQL
-	}
-	key, done := connectionKey{caller, call.ConnectionID}, object{"response": call.Request}
+func (a *API) answer(ctx context.Context, call *request) (object, error) {
+	key, done := call.key, object{"response": call.Request}
 	switch call.Request {
 	case "openConnection":
 		return done, a.connections.add(key, call.Info)
@@ -134,7 +138,9 @@ func (a *API) answer(ctx context.Context, caller broker.Caller, call *request) (
 	case "syncResults":
 		err = errLostResult
 	case "getCatalogs", "getSchemas", "getTables", "getTableTypes", "getColumns", "getTypeInfo":
-		return a.run(ctx, c, a.newStatement(), metadataQuery(call), true)
+		query := metadataQuery(call)
+		query.Caller = call.caller
+		return a.run(ctx, c, a.newStatement(), query, true)
 	default:
 		err = errs.New(errs.Unsupported, "the Avatica request [%.80s] is not supported", call.Request)
 	}
@@ -145,7 +151,7 @@ func (a *API) newStatement() int32 { return int32(a.lastStatement.Add(1) % math.
 
 var sqlStates = map[errs.Kind]string{
 	errs.BadRequest: "42000", errs.NotFound: "42000", errs.Unsupported: "0A000", errs.ResourceLimit: "54000",
-	errs.Overloaded: "53000", errs.Timeout: "HYT00", errs.Canceled: "HY008",
+	errs.Overloaded: "53000", errs.Timeout: "HYT00", errs.Canceled: "HY008", errs.Forbidden: "42501",
 }
 
 func errorReply(err error) object {
@@ -153,6 +159,8 @@ func errorReply(err error) object {
 	code, state := unknownCode, "HY000"
 	if errors.Is(err, errNoConnection) {
 		code, state = reconnectCode, "08003"
+	} else if errors.Is(err, identity.ErrCredentials) {
+		state = "28000"
 	} else if known, ok := sqlStates[errs.KindOf(err)]; ok {
 		state = known
 	}

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/errs"
-	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/types"
 )
 
@@ -24,16 +24,18 @@ var (
 	errLostResult   = errs.New(errs.Canceled, "the rest of the result is gone: it was closed, it was not read for %v, or the server restarted", cursorIdleTime)
 )
 
-// connectionKey includes the caller, so that nobody can use another's connection by knowing its id.
+// connectionKey includes the owner, so that nobody can use another's connection by knowing its id. That is zero for
+// a connection that was opened with Avatica's own user and password, where the id is all that later calls carry.
 type connectionKey struct {
-	caller broker.Caller
-	id     string
+	owner access.Owner
+	id    string
 }
 
 type connection struct {
 	key     connectionKey
 	context map[string]any // of its queries; never changed
 	expiry  *time.Timer
+	login   login // if the key has no owner
 
 	// Guarded by connections.mu.
 	properties object
@@ -48,21 +50,27 @@ type connections struct {
 }
 
 func (all *connections) add(key connectionKey, info map[string]any) error {
+	var kept login
+	if key.owner == (access.Owner{}) {
+		kept = loginOf(info)
+	}
 	delete(info, "user")
 	delete(info, "password")
-	if len(key.id)+len(types.AppendJSON(nil, info)) > maxConnectionBytes {
+	if len(key.id)+len(kept.user)+len(kept.password)+len(types.AppendJSON(nil, info)) > maxConnectionBytes {
 		return errs.New(errs.ResourceLimit, "the connection's id and properties are larger than the limit of %d KiB", maxConnectionBytes>>10)
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.open[key] != nil {
+	if known := all.open[key]; known != nil && known.login != kept {
+		return errs.New(errs.Conflict, "a connection with this id is already open")
+	} else if known != nil {
 		return nil // the driver's threads may each reconnect
 	}
 	if len(all.open) >= maxConnections {
 		return errs.New(errs.Overloaded, "the limit of %d JDBC connections is reached; close those that are not in use", maxConnections)
 	}
 	all.open[key] = &connection{
-		key: key, context: info, cursors: map[int32]*cursor{}, expiry: time.AfterFunc(connectionIdleTime, func() { all.close(key) }),
+		key: key, login: kept, context: info, cursors: map[int32]*cursor{}, expiry: time.AfterFunc(connectionIdleTime, func() { all.close(key) }),
 		properties: object{"connProps": "connPropsImpl", "autoCommit": true, "readOnly": true, "transactionIsolation": 0},
 	}
 	return nil

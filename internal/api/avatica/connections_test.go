@@ -7,8 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/errs"
-	"github.com/ogham-db/ogham/internal/role/broker"
 )
 
 func TestConnectionsAreBoundedAndExpire(t *testing.T) {
@@ -26,7 +26,7 @@ func TestConnectionsAreBoundedAndExpire(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		for _, key := range []connectionKey{{id: "1"}, {caller: broker.Caller{Name: "another"}, id: "0"}} {
+		for _, key := range []connectionKey{{id: "1"}, {owner: access.Owner{Name: "another"}, id: "0"}} {
 			if _, err := all.use(key); !errors.Is(err, errNoConnection) {
 				t.Errorf("%v: %v", key, err)
 			}

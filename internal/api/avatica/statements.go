@@ -10,7 +10,7 @@ import (
 )
 
 func (a *API) prepare(ctx context.Context, c *connection, call *request) (object, error) {
-	described, err := a.broker.Describe(ctx, broker.Request{Caller: c.key.caller, SQL: call.SQL, Context: c.context})
+	described, err := a.broker.Describe(ctx, broker.Request{Caller: call.caller, SQL: call.SQL, Context: c.context})
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (a *API) execute(ctx context.Context, c *connection, call *request) (object
 	if err != nil {
 		return nil, err
 	}
-	query := broker.Request{SQL: call.SQL, Parameters: parameters, Context: c.context}
+	query := broker.Request{Caller: call.caller, SQL: call.SQL, Parameters: parameters, Context: c.context}
 	// In an execute request, maxRowCount is only a hint of the first frame's size.
 	if limit := cmp.Or(call.MaxRowsTotal, call.MaxRowCount); call.Request == "prepareAndExecute" && limit != nil && *limit >= 0 {
 		if own, isSet := types.ToLong(c.context["sqlOuterLimit"]); !isSet || own > *limit {
@@ -51,7 +51,6 @@ func (a *API) run(ctx context.Context, c *connection, statement int32, query bro
 	}
 	context.AfterFunc(queryCtx, func() { a.connections.release(c, statement, rows) })
 	defer context.AfterFunc(ctx, rows.stop)()
-	query.Caller = c.key.caller
 	prepared, err := a.broker.Prepare(queryCtx, query)
 	if err != nil {
 		rows.err = err

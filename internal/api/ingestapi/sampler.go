@@ -1,6 +1,7 @@
 package ingestapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -29,17 +30,15 @@ func SamplerRoute(sampler Sampler) api.Route {
 	slots := semaphore.NewWeighted(maxSamples)
 	return api.Route{Pattern: "POST /druid/indexer/v1/sampler", Access: access.Write, Handle: api.JSON(func(r *api.Request) (any, error) {
 		body, err := r.ReadBody()
-		if err != nil {
+		if err = cmp.Or(r.Principal.CheckAccess(access.Read), err); err != nil { // a sample can show what lookups hold
 			return nil, err
 		}
 		request, err := spec.ParseSample(body)
 		if err != nil {
 			return nil, err
 		}
-		if request.Task == nil || request.Task.ReadsExternal() {
-			if err := r.Principal.CheckReadsExternal(); err != nil {
-				return nil, err
-			}
+		if err := checkSample(r.Principal, request); err != nil {
+			return nil, err
 		}
 		if err := slots.Acquire(r.Context(), 1); err != nil {
 			return nil, err
@@ -48,6 +47,22 @@ func SamplerRoute(sampler Sampler) api.Route {
 		sample, err := sampler.Sample(r.Context(), r.Principal.Tenant, request)
 		return replyTo(sample), err
 	})}
+}
+
+func checkSample(who access.Principal, request *spec.Sample) error {
+	if request.Task == nil {
+		supervisor, err := spec.ParseSupervisor(request.Supervisor)
+		if err != nil {
+			return err
+		}
+		return who.CheckReach(supervisor.Reach())
+	}
+	for _, table := range request.Task.Source.Tables() {
+		if err := who.CheckRead(table); err != nil {
+			return err
+		}
+	}
+	return who.CheckReach(request.Task.Reach())
 }
 
 type sampleReply struct {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -24,8 +25,6 @@ func (a *API) compactionRoutes() []api.Route {
 			}{a.compactionConfigs(r), coordinator.CompactionLimitsOf(a.Catalog.Snapshot())}, nil
 		}),
 		change("POST "+older, a.setCompactionConfig),
-		change("POST "+older+"/cluster", a.setCompactionLimits),
-		change("POST "+older+"/taskslots", a.setCompactionSlots),
 		read("GET "+coordinatorPath+"/compaction/status", a.compactionStatuses),
 		read("GET "+coordinatorPath+"/compaction/progress", func(r *api.Request) (any, error) {
 			status, err := a.compactionStatus(r, r.URL.Query().Get("dataSource"))
@@ -33,7 +32,6 @@ func (a *API) compactionRoutes() []api.Route {
 		}),
 
 		read("GET "+cluster, func(*api.Request) (any, error) { return coordinator.CompactionLimitsOf(a.Catalog.Snapshot()), nil }),
-		admin("POST "+cluster, succeeding(a.setCompactionLimits)),
 		read("GET "+own, func(r *api.Request) (any, error) { return object{"compactionConfigs": a.compactionConfigs(r)}, nil }),
 		admin("POST "+own+"/{table}", succeeding(a.setCompactionConfig)),
 		read("GET "+status, a.compactionStatuses),
@@ -43,9 +41,12 @@ func (a *API) compactionRoutes() []api.Route {
 		routes = append(routes,
 			read("GET "+path+"/{table}", func(r *api.Request) (any, error) { return a.compactionConfig(r) }),
 			admin("DELETE "+path+"/{table}", succeeding(a.deleteCompactionConfig)),
-			read("GET "+path+"/{table}/history", a.compactionHistory))
+			admin("GET "+path+"/{table}/history", a.compactionHistory))
 	}
-	return routes
+	return append(routes, needing(access.Operator,
+		change("POST "+older+"/cluster", a.setCompactionLimits),
+		change("POST "+older+"/taskslots", a.setCompactionSlots),
+		admin("POST "+cluster, succeeding(a.setCompactionLimits)))...)
 }
 
 func succeeding(apply func(*api.Request, []byte) error) func(*api.Request) (any, error) {
@@ -60,7 +61,7 @@ func succeeding(apply func(*api.Request, []byte) error) func(*api.Request) (any,
 
 func (a *API) compactionConfigs(r *api.Request) []json.RawMessage {
 	snapshot := a.Catalog.Snapshot()
-	return mapped(snapshot.SettingNames(r.Principal.Tenant, coordinator.CompactionKind), func(name string) json.RawMessage {
+	return mapped(tablesWithSetting(r, snapshot, coordinator.CompactionKind), func(name string) json.RawMessage {
 		return snapshot.Setting(metadata.SettingKey{Tenant: r.Principal.Tenant, Kind: coordinator.CompactionKind, Name: name})
 	})
 }

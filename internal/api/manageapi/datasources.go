@@ -37,11 +37,14 @@ func (a *API) datasourceRoutes() []api.Route {
 // tables lists the users' tables that have published segments, which are all that Druid's coordinator knows of.
 func (a *API) tables(r *api.Request) []*metadata.Table {
 	return slices.DeleteFunc(a.Catalog.Snapshot().Tables(r.Principal.Tenant), func(t *metadata.Table) bool {
-		return len(t.Segments) == 0 || metadata.IsMonitoring(t.Name)
+		return len(t.Segments) == 0 || metadata.IsMonitoring(t.Name) || !r.Principal.CanRead(t.Name)
 	})
 }
 
 func (a *API) published(r *api.Request, name string) (*metadata.Table, error) {
+	if err := r.Principal.CheckRead(name); err != nil {
+		return nil, err
+	}
 	table := a.Catalog.Snapshot().Table(r.Principal.Tenant, name)
 	if table == nil || len(table.Segments) == 0 {
 		return nil, errs.New(errs.NotFound, "no segment has been published for [%s]", name)
@@ -70,7 +73,7 @@ func (a *API) namesWithUnused(r *api.Request) (any, error) {
 				return nil, err
 			}
 		}
-		if listed && !metadata.IsMonitoring(table.Name) {
+		if listed && !metadata.IsMonitoring(table.Name) && r.Principal.CanRead(table.Name) {
 			names = append(names, table.Name)
 		}
 	}

@@ -124,10 +124,8 @@ func (a *API) storeLookups(r *api.Request, tiers map[string]map[string]lookup.De
 	var sizeBytes int64
 	for tier, named := range tiers {
 		for name, given := range named {
-			if given.ReadsExternal() {
-				if err := r.Principal.CheckReadsExternal(); err != nil {
-					return err
-				}
+			if err := r.Principal.CheckReach(given.Reach()); err != nil {
+				return err
 			}
 			resolved, err := given.Resolve(r.Context(), tier, name)
 			if err != nil {

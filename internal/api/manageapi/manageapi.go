@@ -43,7 +43,7 @@ type API struct {
 
 // Routes lists the endpoints.
 func (a *API) Routes() []api.Route {
-	return slices.Concat(a.statusRoutes(), a.serverRoutes(), a.taskRoutes(), a.supervisorRoutes(), a.datasourceRoutes(), a.segmentRoutes(), a.lookupRoutes(),
+	return slices.Concat(a.statusRoutes(), needing(access.Monitor, a.serverRoutes()...), a.taskRoutes(), a.supervisorRoutes(), a.datasourceRoutes(), a.segmentRoutes(), a.lookupRoutes(),
 		a.settingRoutes(), a.compactionRoutes(), a.lifecycleRoutes(), a.externalTableRoutes(), unneededRoutes())
 }
 
@@ -56,6 +56,14 @@ func read(pattern string, answer func(*api.Request) (any, error)) api.Route {
 
 func admin(pattern string, answer func(*api.Request) (any, error)) api.Route {
 	return api.Route{Pattern: pattern, Access: access.Admin, Handle: api.JSON(answer), MaxBodyBytes: maxSpecBytes}
+}
+
+// needing gives routes another level of access, as those need that tell of the whole cluster or change it.
+func needing(level access.Level, routes ...api.Route) []api.Route {
+	for i := range routes {
+		routes[i].Access = level
+	}
+	return routes
 }
 
 // onOverlord sends a route to the leading overlord, whatever its path.

@@ -3,8 +3,8 @@ package manageapi
 import (
 	"cmp"
 	"encoding/json"
-	"net"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/ogham-db/ogham/internal/access"
@@ -24,21 +24,22 @@ const (
 func (a *API) settingRoutes() []api.Route {
 	const rules, config = coordinatorPath + "/rules", coordinatorPath + "/config"
 	rulesHistory := func(r *api.Request) (any, error) { return a.audits(r, tableSetting(r, coordinator.RulesKind), "rules") }
-	return []api.Route{
+	return slices.Concat([]api.Route{
 		read("GET "+rules, a.allRules),
 		read("GET "+rules+"/{table}", a.tableRules),
 		change("POST "+rules+"/{table}", a.setRules),
-		read("GET "+rules+"/history", rulesHistory),
-		read("GET "+rules+"/{table}/history", rulesHistory),
-
+		admin("GET "+rules+"/history", rulesHistory),
+		admin("GET "+rules+"/{table}/history", rulesHistory),
+	}, needing(access.Monitor,
 		read("GET "+config, func(*api.Request) (any, error) { return coordinator.SettingsOf(a.Catalog.Snapshot()), nil }),
+		read("GET "+config+"/history", func(r *api.Request) (any, error) { return a.audits(r, coordinator.SettingsKey, "coordinator.config") }),
+	), needing(access.Operator,
 		change("POST "+config, func(r *api.Request, body []byte) error {
 			return a.Catalog.ChangeSetting(r.Context(), coordinator.SettingsKey, auditOf(r), func(stored json.RawMessage) (json.RawMessage, error) {
 				return coordinator.ChangeSettings(stored, body)
 			})
 		}),
-		read("GET "+config+"/history", func(r *api.Request) (any, error) { return a.audits(r, coordinator.SettingsKey, "coordinator.config") }),
-	}
+	))
 }
 
 // change declares an endpoint that changes a setting and, like Druid's, replies with no body.
@@ -56,8 +57,13 @@ func tableSetting(r *api.Request, kind string) metadata.SettingKey {
 	return metadata.SettingKey{Tenant: r.Principal.Tenant, Kind: kind, Name: r.PathValue("table")}
 }
 
+// tablesWithSetting lists those that have a setting of a kind, and that the caller may read.
+func tablesWithSetting(r *api.Request, snapshot *metadata.Snapshot, kind string) []string {
+	return slices.DeleteFunc(snapshot.SettingNames(r.Principal.Tenant, kind), func(name string) bool { return !r.Principal.CanRead(name) })
+}
+
 func auditOf(r *api.Request) metadata.Audit {
-	ip, _, _ := net.SplitHostPort(r.RemoteAddr)
+	ip := access.ClientOf(r.Context()).String()
 	return metadata.Audit{
 		Author: cmp.Or(r.Header.Get("X-Druid-Author"), r.Principal.Name), Identity: r.Principal.Name, Comment: r.Header.Get("X-Druid-Comment"), IP: ip,
 	}
@@ -91,7 +97,7 @@ func (a *API) audits(r *api.Request, key metadata.SettingKey, kind string) (any,
 
 func (a *API) allRules(r *api.Request) (any, error) {
 	snapshot, all := a.Catalog.Snapshot(), object{}
-	for _, name := range append(snapshot.SettingNames(r.Principal.Tenant, coordinator.RulesKind), coordinator.DefaultRules) {
+	for _, name := range append(tablesWithSetting(r, snapshot, coordinator.RulesKind), coordinator.DefaultRules) {
 		all[name] = coordinator.Rules(snapshot, r.Principal.Tenant, name)
 	}
 	return all, nil

@@ -23,7 +23,7 @@ func (a *API) statusRoutes() []api.Route {
 		return api.Route{Pattern: pattern, Access: access.Anyone, On: api.Here, Handle: api.JSON(func(*api.Request) (any, error) { return reply, nil })}
 	}
 	return append(slices.Concat(a.leaderRoutes(indexerPath, discovery.Overlord), a.leaderRoutes(coordinatorPath, discovery.Coordinator)),
-		read("GET /status", a.status),
+		api.Route{Pattern: "GET /status", Access: access.SignedIn, Handle: api.JSON(a.status)},
 		read("GET /status/properties", func(*api.Request) (any, error) {
 			return object{"druid.service": "ogham", "druid.host": a.Address, "ogham.roles": fmt.Sprint(a.Roles)}, nil
 		}),
@@ -36,7 +36,7 @@ func (a *API) statusRoutes() []api.Route {
 		probe("GET /druid/broker/v1/loadstatus", object{"inventoryInitialized": true}),
 		probe("GET /druid/historical/v1/readiness", true),
 		probe("GET /druid/historical/v1/loadstatus", object{"cacheInitialized": true}),
-		read("GET "+indexerPath+"/workers", a.workers),
+		api.Route{Pattern: "GET " + indexerPath + "/workers", Access: access.Monitor, Handle: api.JSON(a.workers)},
 	)
 }
 
@@ -47,14 +47,14 @@ func (a *API) leaderRoutes(path string, role discovery.Role) []api.Route {
 		answering = api.Here
 	}
 	return []api.Route{
-		{Pattern: "GET " + path + "/leader", Access: access.Read, On: api.Here, Handle: func(w http.ResponseWriter, _ *api.Request) error {
+		{Pattern: "GET " + path + "/leader", Access: access.SignedIn, On: api.Here, Handle: func(w http.ResponseWriter, _ *api.Request) error {
 			leader, err := a.Leader(role)
 			if err != nil {
 				return err
 			}
 			return writeText(w, leader.Scheme()+"://"+leader.Address)
 		}},
-		{Pattern: "GET " + path + "/isLeader", Access: access.Read, On: answering, Handle: func(w http.ResponseWriter, _ *api.Request) error {
+		{Pattern: "GET " + path + "/isLeader", Access: access.SignedIn, On: answering, Handle: func(w http.ResponseWriter, _ *api.Request) error {
 			if leader, err := a.Leader(role); err != nil || leader.Address != a.Address {
 				return api.WriteJSON(w, http.StatusNotFound, object{"leader": false})
 			}
@@ -63,18 +63,18 @@ func (a *API) leaderRoutes(path string, role discovery.Role) []api.Route {
 	}
 }
 
-func (a *API) status(*api.Request) (any, error) {
+func (a *API) status(r *api.Request) (any, error) {
+	status := object{"version": druidVersion, "product": "Ogham", "modules": []any{}}
+	if !r.Principal.Holds(access.Monitor) {
+		return status, nil
+	}
 	samples := []metrics.Sample{
 		{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}, {Name: "/memory/classes/heap/free:bytes"},
 	}
 	metrics.Read(samples)
 	total, free := samples[0].Value.Uint64()-samples[1].Value.Uint64(), samples[2].Value.Uint64()
-	return object{
-		"version": druidVersion,
-		"product": "Ogham",
-		"modules": []any{},
-		"memory":  object{"maxMemory": a.MemoryBytes, "totalMemory": total, "freeMemory": free, "usedMemory": total - free, "directMemory": 0},
-	}, nil
+	status["memory"] = object{"maxMemory": a.MemoryBytes, "totalMemory": total, "freeMemory": free, "usedMemory": total - free, "directMemory": 0}
+	return status, nil
 }
 
 func (a *API) workers(r *api.Request) (any, error) {
@@ -86,7 +86,7 @@ func (a *API) workers(r *api.Request) (any, error) {
 	return mapped(workers, func(worker peers.Peer[work.Worker]) object {
 		running := []string{}
 		for _, task := range tasks {
-			if task.Worker == worker.Address {
+			if task.Worker == worker.Address && work.IsListedFor(r.Principal, task) {
 				running = append(running, task.ID)
 			}
 		}

@@ -8,10 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/ingest/stream/kinesis"
 	"github.com/ogham-db/ogham/metadata"
@@ -79,7 +81,7 @@ func (a *API) onAll(act supervisorAction) func(*api.Request) (any, error) {
 }
 
 func (a *API) supervisor(r *api.Request) (*metadata.Supervisor, error) {
-	if s := a.Catalog.Snapshot().Supervisor(r.Principal.Tenant, r.PathValue("id")); s != nil {
+	if s := a.Catalog.Snapshot().Supervisor(r.Principal.Tenant, r.PathValue("id")); s != nil && r.Principal.CanRead(s.Table) {
 		return s, nil
 	}
 	return nil, errs.New(errs.NotFound, "there is no supervisor [%s]", r.PathValue("id"))
@@ -96,14 +98,19 @@ func (a *API) describe(answer func(*metadata.Supervisor, work.StreamStatus) (any
 }
 
 func (a *API) submitSupervisor(r *api.Request) (any, error) {
-	if err := r.Principal.CheckReadsExternal(); err != nil {
-		return nil, err
-	}
-	spec, err := r.ReadBody()
+	text, err := r.ReadBody()
 	if err != nil {
 		return nil, err
 	}
-	id, err := a.Overlord.SubmitSupervisor(r.Context(), r.Principal.Tenant, spec)
+	parsed, err := spec.ParseSupervisor(text)
+	if err != nil {
+		return nil, unsupportedSpec(err)
+	}
+	r.Audit("the supervisor " + parsed.ID + " of " + parsed.Schema.Table)
+	if err := r.Principal.CheckReach(parsed.Reach()); err != nil {
+		return nil, err
+	}
+	id, err := a.Overlord.SubmitSupervisor(r.Context(), r.Principal.Tenant, text)
 	return object{"id": id}, unsupportedSpec(err)
 }
 
@@ -172,19 +179,23 @@ func (a *API) revisions(r *api.Request, id string) (map[string][]object, error) 
 	revisions, err := a.Catalog.SupervisorHistory(r.Context(), r.Principal.Tenant, id)
 	history := map[string][]object{}
 	for _, revision := range revisions {
-		var spec any = object{"type": "NoopSupervisorSpec", "id": revision.ID}
+		if s := revision.Supervisor; !r.Principal.Holds(access.Admin) && (s == nil || !r.Principal.CanRead(s.Table)) {
+			continue
+		}
+		var shown any = object{"type": "NoopSupervisorSpec", "id": revision.ID}
 		if revision.Supervisor != nil {
-			spec = revision.Supervisor.PublicSpec()
+			shown = revision.Supervisor.PublicSpec()
 		}
 		if len(history[revision.ID]) < int(most) {
-			history[revision.ID] = append(history[revision.ID], object{"spec": spec, "version": chrono.FormatISO(revision.AtMillis)})
+			history[revision.ID] = append(history[revision.ID], object{"spec": shown, "version": chrono.FormatISO(revision.AtMillis)})
 		}
 	}
 	return history, err
 }
 
 func (a *API) listSupervisors(r *api.Request) (any, error) {
-	return mapped(a.Catalog.Snapshot().Supervisors(r.Principal.Tenant), func(s *metadata.Supervisor) any {
+	hidden := func(s *metadata.Supervisor) bool { return !r.Principal.CanRead(s.Table) }
+	return mapped(slices.DeleteFunc(a.Catalog.Snapshot().Supervisors(r.Principal.Tenant), hidden), func(s *metadata.Supervisor) any {
 		if !r.Has("full") && !r.Has("state") && !r.Has("system") {
 			return s.ID
 		}

@@ -47,8 +47,16 @@ func (a *API) taskRoutes() []api.Route {
 	return routes
 }
 
+// task treats one that the caller may not see as one that does not exist.
 func (a *API) task(r *api.Request) (metadata.Task, error) {
-	return a.Catalog.Task(r.Context(), r.Principal.Tenant, r.PathValue("id"))
+	task, err := a.Catalog.Task(r.Context(), r.Principal.Tenant, r.PathValue("id"))
+	if err != nil || work.IsListedFor(r.Principal, task) {
+		return task, err
+	}
+	if _, err := a.StatementPayload(r); errs.KindOf(err) != errs.NotFound { // it is the caller's own statement
+		return task, err
+	}
+	return metadata.Task{}, errs.New(errs.NotFound, "there is no task [%s]", task.ID)
 }
 
 func (a *API) submitTask(r *api.Request) (any, error) {
@@ -56,12 +64,13 @@ func (a *API) submitTask(r *api.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if refusal := r.Principal.CheckReadsExternal(); refusal != nil {
-		if task, err := spec.ParseTask(text); err != nil {
-			return nil, unsupportedSpec(err)
-		} else if task.ReadsExternal() {
-			return nil, refusal
-		}
+	task, err := spec.ParseTask(text)
+	if err != nil {
+		return nil, unsupportedSpec(err)
+	}
+	r.Audit(task.Type + " on " + task.Schema.Table)
+	if err := r.Principal.CheckReach(task.Reach()); err != nil {
+		return nil, err
 	}
 	id, err := a.Overlord.SubmitTask(r.Context(), r.Principal.Tenant, text)
 	return object{"task": id}, unsupportedSpec(err)
@@ -109,7 +118,8 @@ func (a *API) taskStatuses(r *api.Request) (any, error) {
 	}
 	statuses := object{}
 	for _, id := range ids {
-		if task, err := a.Catalog.Task(r.Context(), r.Principal.Tenant, id); err == nil {
+		r.SetPathValue("id", id)
+		if task, err := a.task(r); err == nil {
 			statuses[id] = taskStatus(task)
 		} else if errs.KindOf(err) != errs.NotFound {
 			return nil, err
@@ -135,6 +145,9 @@ func (a *API) listTasks(r *api.Request, state string) (any, error) {
 	tasks, err := a.Catalog.Tasks(r.Context(),
 		metadata.TaskFilter{Tenant: r.Principal.Tenant, Table: query.Get("datasource"), Type: query.Get("type")})
 	tasks = slices.DeleteFunc(tasks, func(t metadata.Task) bool {
+		if !work.IsListedFor(r.Principal, t) {
+			return true
+		}
 		if !t.Finished() {
 			return state != "" && !strings.EqualFold(state, string(t.State))
 		}

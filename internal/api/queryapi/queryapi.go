@@ -41,7 +41,7 @@ func (a *API) Routes() (routes []api.Route) {
 		table + "/dimensions":                       a.onTable(func(c columns) any { return c.Dimensions }),
 		table + "/metrics":                          a.onTable(func(c columns) any { return c.Metrics }),
 	} {
-		routes = append(routes, api.Route{Pattern: pattern, Access: access.Read, Handle: handle})
+		routes = append(routes, api.Route{Pattern: pattern, Access: access.Read, FiltersRows: true, Handle: handle})
 	}
 	return append(routes, api.Route{Pattern: "POST /api/v1/progressive", Access: access.Read, On: discovery.Broker, Handle: a.progressive})
 }

@@ -46,6 +46,9 @@ func (a *API) prepare(r *api.Request, asTask bool) (sqlRequest, *broker.Statemen
 // submit closes a statement, and queues a task that does it.
 func (a *API) submit(r *api.Request, request sqlRequest, prepared *broker.Statement) (metadata.Task, error) {
 	prepared.Close()
+	if change := prepared.Change; change.Verb != binder.Select && change.Verb != binder.Insert {
+		r.Audit(strings.TrimSpace(string(change.Verb) + " " + change.Table))
+	}
 	if err := a.tasks.Runner.Check(request.Tenant, prepared.Planned()); err != nil {
 		return metadata.Task{}, err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/server"
 )
 
@@ -31,7 +32,7 @@ type Flags struct {
 	Config       kong.ConfigFlag `help:"A JSON file of settings, named as these flags are. Flags and variables win over it." placeholder:"FILE"`
 	Data         string          `help:"The folder that holds all data or, in a cluster, caches." default:"${data}"`
 	Listen       string          `help:"The address to listen on. Beyond this machine, requests need the admin token." default:"${listen}"`
-	AdminToken   string          `help:"A secret that every request must carry, as a Bearer token or a Basic password. One is made if needed." placeholder:"TOKEN"`
+	AdminToken   string          `help:"The operator's secret, sent as a Bearer token or a Basic password. Setting it ends access without credentials." placeholder:"TOKEN"`
 	Memory       byteSize        `help:"The memory to use, such as 4GiB. The default is 70% of the machine's or container's." placeholder:"SIZE"`
 	QueryTimeout time.Duration   `help:"How long a query may take unless it says otherwise." default:"5m"`
 	MaxQueries   int             `help:"How many queries run at once; more wait their turn." default:"128"`
@@ -51,6 +52,12 @@ type Flags struct {
 	Priority      int      `help:"The priority of this historical: brokers prefer the highest." group:"Cluster" placeholder:"N"`
 	Rack          string   `help:"The rack or zone of this server. Replicas go to different ones." group:"Cluster" placeholder:"NAME"`
 	CacheSize     byteSize `help:"The disk space for cached segments." group:"Cluster" placeholder:"SIZE"`
+
+	OIDCIssuer       string `name:"oidc-issuer" help:"The URL of an OpenID Connect provider whose tokens are accepted." group:"OpenID Connect" placeholder:"URL"`
+	OIDCClientID     string `name:"oidc-client-id" help:"The audience that its tokens must have." group:"OpenID Connect" placeholder:"ID"`
+	OIDCClientSecret string `name:"oidc-client-secret" help:"The client's secret, if signing in to the console needs one." group:"OpenID Connect" placeholder:"SECRET"`
+	OIDCTenantClaim  string `name:"oidc-tenant-claim" help:"The claim that names the tenant. Without it, all are of the default tenant." group:"OpenID Connect" placeholder:"CLAIM"`
+	OIDCRolesClaim   string `name:"oidc-roles-claim" help:"The claim that lists roles. The default is ogham_roles." group:"OpenID Connect" placeholder:"CLAIM"`
 
 	TLSCert string `name:"tls-cert" help:"A PEM certificate, with which the server speaks only HTTPS." group:"TLS" placeholder:"FILE"`
 	TLSKey  string `name:"tls-key" help:"The certificate's key." group:"TLS" placeholder:"FILE"`
@@ -82,6 +89,9 @@ func (c *Command) serverConfig() server.Config {
 		ClusterSecret: strings.TrimSpace(c.ClusterSecret), TLSCertificate: c.TLSCert, TLSKey: c.TLSKey, TLSAuthority: c.TLSCA,
 		Advertise: c.Advertise, Tier: c.Tier, Priority: c.Priority, Rack: c.Rack, CacheBytes: int64(c.CacheSize), Pprof: c.Pprof, Log: c.newLog(),
 	}
+	config.OIDC = identity.OIDC{
+		URL: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: c.OIDCClientSecret, TenantClaim: c.OIDCTenantClaim, RolesClaim: c.OIDCRolesClaim,
+	}
 	if c.Monitoring {
 		config.MonitorInterval = 5 * time.Second
 	}
@@ -109,7 +119,7 @@ func (c *Command) Run(ctx context.Context) error {
 	}
 	fmt.Printf("Ogham is ready at %s, with its data in %s\n", running.URL(), c.Data)
 	if path := running.TokenFile(); path != "" {
-		fmt.Printf("Other machines can reach it, so requests need the admin token in %s\n", path)
+		fmt.Printf("Requests need credentials; the admin token is in %s\n", path)
 	}
 	<-ctx.Done()
 	config.Log.Info("finishing requests and publishing live rows")

@@ -42,12 +42,6 @@ type Wrapper struct {
 	OffsetColumnName       string  `json:"offsetColumnName,omitempty"`
 }
 
-// ReadsExternal reports whether the format has the server fetch a schema.
-func (f *Format) ReadsExternal() bool {
-	fetches := func(d *Decoder) bool { return d != nil && (d.Type == "file" || d.Type == "schema_registry") }
-	return f != nil && (fetches(f.AvroDecoder) || fetches(f.ProtoDecoder) || f.ValueFormat.ReadsExternal() || f.KeyFormat.ReadsExternal())
-}
-
 // CheckForStream reports what is wrong with the format of a stream's records.
 func (f Format) CheckForStream() error {
 	switch f.Type {

@@ -29,9 +29,6 @@ type Source struct {
 	Delegates []Source // combining
 }
 
-// ReadsFiles reports whether the source has the server read its files, or anything that it can reach.
-func (s Source) ReadsFiles() bool { return s.hasOtherThan("", "inline", "druid") }
-
 // NeedsFormat reports whether the source gives bytes, rather than rows.
 func (s Source) NeedsFormat() bool { return s.hasOtherThan("", "sql", "druid") }
 

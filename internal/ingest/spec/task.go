@@ -28,9 +28,6 @@ type Task struct {
 // Maintains reports whether the task is of type compact or kill.
 func (t *Task) Maintains() bool { return t.Compact != nil || t.Kill != nil }
 
-// ReadsExternal reports whether the task has the server read its files, or anything that it can reach.
-func (t *Task) ReadsExternal() bool { return t.Source.ReadsFiles() || t.Format.ReadsExternal() }
-
 // DefaultRowsPerSegment is the most rows that a segment holds unless a spec says otherwise.
 const DefaultRowsPerSegment = 5_000_000
 

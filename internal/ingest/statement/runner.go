@@ -57,7 +57,7 @@ func (r *Runner) Check(tenant metadata.Tenant, p *Planned) (err error) {
 	case binder.Delete, binder.Update:
 		_, err = p.newColumns(tenant)
 	case binder.Export:
-		_, err = r.Exports.Find(p.Destination, p.Arguments)
+		_, err = r.Exports.FindFor(tenant, p.Destination, p.Arguments)
 	case binder.Clone:
 		err = spec.CheckName("table name", p.Table)
 	default:
@@ -155,7 +155,7 @@ func (r *Runner) changeCatalog(ctx context.Context, tenant metadata.Tenant, p *P
 }
 
 func (r *Runner) export(ctx context.Context, task metadata.Task, p *Planned) (Report, error) {
-	place, err := r.Exports.Find(p.Destination, p.Arguments)
+	place, err := r.Exports.FindFor(task.Tenant, p.Destination, p.Arguments)
 	if err != nil {
 		return Report{}, err
 	}

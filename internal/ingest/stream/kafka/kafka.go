@@ -51,6 +51,16 @@ func newLog(config Config, client *client, topic string, pattern *regexp.Regexp)
 
 // Open prepares to use a topic. It connects on first use, so only a bad name fails here.
 func Open(config Config, topic string) (*Log, error) {
+	if strings.HasPrefix(topic, PushPrefix) {
+		return nil, errs.Invalid("topics whose names start with %s hold the server's own pushed events, and a spec cannot read them", PushPrefix)
+	}
+	return open(config, topic)
+}
+
+// PushPrefix starts the names of the topics that hold every tenant's pushes. Only OpenOwned reaches them.
+const PushPrefix = "ogham-push-"
+
+func open(config Config, topic string) (*Log, error) {
 	if !validTopic.MatchString(topic) {
 		return nil, errs.Invalid("%q is not a Kafka topic name, which has 1 to 249 letters, digits, dots, underscores or hyphens", topic)
 	}
@@ -93,7 +103,7 @@ func (l *Log) locate(partition stream.Partition) (place, error) {
 }
 
 func (l *Log) includes(topic string) bool {
-	return l.pattern == nil || topic != "" && l.pattern.FindString(topic) == topic
+	return l.pattern == nil || topic != "" && !strings.HasPrefix(topic, PushPrefix) && l.pattern.FindString(topic) == topic
 }
 
 // Partitions implements stream.Log. If there is no such topic it gives errs.NotFound, and creates none.

@@ -29,7 +29,7 @@ type OwnedLog struct {
 
 // OpenOwned prepares to use a topic, which Partitions creates if need be, for values of up to a size.
 func OpenOwned(config Config, topic string, maxRecordBytes int) (*OwnedLog, error) {
-	log, err := Open(config, topic)
+	log, err := open(config, topic)
 	return &OwnedLog{log, maxRecordBytes}, err
 }
 

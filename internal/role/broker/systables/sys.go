@@ -13,6 +13,7 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/inventory"
+	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
@@ -178,7 +179,7 @@ func (s *Source) listProperties(ctx context.Context, add addRow) error {
 func (s *Source) listTasks(ctx context.Context, add addRow) error {
 	tasks, err := s.Catalog.Tasks(ctx, metadata.TaskFilter{Tenant: s.Tenant})
 	for _, task := range tasks {
-		if !s.Caller.CanRead(task.Table) {
+		if !work.IsListedFor(s.Caller, task) {
 			continue
 		}
 		host, port := hostAndPort(task.Worker)
