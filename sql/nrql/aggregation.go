@@ -1,6 +1,8 @@
 package nrql
 
 import (
+	"slices"
+
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/sql"
 )
@@ -23,6 +25,11 @@ func (s *scope) over(at place, measure func(*sql.Call) sql.Expr) *scope {
 	return &grouped
 }
 
+// directly is over for the block that itself groups the events.
+func (s *scope) directly(at place) *scope {
+	return s.over(at, func(call *sql.Call) sql.Expr { return call })
+}
+
 func (s *scope) aggregation(q *query) *result {
 	if q.series != nil || q.compareWith != nil {
 		return s.staged(q)
@@ -31,8 +38,8 @@ func (s *scope) aggregation(q *query) *result {
 	for _, facet := range q.facets {
 		r.Facets = append(r.Facets, r.give(nameOf(facet), s.expr(facet), s.typeOf(facet)))
 	}
-	groupByItems(r.block, len(q.facets))
-	grouped := s.over(at, func(call *sql.Call) sql.Expr { return call })
+	q.groupByItems(r.block)
+	grouped := s.directly(at)
 	for _, value := range q.values() {
 		r.Values = append(r.Values, r.give(nameOf(value), grouped.expr(value), types.Null))
 	}
@@ -44,13 +51,18 @@ func (s *scope) aggregation(q *query) *result {
 }
 
 // groupByItems groups by all the items that a block has so far, and drops the groups in which a facet is null.
-func groupByItems(block *sql.Select, facets int) {
+func (q *query) groupByItems(block *sql.Select) {
 	at := place{block.At}
 	block.GroupBy = &sql.GroupBy{At: block.At}
 	var present []sql.Expr
 	for i, item := range block.Items {
-		if block.GroupBy.Keys = append(block.GroupBy.Keys, at.long(int64(i+1))); i < facets {
+		block.GroupBy.Keys = append(block.GroupBy.Keys, at.long(int64(i+1)))
+		switch _, isStored := item.Expr.(*sql.Column); {
+		case i >= len(q.facets):
+		case isStored || slices.ContainsFunc(q.items, isUnmergeable): // for which a count can cost another scan
 			present = append(present, at.fill("$1 IS NOT NULL", item.Expr))
+		default: // a test of the key alone would move down to the events, and compute it twice for each
+			present = append(present, at.fill("$1 IS NOT NULL OR COUNT(*) = 0", item.Expr))
 		}
 	}
 	block.Having = at.all(present...)

@@ -11,8 +11,9 @@ import (
 const cellsAlias = "cells"
 
 // stages lowers TIMESERIES and COMPARE WITH. Events are aggregated once for each period, into a cell for each
-// facet and pane. Windows over the cells choose the top facets, and a last grouping gathers the cells of each row
-// of the result, of which there may be none.
+// facet and pane. A join with the top facets keeps their cells, and a last grouping gathers the cells of each row
+// of the result, of which there may be none. The join stands above the aggregations so that live and progressive
+// queries can keep those up; the executor still skips the events of other facets.
 type stages struct {
 	place
 	q       *query
@@ -30,8 +31,6 @@ type stages struct {
 type period struct {
 	*scope
 	cells *sql.Select
-	// once holds for one copy of each event, if they are spread.
-	once sql.Expr
 }
 
 // cell returns the column of the cells that has an aggregate's result.
@@ -72,12 +71,11 @@ func (st *stages) addPeriod(s scope, shift int64) *sql.Select {
 		}
 		pane := st.grid.paneOf(time)
 		if st.spreadsEvents {
-			back := st.repeat(p.cells, st.longs(st.grid.reach))
-			pane, p.once = st.fill("TIMESTAMP_TO_MILLIS($1) - $2", pane, back), st.fill("$1 = 0", back)
+			pane = st.fill("TIMESTAMP_TO_MILLIS($1) - $2", pane, st.repeat(p.cells, st.longs(st.grid.reach)))
 		}
 		st.pane = st.call("TIMESTAMP_TO_MILLIS", st.column(cellsAlias, add(p.cells, pane)))
 	}
-	groupByItems(p.cells, len(st.facets))
+	st.q.groupByItems(p.cells)
 	if st.q.compareWith != nil {
 		st.number = st.column(cellsAlias, add(p.cells, st.long(int64(len(st.periods)))))
 	}
@@ -95,12 +93,12 @@ func (st *stages) in(period int) sql.Expr {
 
 // fromCells returns the scope that reads a period's aggregates from those of its cells that meet a condition.
 // Unless they are merged, there is at most one such cell. Periods must be asked for the same values in the same order.
-func (st *stages) fromCells(period int, merged bool, condition sql.Expr, window *sql.Window) *scope {
+func (st *stages) fromCells(period int, merged bool, condition sql.Expr) *scope {
 	p := st.periods[period]
 	s := p.over(st.place, func(call *sql.Call) sql.Expr {
 		at := place{call.At}
 		read := at.call("ANY_VALUE", p.cell(call))
-		if read.Filter, read.Over = at.all(condition, st.in(period)), window; merged {
+		if read.Filter = at.all(condition, st.in(period)); merged {
 			read.Name, read.Args = merges[call.Name], append(read.Args, call.Args[min(1, len(call.Args)):]...)
 		}
 		if call.Name == "COUNT" {
@@ -112,61 +110,32 @@ func (st *stages) fromCells(period int, merged bool, condition sql.Expr, window 
 	return s
 }
 
-// score returns the current period's score of a facet, over its whole range.
-func (st *stages) score(window *sql.Window) sql.Expr {
-	var scores []sql.Expr
-	score := st.q.score()
-	for i, p := range st.periods {
-		merged, whole := st.grid != nil, sql.Expr(nil)
-		if merged && (st.spreadsEvents || isUnmergeable(score)) {
-			var keys []int
-			for key := range p.cells.GroupBy.Keys {
-				keys = append(keys, key)
-			}
-			p.cells.GroupBy.Sets, merged, whole = [][]int{keys, keys[:len(st.facets)]}, false, st.fill("$1 IS NULL", st.pane)
-		}
-		s := st.fromCells(i, merged, whole, window)
-		s.groups.filter = p.once
-		scores = append(scores, s.expr(score))
+// top keeps the cells of the facets that score highest over the whole range. It adds the score, and a mark on one
+// cell of each facet.
+func (st *stages) top(cells sql.Source) (kept sql.Source, score, marked sql.Expr) {
+	const topAlias = "top"
+	s := *st.periods[0].scope
+	top := newResult(s.read(st.q))
+	var same []sql.Expr
+	for i, facet := range st.q.facets {
+		same = append(same, st.call(sql.OpEqual, st.facets[i], st.column(topAlias, add(top.block, s.expr(facet)))))
 	}
-	return scores[0]
-}
+	st.q.groupByItems(top.block)
+	name := add(top.block, s.directly(st.place).expr(st.q.score()))
+	top.OrderBy = []sql.Order{st.q.ranked(st.column(name))}
+	top.cut(st.q)
 
-// top keeps the cells of the top facets. It adds each facet's rank, and a mark on one of its cells.
-func (st *stages) top(cells sql.Source) (kept sql.Source, rank, marked sql.Expr) {
-	next := func(from sql.Source) *sql.Select {
-		return &sql.Select{At: st.At, From: from, Items: []sql.Item{{Expr: &sql.Star{At: st.At}}}}
+	number := st.call("ROW_NUMBER")
+	number.Over = &sql.Window{At: st.At, PartitionBy: st.facets}
+	joined := &sql.Select{
+		At:   st.At,
+		From: &sql.Join{At: st.At, Kind: sql.InnerJoin, Left: cells, Right: st.derived(top.Query, topAlias), On: st.all(same...)},
+		Items: []sql.Item{
+			{Expr: &sql.Star{At: st.At, Table: []string{cellsAlias}}},
+			{Expr: st.column(topAlias, name), Alias: "score"}, {Expr: st.fill("$1 = 1", number), Alias: "marked"},
+		},
 	}
-	named := func(block *sql.Select, name string, value sql.Expr) sql.Expr {
-		block.Items = append(block.Items, sql.Item{Expr: value, Alias: name})
-		return st.column(cellsAlias, name)
-	}
-	scored, facet := next(cells), &sql.Window{At: st.At, PartitionBy: st.facets}
-	first := st.call("MIN", st.pane)
-	first.Filter, first.Over = st.in(0), facet
-	score := named(scored, "score", st.score(facet))
-	marked = named(scored, "marked", st.all(st.call(sql.OpEqual, st.pane, first), st.in(0)))
-	scored.Qualify = st.fill("$1 IS NOT NULL AND $2 IS NOT NULL", st.pane, first)
-
-	ranked, ranking := next(st.derived(scored, cellsAlias)), st.call("DENSE_RANK")
-	ranking.Over = &sql.Window{At: st.At, OrderBy: append([]sql.Order{st.q.ranked(score)}, ascending(st.facets)...)}
-	rank = named(ranked, "rank", ranking)
-	var position sql.Expr = ranking
-	if st.q.offset != nil {
-		position = st.call(sql.OpSubtract, ranking, st.long(*st.q.offset))
-		ranked.Qualify = st.fill("$1 > 0", position)
-	}
-	if st.q.limit != nil {
-		ranked.Qualify = st.all(ranked.Qualify, st.call(sql.OpLessEqual, position, st.long(*st.q.limit)))
-	}
-	return st.derived(ranked, cellsAlias), rank, marked
-}
-
-func ascending(values []sql.Expr) (keys []sql.Order) {
-	for _, value := range values {
-		keys = append(keys, sql.Order{Expr: value})
-	}
-	return keys
+	return st.derived(joined, cellsAlias), st.column(cellsAlias, "score"), st.column(cellsAlias, "marked")
 }
 
 // fillBuckets pairs a result's cells with buckets, so that no bucket is missing. It returns a bucket's start, and
@@ -183,22 +152,23 @@ func (st *stages) fillBuckets(r *result, reach []int64) (start, holds sql.Expr) 
 		var buckets sql.Source
 		buckets, start = st.unnest(st.longs(starts), "buckets")
 		block.From = &sql.Join{At: st.At, Kind: sql.LeftJoin, Left: buckets, Right: block.From, On: holding()}
-		block.GroupBy.Keys = []sql.Expr{start}
+		block.GroupBy.Keys, r.OrderBy = []sql.Expr{start}, []sql.Order{{Expr: start}}
 		return start, nil
 	}
-	var rank, marked sql.Expr
-	block.From, rank, marked = st.top(block.From)
+	var score, marked sql.Expr
+	block.From, score, marked = st.top(block.From)
 	own := st.call(sql.OpArray)
 	for _, back := range reach {
 		own.Args = append(own.Args, st.call(sql.OpSubtract, st.pane, st.long(back)))
 	}
 	start = st.repeat(block, st.fill("CASE WHEN $1 THEN $2 ELSE $3 END", marked, st.longs(starts), own))
 	block.Where = st.call(sql.OpBetween, start, st.long(starts[0]), st.long(starts[len(starts)-1]))
-	block.GroupBy.Keys = append([]sql.Expr{rank, start}, st.facets...)
+	block.GroupBy.Keys = slices.Concat(st.facets, []sql.Expr{start, score})
+	r.OrderBy = []sql.Order{st.q.ranked(score)} // ties come in the order of the keys
 	return start, holding()
 }
 
-// gather makes the result, whose rows come in the order of the keys that it is grouped by.
+// gather makes the result.
 func (st *stages) gather(cells sql.Source) *result {
 	r := newResult(&sql.Select{At: st.At, From: cells, GroupBy: &sql.GroupBy{At: st.At, Keys: st.facets}})
 	var start, holds sql.Expr
@@ -211,17 +181,17 @@ func (st *stages) gather(cells sql.Source) *result {
 		}
 		start, holds = st.fillBuckets(r, reach)
 		r.Time, merged = r.give(timestampName, st.call("MILLIS_TO_TIMESTAMP", start), types.Timestamp), len(reach) > 1
-		r.OrderBy = ascending(r.block.GroupBy.Keys)
 	case st.facets != nil:
 		r.block.Having = st.fill("MIN($1) = 0", st.number)
-		r.OrderBy = []sql.Order{st.q.ranked(st.score(nil))}
+		r.OrderBy = []sql.Order{st.q.ranked(st.fromCells(0, false, nil).expr(st.q.score()))}
+		st.fromCells(1, false, nil).expr(st.q.score()) // so that both periods have the same columns
 		r.cut(st.q)
 	}
 	for i, facet := range st.q.facets {
 		r.Facets = append(r.Facets, r.give(nameOf(facet), st.facets[i], st.periods[0].typeOf(facet)))
 	}
 	for i := range st.periods {
-		s := st.fromCells(i, merged, holds, nil)
+		s := st.fromCells(i, merged, holds)
 		if start != nil {
 			s.groups.start, s.groups.end = start, st.call("LEAST", st.grid.endOf(start), st.long(st.periods[0].span.End))
 		}

@@ -19,8 +19,9 @@ type aggregation struct {
 	columns  []types.Type // of the input
 	calls    []*aggregate.Call
 	inputs   []measureInput
-	spilled  []types.Type // the columns of a spilled group
-	partial  bool         // whether it gives groups in that form too
+	spilled  []types.Type  // the columns of a spilled group
+	partial  bool          // whether it gives groups in that form too
+	hints    map[*hint]int // to the position of its key
 }
 
 // measureInput is where a measure finds its inputs in a batch.
@@ -50,6 +51,7 @@ func (r *execution) newAggregation(node *plan.Aggregate) (_ *aggregation, err er
 }
 
 func (g *aggregation) run(open func() sink) error {
+	open = g.onlyWhole(open)
 	if projected, err := g.throughProjections(); err != nil {
 		return err
 	} else if projected != nil {
