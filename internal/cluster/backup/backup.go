@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
@@ -37,7 +38,7 @@ type Manifest struct {
 	Version   int               `json:"version"`
 	Taken     time.Time         `json:"taken"`
 	Segments  int               `json:"segments"`
-	SizeBytes int64             `json:"sizeBytes"` // of the segments
+	SizeBytes int64             `json:"sizeBytes"` // of the segments and their modification files
 	SHA256    map[string]string `json:"sha256"`    // by entry
 }
 
@@ -61,7 +62,9 @@ func Write(ctx context.Context, w io.Writer, catalog *metadata.Catalog, store *d
 		if err != nil {
 			return errs.New(errs.KindOf(err), "cannot back up the segment [%s]: %w", key, err)
 		}
-		a.Segments, a.SizeBytes = a.Segments+1, a.SizeBytes+files[key]
+		if a.SizeBytes += files[key]; !strings.HasSuffix(key, metadata.DeletionsSuffix) {
+			a.Segments++
+		}
 	}
 	manifest, err := json.Marshal(a.Manifest)
 	if err != nil {
