@@ -3,10 +3,12 @@ package segment
 import (
 	"maps"
 	"math"
+	"runtime"
 
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/segment/encoding"
 )
 
 // piece is values at one path, with the type that they arrived as. The pieces of a path share no row.
@@ -78,7 +80,7 @@ func (p *piece) read(a *vector.Arena, block int, within vector.Mask) ([]uint32, 
 	case p.role == roleNulls:
 		return selected.Rows(a), vector.Constant(types.Null, nil, selected.Count)
 	}
-	values := p.column.Read(a, block, &selected)
+	values := p.readAt(a, block, &selected)
 	switch {
 	case p.without != nil:
 		return withoutKeys(a, selected.Rows(a), values.Objects, p.without)
@@ -93,6 +95,27 @@ func (p *piece) read(a *vector.Arena, block int, within vector.Mask) ([]uint32, 
 		values = convert(a, values, p.as)
 	}
 	return selected.Rows(a), values
+}
+
+// readAt leaves in the arena only what is in proportion to the rows, since thousands of sparse pieces may share it.
+func (p *piece) readAt(a *vector.Arena, block int, selected *vector.Selection) *vector.Vector {
+	if !selected.Sparse() {
+		return p.column.Read(a, block, selected)
+	}
+	work := newScratch()
+	defer work.release()
+	scratch := &work.Arena
+	if p.isNumbers() && !p.hasLengths() {
+		defer runtime.KeepAlive(p.stored)
+		rows, numbers := encoding.NumberCodec{Type: p.typ}.Decode(scratch, p.numbers.Find(block), p.numbers.BlockRows(block))
+		if len(numbers) == selected.Count && rows != nil {
+			values := a.Flat(p.typ, len(numbers))
+			copy(words(values), numbers)
+			return values
+		}
+	}
+	own := vector.Selection{Mask: selected.Mask, Count: selected.Count} // it keeps what it works out
+	return p.column.Read(scratch, block, &own).Take(a, scratch.Sequence(0, selected.Count))
 }
 
 // withValue puts a value at a path inside another, which it may change. Objects at the same path are merged.

@@ -2,6 +2,8 @@ package broker
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/cluster/scatter"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -78,7 +80,10 @@ func (r *runner) recipe() *fragment.Recipe {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	recipe.Tables = r.planned.Tables
+	recipe.Tables = slices.Clone(r.planned.Tables)
+	for i, table := range recipe.Tables {
+		recipe.Tables[i].Forms = maps.Clone(table.Forms) // a later plan may add to them while this one is being sent
+	}
 	return &recipe
 }
 
