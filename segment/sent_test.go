@@ -8,7 +8,7 @@ import (
 )
 
 func TestABuilderStopsGrowingWithNewKeys(t *testing.T) {
-	const keysInRow, rowsInRound = 36, 1024
+	const keysInRow, rowsInRound = 64, 1024 // one round reaches every limit
 	b := NewBuilder(BuilderOptions{})
 	round := func() int64 {
 		before, rows := b.SizeBytes(), make([]row, rowsInRound)
