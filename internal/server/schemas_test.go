@@ -79,6 +79,15 @@ func TestValuesKeepTheirTypes(t *testing.T) {
 [v[] boolean 2 BOOLEAN <nil>]`)
 }
 
+func TestChangesSeeValuesAsSent(t *testing.T) {
+	h := start(t, Config{})
+	h.ok(push, onDay(1, `"n":1,"v":1`, `"n":2,"v":"1"`, `"n":3,"v":true`))
+	h.rows("UPDATE t SET n = 4 WHERE TYPEOF(v) = 'long'")
+	h.rows("DELETE FROM t WHERE TYPEOF(v) = 'string'")
+	h.want(h.rows("SELECT n, AS_SENT(v) FROM t ORDER BY n"), "[[3 true] [4 1]]")
+	h.want(fmt.Sprint(h.described("t")[2:]), "[[v boolean 1 VARCHAR <nil>] [v long 1 VARCHAR <nil>]]")
+}
+
 func TestSchemaHistory(t *testing.T) {
 	h := start(t, Config{})
 	h.want(h.call(schemaPath, "").status, 404)

@@ -73,14 +73,15 @@ func newBinder(options Options) *binder {
 }
 
 func (b *binder) bind(statement *sql.Statement) (node plan.Node, err error) {
-	if m, modifies := statement.Change.(*sql.Modify); modifies {
-		err = attempt(func() { node, _ = b.modify(m) })
-		return node, err
-	}
-	if statement.Query == nil {
+	m, modifies := statement.Change.(*sql.Modify)
+	if statement.Query == nil && !modifies {
 		return plan.OneRow(), nil
 	}
 	err = attempt(func() {
+		if modifies {
+			node, _ = b.modify(m)
+			return
+		}
 		node = b.query(statement.Query, enclosure{})
 		if insert, stores := statement.Change.(*sql.Insert); stores {
 			node = b.rowsToStore(insert, node)

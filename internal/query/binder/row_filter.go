@@ -4,6 +4,7 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/sql"
 )
@@ -17,7 +18,11 @@ func CheckRowFilter(text string) error {
 func parseRowFilter(text string) (sql.Expr, error) {
 	condition, err := sql.ParseExpr(text)
 	sql.Walk(condition, func(e sql.Expr) bool {
-		switch e.(type) {
+		switch e := e.(type) {
+		case *sql.Call:
+			if e.Name == "TYPEOF" || e.Name == function.AsSentName {
+				err = errs.Invalid("a row filter cannot use %s", e.Name)
+			}
 		case *sql.Subquery, *sql.Param:
 			err = errs.Invalid("a row filter cannot have a subquery or a parameter")
 		}
