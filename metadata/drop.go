@@ -62,16 +62,8 @@ func (w *writing) undoDrop(table *Table, asOfMillis int64, wanted []span) error 
 		return nil
 	}
 	if d := taken.Definition; d != nil && table.Definition == nil && d.SinceMillis <= asOfMillis {
-		// Later rows could repeat a key, and only a table that has its key is restored with care for that.
-		addsRowsAfter := func(millis int64) bool {
-			return d.Keyed() && slices.ContainsFunc(wanted, func(s span) bool { return !s.rejects && s.AddedMillis > millis })
-		}
-		switch {
-		case addsRowsAfter(taken.AtMillis):
+		if d.Keyed() && slices.ContainsFunc(wanted, func(s span) bool { return !s.rejects && s.AddedMillis > taken.AtMillis }) {
 			return errs.New(errs.Conflict, "[%s] had a primary key, and has taken rows without it since it was dropped, so it cannot be restored", table.Name)
-		case addsRowsAfter(asOfMillis):
-			return errs.Invalid("[%s] had a primary key: restore it as of %s, just before it was dropped, and then to the earlier time",
-				table.Name, chrono.FormatISO(taken.AtMillis-1))
 		}
 		w.exec(`UPDATE tables SET definition = $1, changed = $2 WHERE tenant = $3 AND id = $4`, asJSON(&d), w.sequence, table.Tenant, table.ID)
 	}

@@ -6,6 +6,8 @@ import "github.com/ogham-db/ogham/internal/vector"
 // Reader.Column opens it, but no schema lists it, so queries and compaction pass it by.
 const OrderColumn = "\x00order"
 
+func (p piece) isOrder() bool { return len(p.path) > 0 && p.path[0] == OrderColumn }
+
 // Pick reads a few rows, which rise, as flat leaves of the types that they arrived with. The times are among them.
 // A leaf's Rows are places in the given list, and it lasts only for the call.
 func Pick(r Reader, rows []uint32, visit func(Leaf)) error {
@@ -25,7 +27,7 @@ func Pick(r Reader, rows []uint32, visit func(Leaf)) error {
 		}
 		for _, p := range pieces {
 			found, values := p.read(a, block, within)
-			if values == nil || len(p.path) > 0 && p.path[0] == OrderColumn {
+			if values == nil || p.isOrder() {
 				continue
 			}
 			if found, values = pick(a, places, found), values.Flatten(a); p.role != roleSpill {

@@ -59,7 +59,7 @@ func (v *view) inPieces(path []string) (*assembledColumn, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept, _ := v.columns.LoadOrStore(sentKey{n}, newAssembledColumn(v.rows, len(path), pieces))
+	kept, _ := v.columns.LoadOrStore(sentKey{n}, newAssembledColumn(v.rows, len(path), slices.DeleteFunc(pieces, piece.isOrder)))
 	return kept.(*assembledColumn), nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
+	"github.com/ogham-db/ogham/segment"
 )
 
 const pushToT = "POST /api/v1/tables/t/events"
@@ -112,6 +113,7 @@ func TestBatchJobsReplaceRowsByKey(t *testing.T) {
 	h.do(task(events("1:c"), "", ""))
 	h.want(days(), "[[a 3] [c 1] [d 4]]")
 	h.want(h.rows(`SELECT COLUMN_NAME FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_NAME = 't'`), "[[__time] [k]]")
+	h.want(strings.Contains(fmt.Sprint(h.rows(`DESCRIBE t`), h.ok("GET /api/v1/tables/t/schema/history", "").body), "order"), false)
 	h.compact("t", 48*time.Hour)
 	h.ok(pushToT, events("6:d"))
 	h.want(days(), "[[a 3] [c 1] [d 6]]")
@@ -124,6 +126,15 @@ func TestBatchJobsReplaceRowsByKey(t *testing.T) {
 	body, contentType := upload("rows.json", lines.String())
 	h.ok("POST /api/v1/tables/t/load", body, "Content-Type", contentType)
 	h.want(h.rows(`SELECT COUNT(n), MIN(n) FROM t`), "[[5000 145000]]")
+
+	wide := `{"timestamp":"2024-03-01","k":"wide"`
+	for i := range segment.MaxPaths + 10 {
+		wide += fmt.Sprintf(`,"f%d":1`, i)
+	}
+	body, contentType = upload("wide.json", wide+`,"n":1}`+"\n"+wide+`,"n":2}`)
+	h.ok("POST /api/v1/tables/t/load", body, "Content-Type", contentType)
+	h.ok(pushToT+"?op=patch", `{"k":"wide","f0":7}`)
+	h.want(h.rows(`SELECT f0, n FROM t WHERE k = 'wide'`), "[[7 2]]")
 }
 
 func TestRestoreAppliesLaterEventsAgain(t *testing.T) {

@@ -20,6 +20,9 @@ func (p *Pipeline) newBuilder() *segment.Builder {
 			options.BitmapIndexes = append(options.BitmapIndexes, dimension.Name)
 		}
 	}
+	if p.Definition.Keyed() { // so that it is a column however many others there are
+		options.Declared = append(options.Declared, types.Field{Name: segment.OrderColumn, Type: types.Long})
+	}
 	return segment.NewBuilder(options)
 }
 

@@ -19,8 +19,10 @@ import (
 )
 
 const (
-	// indexBuilders is how many of a table's indexes are built at once. Each needs some 60 bytes a row meanwhile.
+	// indexBuilders is how many of a table's indexes are built at once.
 	indexBuilders = 2
+	// indexingRowBytes is roughly the memory that a row takes meanwhile.
+	indexingRowBytes = 60
 	// uncommittedIndexLife is how long the index of a file is kept for the commit that is to add it.
 	uncommittedIndexLife = time.Minute
 )
@@ -192,6 +194,9 @@ func (m *MiddleManager) buildIndex(ctx context.Context, s *metadata.Segment, by 
 		return nil, err
 	}
 	defer release()
+	hold := m.config.Budget.Hold()
+	defer hold.Release()
+	hold.TryResize(int64(reader.Rows()) * indexingRowBytes) // it cannot wait, but other work can make room
 	return keyed.BuildIndex(ctx, reader, by, m.config.SpillDir)
 }
 

@@ -164,8 +164,6 @@ func sourcesOf(table *metadata.Table, pieces []piece) ([]keyed.Source, error) {
 
 // resolve folds events over a table, going on from the last call if it can. The caller has the turn to resolve.
 func (t *keyedTable) resolve(ctx context.Context, table *metadata.Table, sources []keyed.Source) (r *keyed.Resolver, view *keyed.View, err error) {
-	// A query that gives up must not leave the next one to start again.
-	ctx = context.WithoutCancel(ctx)
 	if r = t.resolver; r == nil || t.resolved != table.Changed || !r.CanReach(sources) {
 		published, err := t.published(ctx, table)
 		if err != nil {
