@@ -80,7 +80,11 @@ func openColumns(reader segment.Reader, names []string, definition *spec.Definit
 		if columns[i], err = reader.Column(name); err != nil {
 			return nil, err
 		}
-		if columns[i] != nil && columns[i].Type().Layout() != wanted.Layout() {
+		switch listed := reader.Schema().Index(name); {
+		case columns[i] == nil || columns[i].Type().Layout() == wanted.Layout():
+		case columns[i].Type() == types.JSON && (listed < 0 || reader.Schema()[listed].Type == wanted):
+			columns[i] = nil // it has no values, so it was looked for among the paths beyond a segment's limit
+		default:
 			return nil, errs.New(errs.Conflict, "some rows have [%s] as %s: they were written before the table got its key", name, columns[i].Type().SQL())
 		}
 	}
