@@ -48,7 +48,9 @@ def measure_upserts(bench: Workbench) -> dict[str, float]:
         def send(first: int) -> None:
             sender = Client(server.url)
             for body in bodies[first::SENDERS]:
-                assert sender.call("POST", "/api/v1/tables/orders/events", body).json()["rejected"] == 0
+                while (reply := sender.call("POST", "/api/v1/tables/orders/events", body)).status == 429:
+                    time.sleep(0.1)
+                assert reply.json()["rejected"] == 0
 
         def watch() -> tuple[float, float]:
             reader, times, megabytes = Client(server.url), [], 0.0
