@@ -1,6 +1,7 @@
 package standing
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"slices"
@@ -62,8 +63,7 @@ func newChunk(from *arrival.Chunk) *chunk {
 	return c
 }
 
-// newTap compiles a plain filter once, since thousands of them may each get a row or two at a time.
-// Anything else goes to the executor.
+// newTap spares a plain filter the executor, since thousands of them may each get a row or two at a time.
 func (h *Hub) newTap(key tapKey, part plan.Node) *tap {
 	scan := upkeep.ScanOf(part)
 	t := &tap{key: key, interest: arrival.InterestOf(scan)}
@@ -81,38 +81,57 @@ func (h *Hub) newTap(key tapKey, part plan.Node) *tap {
 		}
 		return t
 	}
-	// Columns of its own let go of the plan, in which all of a table's are one allocation.
-	columns, own := scan.Columns(), map[*expr.Column]*expr.Expr{}
-	for i, column := range columns {
-		columns[i] = expr.NewColumn("", column.Type)
-		own[column] = columns[i]
-	}
-	filter, project := eval.CompileCondition(columns, expr.Substitute(expr.And(scan.Filter), own)), projection(columns, outputs, own)
-	t.run = func(_ context.Context, a *vector.Arena, rows vector.Batch, emit emit) error {
-		passed, err := filter.Match(a, rows)
-		if err != nil || !passed.Any() {
-			return err
-		}
-		if rows, err = project(a, rows.Filter(a, new(vector.Select(passed)))); err != nil {
-			return err
-		}
-		return emit(a, rows)
-	}
+	t.run = newPlainFilter(scan, outputs).run
 	return t
 }
 
-func projection(columns []*expr.Column, outputs []*expr.Expr, own map[*expr.Column]*expr.Expr) func(*vector.Arena, vector.Batch) (vector.Batch, error) {
-	outputs, positions := slices.Clone(outputs), make([]int, len(outputs))
+// plainFilter is a scan's condition and outputs, in as little memory as may be. It is compiled for each use,
+// which costs less than keeping the code of thousands.
+type plainFilter struct {
+	columns   []*expr.Column // nil where no expression uses one
+	condition *expr.Expr
+	// The outputs are either expressions, or simply columns at some positions.
+	outputs   []*expr.Expr
+	positions []int
+}
+
+func newPlainFilter(scan *plan.Scan, outputs []*expr.Expr) *plainFilter {
+	f, columns := &plainFilter{columns: make([]*expr.Column, len(scan.Fields))}, scan.Columns()
+	// Columns of its own let go of the plan, in which all of a table's are one allocation.
+	detach := func(e *expr.Expr) *expr.Expr {
+		return expr.Rewrite(e, func(part *expr.Expr) *expr.Expr {
+			at := slices.Index(columns, part)
+			if at < 0 {
+				return nil
+			}
+			f.columns[at] = cmp.Or(f.columns[at], expr.NewColumn("", part.Type))
+			return f.columns[at]
+		})
+	}
+	f.condition, f.positions = detach(expr.And(scan.Filter)), make([]int, len(outputs))
 	for i, output := range outputs {
-		outputs[i] = expr.Substitute(output, own)
-		positions[i] = slices.Index(columns, outputs[i])
+		f.positions[i] = slices.Index(columns, output)
 	}
-	if slices.Contains(positions, -1) {
-		return eval.Compile(columns, outputs...).Run
+	if slices.Contains(f.positions, -1) {
+		for _, output := range outputs {
+			f.outputs = append(f.outputs, detach(output))
+		}
 	}
-	return func(a *vector.Arena, rows vector.Batch) (vector.Batch, error) {
-		return columnsAt(a, rows, positions), nil
+	return f
+}
+
+func (f *plainFilter) run(_ context.Context, a *vector.Arena, rows vector.Batch, emit emit) error {
+	passed, err := eval.CompileCondition(f.columns, f.condition).Match(a, rows)
+	if err != nil || !passed.Any() {
+		return err
 	}
+	if rows = rows.Filter(a, new(vector.Select(passed))); f.outputs == nil {
+		return emit(a, columnsAt(a, rows, f.positions))
+	}
+	if rows, err = eval.Compile(f.columns, f.outputs...).Run(a, rows); err != nil {
+		return err
+	}
+	return emit(a, rows)
 }
 
 func columnsAt(a *vector.Arena, batch vector.Batch, positions []int) vector.Batch {

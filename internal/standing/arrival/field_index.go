@@ -3,7 +3,6 @@ package arrival
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/types"
@@ -11,16 +10,14 @@ import (
 	"github.com/ogham-db/ogham/segment/index"
 )
 
-// gramSizes are the lengths of the runs of bytes by which needles are looked up.
-var gramSizes = [...]int{2, 4, 8}
-
 // fieldIndex holds the tests of one field.
 type fieldIndex struct {
 	texts   map[string][]uint64
 	numbers map[int64][]uint64
-	grams   [len(gramSizes)]gramIndex
-	ranges  []numberRange
-	tests   int
+	// Needles are looked up by grams: runs of their bytes. Short ones are apart, so as not to slow the others.
+	short, long gramIndex
+	ranges      []numberRange
+	tests       int
 }
 
 type numberRange struct {
@@ -28,17 +25,10 @@ type numberRange struct {
 	id        uint64
 }
 
-type gramIndex struct {
-	ids    map[uint64][]uint64
-	filter vector.Mask // of the grams' hashes; nil after a change
-}
-
 func (f *fieldIndex) file(id uint64, test Test, change int) {
 	switch f.tests += change; {
 	case test.Kind == Contains:
-		grams := &f.grams[slices.Index(gramSizes[:], len(test.Text))]
-		grams.filter = nil
-		fileUnder(&grams.ids, gramOf(test.Text), id, change)
+		f.gramsFor(test.Text).file(test.Text, id, change)
 	case test.Kind == Between && change > 0:
 		f.ranges = append(f.ranges, numberRange{test.Low, test.High, id})
 	case test.Kind == Between:
@@ -73,25 +63,21 @@ func (f *fieldIndex) narrow(test *Test) (crowd int) {
 	case Between:
 		return len(f.ranges) + 1
 	}
-	at, exact := slices.BinarySearch(gramSizes[:], len(test.Text))
-	if !exact {
-		at--
-	}
-	needle, size := test.Text, gramSizes[at]
+	needle, size := test.Text, min(len(test.Text), longestGram)
 	crowd = math.MaxInt
 	for end := len(needle); end >= size && crowd > 0; end-- { // from the end, where names and numbers differ most
-		if others := len(f.grams[at].ids[gramOf(needle[end-size:end])]); others < crowd {
+		if others := len(f.gramsFor(needle).ids[gramOf(needle[end-size:end])]); others < crowd {
 			test.Text, crowd = needle[end-size:end], others
 		}
 	}
 	return crowd
 }
 
-func gramOf(text []byte) (gram uint64) {
-	for _, b := range text {
-		gram = gram<<8 | uint64(b)
+func (f *fieldIndex) gramsFor(needle []byte) *gramIndex {
+	if len(needle) < longGram {
+		return &f.short
 	}
-	return gram
+	return &f.long
 }
 
 // match adds the rows of a flat vector that pass each of the field's tests.
@@ -113,7 +99,11 @@ func (f *fieldIndex) match(a *vector.Arena, v *vector.Vector, passed candidates)
 	if len(f.ranges) == 0 {
 		return
 	}
-	sorted := slices.DeleteFunc(a.Sequence(0, v.Len), func(i uint32) bool { return v.IsNull(int(i)) })
+	hull := f.ranges[0]
+	for _, r := range f.ranges {
+		hull.low, hull.high = min(hull.low, r.low), max(hull.high, r.high)
+	}
+	sorted := slices.DeleteFunc(a.Sequence(0, v.Len), func(i uint32) bool { return keys[i] < hull.low || keys[i] > hull.high || v.IsNull(int(i)) })
 	if slices.SortFunc(sorted, func(i, j uint32) int { return cmp.Compare(keys[i], keys[j]) }); len(sorted) == 0 {
 		return
 	}
@@ -130,7 +120,7 @@ func (f *fieldIndex) match(a *vector.Arena, v *vector.Vector, passed candidates)
 }
 
 func (f *fieldIndex) matchTexts(v *vector.Vector, rows []uint32, passed candidates) {
-	searched := slices.ContainsFunc(f.grams[:], func(g gramIndex) bool { return len(g.ids) > 0 })
+	searched := len(f.short.ids)+len(f.long.ids) > 0
 	var folded []byte
 	for i, text := range v.Strings {
 		if v.IsNull(i) {
@@ -140,29 +130,7 @@ func (f *fieldIndex) matchTexts(v *vector.Vector, rows []uint32, passed candidat
 			continue
 		}
 		folded = index.AppendFolded(folded[:0], text)
-		for at := range f.grams {
-			if g := &f.grams[at]; len(g.ids) > 0 && len(folded) >= gramSizes[at] {
-				g.match(folded, gramSizes[at], rows[i], passed)
-			}
-		}
-	}
-}
-
-const gramMixer = 0x9E3779B97F4A7C15
-
-func (g *gramIndex) match(folded []byte, size int, row uint32, passed candidates) {
-	const spareBits = 6 // so that about one gram in a hundred gets past the filter in vain
-	shift := uint(64-spareBits-bits.Len(uint(len(g.ids)))) & 63
-	if g.filter == nil {
-		g.filter = make(vector.Mask, vector.MaskWords(1<<(64-shift)))
-		for gram := range g.ids {
-			g.filter.Set(int(gram * gramMixer >> shift))
-		}
-	}
-	filter, width, gram := g.filter, ^uint64(0)>>(64-8*size), gramOf(folded[:size-1])
-	for _, b := range folded[size-1:] {
-		if gram = (gram<<8 | uint64(b)) & width; filter.Has(int(gram * gramMixer >> shift)) {
-			passed.add(g.ids[gram], row)
-		}
+		f.short.match(folded, shortestGram, rows[i], passed)
+		f.long.match(folded, longGram, rows[i], passed)
 	}
 }

@@ -176,7 +176,7 @@ func (o operands) containing(text *expr.Expr, kernel *expr.Kernel) (guards []Gua
 	}
 	slices.SortStableFunc(needles, func(a, b string) int { return len(b) - len(a) })
 	for _, needle := range needles {
-		if folded := index.AppendFolded(nil, needle); len(folded) >= gramSizes[0] {
+		if folded := index.AppendFolded(nil, needle); len(folded) >= shortestGram {
 			guards = append(guards, Guard{{Field: field, Kind: Contains, Text: folded}})
 		}
 	}
