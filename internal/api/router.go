@@ -142,7 +142,7 @@ func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	}
 	if route.Lasting {
 		var release func()
-		r, release = rt.untilEnded(r)
+		request.Request, release = rt.untilEnded(request.Request)
 		defer release()
 	}
 	reply := &watchedWriter{ResponseWriter: w}

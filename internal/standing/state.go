@@ -273,7 +273,10 @@ func (s *state) account() error {
 	if size > maxStateBytes {
 		return errs.New(errs.ResourceLimit, "a standing query may keep at most %d MiB; use fewer groups, a shorter window, or APPROX_COUNT_DISTINCT", maxStateBytes>>20)
 	}
-	return s.view.hold.Resize(size, "keep a standing query's answer")
+	if err := s.view.hold.Resize(size, "keep a standing query's answer"); err != nil {
+		return errs.New(errs.Overloaded, "%w", err) // other work may soon give some back
+	}
+	return nil
 }
 
 func (s *state) eventID() eventID {

@@ -45,11 +45,12 @@ type Stream struct {
 	subscriptions []*subscription
 	ready         chan struct{}
 
-	mu      sync.Mutex
-	unread  []Event
-	hold    *memory.Hold // as large as those
-	running int          // the queries whose end has not been queued
-	failure error
+	mu          sync.Mutex
+	unread      []Event
+	unreadBytes int64
+	hold        *memory.Hold // for those, though a few may go without
+	running     int          // the queries whose end has not been queued
+	failure     error
 }
 
 func newStream(h *Hub, queries int) *Stream {
@@ -67,12 +68,11 @@ func (s *Stream) send(event Event) {
 	if s.failure != nil {
 		return
 	}
-	behind := s.hold.SizeBytes()
-	size := behind + int64(eventBytes+len(event.Change))
-	switch {
+	behind := s.unreadBytes
+	switch s.unreadBytes += int64(eventBytes + len(event.Change)); {
 	case behind > maxUnreadBytes:
 		s.failure = errSlowReader
-	case !s.hold.TryResize(size) && size > alwaysAllowedBytes:
+	case !s.hold.TryResize(s.unreadBytes) && s.unreadBytes > alwaysAllowedBytes:
 		s.failure = errs.New(errs.Overloaded, "the server has no memory to spare for events that wait to be read")
 	default:
 		if s.unread = append(s.unread, event); event.Kind == EndEvent {
@@ -109,7 +109,7 @@ func (s *Stream) Next(ctx context.Context, silence time.Duration) ([]Event, erro
 func (s *Stream) take() (events []Event, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	events, s.unread = s.unread, nil
+	events, s.unread, s.unreadBytes = s.unread, nil, 0
 	switch s.hold.Release(); {
 	case len(events) > 0:
 		return events, nil
