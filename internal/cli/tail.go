@@ -57,14 +57,18 @@ func (c *Tail) Run(ctx context.Context, console Console) error {
 	if c.Watch {
 		show = (&watcher{out: console.Out, format: formats[c.Format]}).show
 	}
+	var columns []client.Column
 	lastID, pause, begun := "", firstReconnectPause, false
 	for {
 		for event, failure := range server.Live(ctx, lastID, query) {
 			if err = failure; err != nil {
 				break
 			}
-			if event.Kind == "snapshot" && begun && query.Settings["liveHistory"] != nil {
-				fmt.Fprintln(console.Err, "The query has started again, so some rows may have been left out.")
+			if event.Kind == "snapshot" {
+				if slices.Equal(event.Columns, columns) && query.Settings["liveHistory"] != nil {
+					fmt.Fprintln(console.Err, "The query has started again, so some rows may have been left out.")
+				}
+				columns = event.Columns
 			}
 			if event.ID != "" {
 				lastID = event.ID

@@ -167,6 +167,15 @@ func TestStandingQueryStartsAgainWhenItMust(t *testing.T) {
 	}
 }
 
+func TestTheRowThatBringsAColumnIsNotLost(t *testing.T) {
+	h := start(t, Config{})
+	h.push(events("1:a"))
+	news := h.stand("SELECT * FROM t", "liveHistory", false)
+	h.push(`{"timestamp":"2024-01-02","k":"b","more":1}`)
+	h.push(events("3:c"))
+	h.eventually(func() any { return news.Rows() }, "[[2024-01-02T00:00:00.000Z b 1] [2024-01-03T12:00:00.000Z c null]]")
+}
+
 func TestStandingQueryResumes(t *testing.T) {
 	h := start(t, Config{})
 	h.push(events("1:a"))

@@ -223,12 +223,13 @@ func (f *feed) serveAsked() error {
 func (f *feed) add(j joiner) {
 	f.widen(j.schema)
 	m, id := j.member, f.footing.table
-	if !f.watchPaths(m.forms) || !m.view.reads.Load().HoldIn(f.commit) ||
-		!isAsPlanned(f.commit.TableByID(id), j.commit.TableByID(id)) || !slices.Equal(j.schema, f.schema) {
-		m.replan()
-	}
+	current := f.watchPaths(m.forms) && m.view.reads.Load().HoldIn(f.commit) && slices.Equal(j.schema, f.schema) &&
+		isAsPlanned(f.commit.TableByID(id), j.commit.TableByID(id))
 	if f.members[m] = struct{}{}; !m.floor.covers(f.at) {
 		f.behind[m] = struct{}{}
+	}
+	if !current {
+		f.replan(m)
 	}
 	if j.parts == nil {
 		f.replacing[m] = struct{}{}

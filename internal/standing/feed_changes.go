@@ -26,7 +26,7 @@ func (f *feed) followCatalog() error {
 	}
 	for m := range f.members {
 		if !m.view.reads.Load().HoldIn(commit) {
-			m.replan()
+			f.replan(m)
 		}
 	}
 	return nil
@@ -38,9 +38,15 @@ func isAsPlanned(table, planned *metadata.Table) bool {
 		slices.Equal(table.Schema, table.Schema.Widen(planned.Schema))
 }
 
+// replan has a member check its plan before it takes any rows after those that it has been given.
+func (f *feed) replan(m *member) {
+	m.deliver(delivery{reached: f.positionOf(m)})
+	m.post(func(w *work) { w.replan = true })
+}
+
 func (f *feed) replanAll() {
 	for m := range f.members {
-		m.replan()
+		f.replan(m)
 	}
 }
 
@@ -62,7 +68,7 @@ func (f *feed) widenPath(at int, forms types.Forms) {
 	f.forms[at] |= forms
 	for m := range f.members {
 		if planned, asked := m.forms[f.paths[at]]; asked && planned != f.forms[at] {
-			m.replan()
+			f.replan(m)
 		}
 	}
 }

@@ -33,6 +33,7 @@ type state struct {
 
 	members []*member  // one for each table
 	reached []position // in each
+	footing uint64     // a hash of its tables' footings
 	origin  uint64     // as in an eventID
 	goesOn  bool       // it took no snapshot, but goes on from an event
 
@@ -170,9 +171,11 @@ func (s *state) join(snapshot Snapshot, p planned, taps []tappedPart, resumed *e
 			return errs.Invalid("the context key [liveHistory] cannot be false for [%s], whose rows replace others by their key", part.Table)
 		}
 	}
-	s.origin = xxhash.Sum64(fmt.Append(nil, s.shape, p.whole.Sum, footings))
-	s.goesOn = resumed != nil && s.resumable() && resumed.origin == s.origin && len(resumed.offsets) == len(now) && now.covers(resumed.offsets)
-	if s.goesOn {
+	s.footing = xxhash.Sum64(fmt.Append(nil, footings))
+	s.origin = xxhash.Sum64(fmt.Append(nil, s.shape, p.whole.Sum, s.footing))
+	if resumed != nil && s.resumable() && len(resumed.offsets) == len(now) && now.covers(resumed.offsets) &&
+		(resumed.origin == s.origin || resumed.origin == s.footing && s.view.request.NoHistory) {
+		s.goesOn = resumed.origin == s.origin
 		rest := resumed.offsets
 		for _, j := range joiners {
 			j.floor, rest = rest[:len(j.floor)], rest[len(j.floor):]
@@ -285,6 +288,16 @@ func (s *state) eventID() eventID {
 		id.lastKey = s.streamed.lastKey
 	}
 	return id
+}
+
+// handOver returns where a view without history, whose plan has changed, goes on with the new one.
+func (s *state) handOver(untaken []delivery) *eventID {
+	for ; len(untaken) > 0 && untaken[0].outputs == nil; untaken = untaken[1:] {
+		s.reached[untaken[0].table] = untaken[0].reached
+	}
+	id := s.eventID()
+	id.origin = s.footing
+	return &id
 }
 
 func (s *state) close() {

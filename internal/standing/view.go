@@ -102,7 +102,6 @@ func (m *member) post(add func(*work)) {
 }
 
 func (m *member) restart() { m.post(func(w *work) { w.start = true }) }
-func (m *member) replan()  { m.post(func(w *work) { w.replan = true }) }
 
 func (m *member) deliver(d delivery) {
 	d.table = m.table
@@ -271,6 +270,9 @@ func (v *view) update(ctx context.Context, w work) (rest time.Duration, err erro
 	s := v.state
 	if w.replan || w.tick {
 		if err := v.request.Query.Look(ctx, s.replan); err != nil {
+			if v.request.NoHistory { // the rows that changed its plan must not be lost with it
+				v.resumed = s.handOver(w.deliveries)
+			}
 			return 0, err
 		}
 	}
