@@ -70,6 +70,7 @@ var alsoReads = regexp.MustCompile(`dashboards|sampler`)
 
 // A command is expected to need access.Admin, unless it has a line here.
 var commandNeeds = map[string]access.Level{
+	"Describe":        access.Read,
 	"CreateTable":     access.Write,
 	"ShowTables":      access.Read,
 	"ShowCreateTable": access.Read,
@@ -293,6 +294,7 @@ func TestEveryStatementAsEveryone(t *testing.T) {
 		{`CREATE TABLE "copy {who}" CLONE t`, admins},
 		{`CREATE TABLE "made {who}" (k VARCHAR)`, admins},
 		{`CREATE TABLE IF NOT EXISTS t`, "narrow," + admins},
+		{`DESCRIBE payroll`, "filtered," + readers},
 		{`SHOW TABLES`, "narrow,filtered," + readers},
 		{`SHOW CREATE TABLE payroll`, "filtered," + readers},
 		{`DELETE FROM t WHERE k = 'none'`, admins},

@@ -32,6 +32,8 @@ func checkRowFilter(h harness) {
 		`SELECT COUNT(*) FROM t a JOIN t b ON 10 / (a.n - 5) = 10 / (b.n - 5)`,
 		`SELECT a.n, b.n FROM t a FULL JOIN t b ON a.k = b.k ORDER BY 1, 2`,
 		`WITH x AS (SELECT k FROM t) SELECT k, (SELECT COUNT(*) FROM t WHERE t.k = x.k) AS c FROM x ORDER BY 1`,
+		`DESCRIBE t`,
+		`SELECT AS_SENT(*) FROM t ORDER BY n`,
 		`SELECT COLUMN_NAME FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_NAME = 't'`,
 		`{"query": "SELECT count(*) FROM t SINCE '2020-01-01' UNTIL '2025-01-01' FACET region", "context": {"dialect": "nrql"}}`,
 		native + `"timeBoundary"}`,

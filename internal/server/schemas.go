@@ -23,7 +23,7 @@ func (s *Server) schemaRoutes() []api.Route {
 
 // describeRoute answers in the turn, and within the timeout, of a DESCRIBE statement.
 func describeRoute[T any](b *broker.Broker, pattern string, answer func(context.Context, access.Principal, string) (T, error)) api.Route {
-	return api.Route{Pattern: pattern, Access: access.Read, Handle: api.JSON(func(r *api.Request) (any, error) {
+	return api.Route{Pattern: pattern, Access: access.Read, FiltersRows: true, Handle: api.JSON(func(r *api.Request) (any, error) {
 		table := r.PathValue("table")
 		turn, err := b.Prepare(r.Context(), broker.Request{Caller: r.Principal, SQL: "DESCRIBE TABLE " + sql.QuoteName(table)})
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 	"testing"
 )
 
-// refusedNames are the core names that Ogham refuses, besides basic-security. All others must work.
+// refusedNames are the core names that Ogham refuses. All others must work.
 var refusedNames = []string{
 	"POST /druid/coordinator/v1/broker/config", "POST /druid/indexer/v1/worker", "POST /druid/v2/sql/avatica-protobuf",
 	"index_kafka", "supervisor:autocompact",
@@ -33,7 +33,7 @@ func TestCoreSurface(t *testing.T) {
 	}
 	h := start(t, Config{})
 	h.want(err, nil)
-	s := newSurface(h)
+	s, secured := newSurface(h), start(t, Config{AdminToken: operatorToken}).bearing(operatorToken) // a user would close the first
 	tries := map[string]func(string) (works bool, answer reply){
 		"endpoint": s.endpoint, "context": s.contextKey, "task": s.task, "inputsource": s.source, "inputformat": s.format,
 		"partitioning": s.partitioning, "rule": s.rule, "lookup": s.lookup,
@@ -46,8 +46,12 @@ func TestCoreSurface(t *testing.T) {
 			continue
 		}
 		seen[kind] = true
-		works, answer := tries[kind](name)
-		if !slices.Contains(refusedNames, name) && !strings.Contains(name, "/basic-security/") {
+		try := tries[kind]
+		if strings.Contains(name, "/basic-security/") {
+			try = func(name string) (bool, reply) { return handled(secured.try(filled(name), "")) }
+		}
+		works, answer := try(name)
+		if !slices.Contains(refusedNames, name) {
 			if !works {
 				t.Errorf("the %s %s does not work: %v", kind, name, answer)
 			}
@@ -84,8 +88,9 @@ func filled(path string) string { return pathParameter.ReplaceAllString(path, "n
 func accepted(answer reply) (bool, reply) { return answer.status/100 == 2, answer }
 
 // endpoint takes any answer of a handler, since the request has no body and names nothing that exists.
-func (s surface) endpoint(name string) (bool, reply) {
-	answer := s.call(filled(name), "")
+func (s surface) endpoint(name string) (bool, reply) { return handled(s.call(filled(name), "")) }
+
+func handled(answer reply) (bool, reply) {
 	unhandled := answer.status == 0 || answer.status == http.StatusMethodNotAllowed || answer.status == http.StatusNotImplemented
 	text := fmt.Sprint(answer.body)
 	return !unhandled && !strings.Contains(text, "not supported") && !strings.Contains(text, "there is no endpoint"), answer

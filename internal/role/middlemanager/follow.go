@@ -22,8 +22,8 @@ func (m *MiddleManager) sync() *metadata.Snapshot {
 		return snapshot
 	}
 	for _, assignment := range snapshot.Assignments() {
-		if assignment.Includes(m.config.ID) {
-			m.ensureConsumer(snapshot, consumerKey{assignment.Table, assignment.Stream})
+		if key := (consumerKey{assignment.Table, assignment.Stream}); assignment.Includes(m.config.ID) && m.resting[key] == nil {
+			m.ensureConsumer(snapshot, key)
 		}
 	}
 	for key, c := range m.consumers {
@@ -59,20 +59,21 @@ func (m *MiddleManager) ensureConsumer(snapshot *metadata.Snapshot, key consumer
 func (m *MiddleManager) consumerOf(key consumerKey) *consumer {
 	known := m.sync().TableByID(key.table) != nil
 	m.mu.RLock()
-	c := m.consumers[key]
-	m.mu.RUnlock()
-	if key.stream != metadata.PushStream || !known {
-		return c
-	}
-	if c == nil {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		c = m.ensureConsumer(m.config.Catalog.Snapshot(), key)
-	}
+	c, stopped := m.consumers[key], m.resting[key]
 	if c != nil {
 		c.askedMillis.Store(time.Now().UnixMilli())
 	}
-	return c
+	m.mu.RUnlock()
+	if c != nil || key.stream != metadata.PushStream || !known {
+		return c
+	}
+	if stopped != nil {
+		<-stopped // only one may have the log open
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.resting, key)
+	return m.ensureConsumer(m.config.Catalog.Snapshot(), key)
 }
 
 // follow takes in a snapshot: its settings, which partitions to read, and how far they have been published.
@@ -81,6 +82,9 @@ func (c *consumer) follow(snapshot *metadata.Snapshot) {
 	committed, assignment := snapshot.TableByID(c.table.ID).Streams[c.stream], snapshot.Assignment(c.table.ID, c.stream)
 	defined := definedSince(snapshot.TableByID(c.table.ID).Definition)
 	c.update(func() {
+		if c.running.Err() != nil { // stop may be waiting for the last lane, so none may start
+			return
+		}
 		c.settings.Store(settings)
 		redefined := defined != c.defined // the live rows are then read again
 		c.committed, c.defined = committed, defined

@@ -87,6 +87,7 @@ type MiddleManager struct {
 
 	mu        sync.RWMutex // taken before any consumer's locks
 	consumers map[consumerKey]*consumer
+	resting   map[consumerKey]chan struct{} // each is closed once that consumer has stopped
 	stopped   bool
 }
 
@@ -108,6 +109,7 @@ func New(config Config) *MiddleManager {
 		openLog:     openLog,
 		uploadSlots: make(chan struct{}, batchSlots),
 		consumers:   map[consumerKey]*consumer{},
+		resting:     map[consumerKey]chan struct{}{},
 	}
 	m.rejectRows = m.compileRejects()
 	return m
@@ -119,11 +121,15 @@ func (m *MiddleManager) Run(ctx context.Context) error {
 	m.reportMetrics(ctx)
 	idleCheck := time.NewTicker(maxGuestIdle)
 	defer idleCheck.Stop()
+	restCheck := time.NewTicker(restAfter / 2)
+	defer restCheck.Stop()
 	for ctx.Err() == nil {
 		snapshot := m.sync()
 		m.forgetRemovedKeys(snapshot)
 		select {
 		case <-snapshot.Replaced():
+		case now := <-restCheck.C:
+			m.restIdle(now.Add(-restAfter))
 		case <-idleCheck.C:
 			m.followed.Store(nil)
 		case <-ctx.Done():
