@@ -100,7 +100,7 @@ func (c *listThings) Run(ctx context.Context, console Console, command *kong.Con
 
 // named is what every command on one thing takes.
 type named struct {
-	Name string `arg:"" help:"Its name." env:"-"`
+	Name string `arg:"" help:"Its name."`
 	Connection
 }
 

@@ -57,6 +57,9 @@ func (c *Status) Run(ctx context.Context, console Console) error {
 	}
 
 	say := func(format string, args ...any) { fmt.Fprintln(console.Out, printable(fmt.Sprintf(format, args...))) }
+	if len(servers) == 0 { // they are shown only to those who monitor the cluster
+		say("Ogham is up at %s.", server.Address())
+	}
 	for _, row := range servers {
 		started, _ := time.Parse(time.RFC3339, row[2])
 		say("Ogham %s is up at %s: %s, started %s.", row[0], server.Address(), count(number(row[1]), "server"), humanize.Time(started))

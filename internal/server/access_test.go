@@ -338,3 +338,33 @@ func (e estate) checkCommands(s rank) {
 		}
 	}
 }
+
+// These name their table in a body or a header, where the router does not look.
+func TestEveryDoorChecksItsTable(t *testing.T) {
+	e := newEstate(t)
+	narrow := e.admin.holder("narrow", `{"grants": [{"tables": "t", "read": true, "write": true}]}`)
+	const query, native = `{"query": "SELECT k FROM %s"}`, `{"dataSource": "%s", "intervals": ["2024/2025"], "queryType": `
+	for _, door := range [][2]string{
+		{"POST /druid/v2/sql/task", query},
+		{"POST /druid/v2/sql/statements", query},
+		{"POST /api/v1/progressive", query},
+		{"POST /druid/v2/sql", `{"query": "SELECT k FROM %s", "context": {"dialect": "mysql"}}`},
+		{"POST /druid/v2/sql", `{"query": "SELECT k FROM %s", "context": {"dialect": "nrql"}}`},
+		{"POST /druid/v2", native + `"scan"}`},
+		{"POST /druid/v2", native + `"segmentMetadata"}`},
+		{"POST /druid/v2", native + `"timeBoundary"}`},
+		{"POST /api/v1/events", `{"eventType": "%s"}`},
+		{"POST /druid/indexer/v1/sampler", `{"type": "index", "spec": {"ioConfig": {"inputSource": {"type": "druid", "dataSource": "%s", "interval": "2024/2025"}}}}`},
+	} {
+		narrow.must(door[0], fmt.Sprintf(door[1], "t"))
+		for _, table := range []string{"payroll", "absent"} {
+			narrow.gets(403, door[0], fmt.Sprintf(door[1], table))
+		}
+	}
+	narrow.gets(403, "POST /api/v1/live", fmt.Sprintf(query, "payroll"))
+	for table, status := range map[string]int{"t": 200, "payroll": 403} {
+		headers := append([]string{"Content-Type", "application/json", "Ogham-Table", table}, narrow.headers...)
+		caller{e.harness, headers}.gets(status, "POST /v1/logs", `{"resourceLogs": [{"scopeLogs": [{"logRecords": [{}]}]}]}`)
+	}
+	e.admin.key("ingester", "ingester").gets(403, "POST /api/v1/tables/ogham_queries/events", `{"identity": "forged"}`)
+}

@@ -92,6 +92,8 @@ func TestATenantCannotUseWhatIsTheServers(t *testing.T) {
 	loader.gets(403, "POST /druid/v2/sql", "EXPLAIN "+extern(`"type":"s3","uris":["s3://bucket/key"]`))
 	loader.gets(403, "POST /druid/coordinator/v1/lookups/config/__default/l",
 		`{"version":"1","lookupExtractorFactory":`+cached(`"type":"uri","uri":"file:%s","namespaceParseSpec":{"format":"simpleJson"}`, file)+`}`)
+	loader.gets(403, "POST /api/v1/tables/t/rejects/replay?source=push", fmt.Sprintf(`{"type":"index","spec":{"dataSchema":{"dataSource":"t","timestampSpec":{}},
+		"ioConfig":{"inputFormat":{"type":"protobuf","protoBytesDecoder":{"type":"file","descriptor":"file://%s"}}}}}`, file))
 	stream := supervisor(kafka.address, "", "")
 	loader.gets(403, "POST "+supervisorPath, strings.Replace(stream, `"bootstrap.servers"`, fmt.Sprintf(`"ssl.keystore.location":%q,"bootstrap.servers"`, file), 1))
 	e.wantText(loader.try("POST "+supervisorPath, strings.Replace(stream, `"events"`, `"ogham-push-x"`, 1)).body, "server's own")

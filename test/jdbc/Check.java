@@ -36,6 +36,13 @@ public class Check {
       want(rows(connection.createStatement().executeQuery("SELECT MIN(__time) FROM jdbc_check")), "[[2024-01-01 21:00:00.0]]");
     }
     refused("avatica-protobuf is not supported", () -> connect("avatica-protobuf/;serialization=protobuf", "UTC"));
+    if (!TOKEN.isEmpty()) {
+      String address = "jdbc:avatica:remote:url=" + URL + "/druid/v2/sql/avatica/";
+      try (Connection connection = DriverManager.getConnection(address, "admin", TOKEN)) {
+        frames(connection);
+      }
+      refused("credentials are wrong", () -> DriverManager.getConnection(address, "admin", "not the token"));
+    }
     System.out.println("ok: JDBC");
   }
 

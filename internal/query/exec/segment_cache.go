@@ -27,6 +27,8 @@ type Caching struct {
 	Populate bool `json:"populate,omitempty"`
 	// Scope tells apart plans that look alike but were made in other settings.
 	Scope string `json:"scope,omitempty"`
+	// Tenant tells apart tables of the same name.
+	Tenant string `json:"tenant,omitempty"`
 }
 
 // shapeKey is an aggregate without the bounds on its time, so that it recurs as a window moves on.

@@ -25,6 +25,12 @@ func storedPathOf(node *plan.Scan, field plan.Field) storedPath {
 	return storedPath{node.Table, strings.Join(field.Path, "\x00"), field.Column.Type}
 }
 
+// dictionaryKey has the tenant, so that one tenant's values never fill, or speed up, another's dictionary.
+type dictionaryKey struct {
+	tenant string
+	storedPath
+}
+
 type dictionariesSeen storedPath
 
 // hasDictionaries returns the flag that says whether a column of whole numbers has been seen with one.
@@ -44,7 +50,7 @@ func (e *Engine) flag(key any) *atomic.Bool {
 
 // keysFor returns the keys of an aggregate, and a function to call when they have been used.
 func (r *execution) keysFor(node *plan.Aggregate) (keys []*group.Key, done func()) {
-	shelf, lasting := &r.engine.dictionaries, map[storedPath]*group.Dictionary{}
+	shelf, lasting := &r.engine.dictionaries, map[dictionaryKey]*group.Dictionary{}
 	for _, key := range node.Keys {
 		origin, stored := originOf(node.Input, key.Value)
 		origin.of = key.Value.Type // for a list, that of its elements
@@ -52,8 +58,9 @@ func (r *execution) keysFor(node *plan.Aggregate) (keys []*group.Key, done func(
 			keys = append(keys, group.NewKey(group.NewDictionary(key.Value.Type)))
 			continue
 		}
-		lasting[origin] = memory.Keep(shelf, origin, func() *group.Dictionary { return group.NewLastingDictionary(origin.of) })
-		keys = append(keys, group.NewKey(lasting[origin]))
+		owned := dictionaryKey{r.query.Caching.Tenant, origin}
+		lasting[owned] = memory.Keep(shelf, owned, func() *group.Dictionary { return group.NewLastingDictionary(origin.of) })
+		keys = append(keys, group.NewKey(lasting[owned]))
 	}
 	return keys, func() {
 		for origin, dictionary := range lasting {

@@ -54,7 +54,7 @@ func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profi
 	rows := &storage{snapshot: r.snapshot, query: scatter.Query{Tenant: r.tenant, Root: node}}
 	defer rows.release()
 	query := exec.Query{Plan: node, Storage: rows, Profile: profile, Caching: r.options.caching, Limits: r.options.limits, Concurrent: r.concurrent}
-	query.Caching.Scope, query.Unfinished = r.scope(), r.text.Upkeep != nil
+	query.Caching.Tenant, query.Caching.Scope, query.Unfinished = string(r.tenant), r.scope(), r.text.Upkeep != nil
 	progressive := r.options.watcher != nil && profile == nil
 	if progressive || !r.isLocal(node) {
 		query.Remote, rows.query.Recipe, rows.query.Lookups = rows, r.recipe(), r.lookups()
@@ -67,7 +67,7 @@ func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profi
 
 // scope is what functions may depend on without showing it in a plan.
 func (r *runner) scope() string {
-	return string(r.text.Language) + " " + r.options.Zone.String() + r.rowFilters()
+	return string(r.tenant) + " " + string(r.text.Language) + " " + r.options.Zone.String() + r.rowFilters()
 }
 
 // recipe returns what another server needs to arrive at the same plan.
