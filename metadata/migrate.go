@@ -101,6 +101,15 @@ var migrations = [][]string{{
 	`CREATE TABLE audit (
 		tenant {key} NOT NULL, number BIGINT NOT NULL, at_millis BIGINT NOT NULL, identity TEXT NOT NULL, client TEXT NOT NULL,
 		action TEXT NOT NULL, detail TEXT NOT NULL, outcome TEXT NOT NULL, PRIMARY KEY (tenant, number))`,
+}, {
+	`CREATE TABLE incidents (
+		tenant {key} NOT NULL, id {key} NOT NULL, alert {key} NOT NULL, opened_millis BIGINT NOT NULL, state {key} NOT NULL,
+		body TEXT NOT NULL, PRIMARY KEY (tenant, id))`,
+	`CREATE INDEX incidents_opened ON incidents (tenant, opened_millis)`,
+	`CREATE TABLE notices (
+		tenant {key} NOT NULL, receiver {key} NOT NULL, id {key} NOT NULL, sequence BIGINT NOT NULL, place BIGINT NOT NULL,
+		body TEXT NOT NULL, PRIMARY KEY (tenant, receiver, id))`,
+	`CREATE INDEX notices_order ON notices (tenant, receiver, sequence, place)`,
 }}
 
 func migrate(ctx context.Context, db *sql.DB, d dialect) error {

@@ -102,7 +102,7 @@ func (c *Catalog) RetireTenant(ctx context.Context, name Tenant) error {
 		tenants.put(w, name, tenantDocument, &TenantInfo{Name: name, CreatedMillis: known.CreatedMillis, DeletedMillis: cmp.Or(known.DeletedMillis, w.atMillis)})
 		w.exec(`UPDATE documents SET body = 'null', changed = $1 WHERE tenant = $2 AND kind NOT IN ($3, $4, $5) AND body <> 'null'`,
 			w.sequence, name, tenants.name, supervisors.name, assignments.name)
-		for _, table := range []string{"dashboards", "setting_changes", "supervisor_history"} {
+		for _, table := range []string{"dashboards", "setting_changes", "supervisor_history", "incidents", "notices"} {
 			w.exec(`DELETE FROM `+table+` WHERE tenant = $1`, name)
 		}
 		return nil
