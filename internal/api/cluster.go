@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,10 +17,14 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/metadata"
 )
 
-// Here is the Route.On of an endpoint that every server answers itself.
-const Here discovery.Role = "here"
+// The values of Route.On that are no role.
+const (
+	Here   discovery.Role = "here" // every server answers itself
+	InCell discovery.Role = "cell" // every server of the tenant's cell does, and the others pass it to a broker there
+)
 
 const (
 	// A request waits this long for a server that can answer it, which covers the change of a leader.
@@ -33,9 +38,19 @@ const (
 type Cluster interface {
 	// Admit reports whether a request comes from one of them.
 	Admit(http.ResponseWriter, *http.Request) bool
-	// Locate returns the way to the server that answers for a role, or nil if this one does.
+	// Cells returns this server's cell, and a tenant's.
+	Cells(metadata.Tenant) (own, tenants metadata.Cell)
+	// Locate returns the way to the server that answers, or nil if this one does.
+	Locate(context.Context, Destination) (http.RoundTripper, error)
+}
+
+// Destination says which servers may answer a request.
+type Destination struct {
+	Role    discovery.Role
+	Cell    metadata.Cell // ignored for a master
+	AnyCell bool          // a server of another cell will do
 	// Where several could, requests with the same affinity get the same one, unless that is empty.
-	Locate(ctx context.Context, role discovery.Role, affinity string) (http.RoundTripper, error)
+	Affinity string
 }
 
 func roleByPath(pattern string) discovery.Role {
@@ -46,14 +61,17 @@ func roleByPath(pattern string) discovery.Role {
 		return discovery.Coordinator
 	case strings.HasPrefix(path, "/druid/v2"):
 		return discovery.Broker
+	case strings.HasPrefix(path, "/api/v1/tables/"), path == "/api/v1/events", strings.HasPrefix(path, "/v1/"):
+		return InCell
 	}
 	return Here
 }
 
 // origin is what goes with a request that is passed on, in place of its credentials.
 type origin struct {
-	Owner  *access.Owner // nil if it has yet to sign in
-	Client netip.Addr
+	Owner   *access.Owner // nil if it has yet to sign in
+	Client  netip.Addr
+	Settled bool // it comes from PassTo, and goes no further
 }
 
 // admit finds who made a request, and checks it against the route. It takes another server's word for who that is.
@@ -65,6 +83,7 @@ func (rt *Router) admit(w http.ResponseWriter, r *Request) (passedOn bool, err e
 	} else if json.Unmarshal([]byte(r.Header.Get(originHeader)), &from) != nil {
 		return true, errs.New(errs.Forbidden, "another server passed this request on without saying whose it is")
 	}
+	r.settled = from.Settled
 	r.Request, r.Principal = r.WithContext(access.WithClient(r.Context(), from.Client)), nobody
 	if !passedOn {
 		r.Principal, err = rt.identify(*r.route, r)
@@ -77,24 +96,65 @@ func (rt *Router) admit(w http.ResponseWriter, r *Request) (passedOn bool, err e
 	return passedOn, r.authorize()
 }
 
-// passOn has another server answer, unless this one should. A request is passed on at most once.
+// cells returns this server's cell and the request's, which are the same if there is no passing it on.
+func (r *Request) cells() (own, tenants metadata.Cell) {
+	if r.router.Cluster == nil {
+		return own, own
+	}
+	if own, tenants = r.router.Cluster.Cells(r.Principal.Tenant); r.settled {
+		return own, own
+	}
+	return own, tenants
+}
+
+// Cell returns the cell to which the request belongs now.
+func (r *Request) Cell() metadata.Cell {
+	_, tenants := r.cells()
+	return tenants
+}
+
+// Serves reports whether this server is of a cell.
+func (r *Request) Serves(cell metadata.Cell) bool {
+	own, _ := r.cells()
+	return own == cell
+}
+
+// PassTo has a server of another cell answer in place of a Sticky route's handler, which has read the body.
+func (r *Request) PassTo(cell metadata.Cell, w http.ResponseWriter, body []byte) error {
+	r.Body, r.ContentLength, r.settled = io.NopCloser(bytes.NewReader(body)), int64(len(body)), true
+	_, err := r.router.send(w, r, false, func() Destination { return Destination{Role: r.route.On, Cell: cell, Affinity: r.affinity()} })
+	return err
+}
+
+func (r *Request) affinity() string {
+	if !r.route.Sticky {
+		return ""
+	}
+	return string(r.Principal.Tenant) + "/" + r.Principal.Name
+}
+
+// passOn has another server answer, unless this one should. The router passes a request on at most once. Any broker
+// gives the right answer for any tenant, so one that arrives just as its tenant moves is answered where it is.
 func (rt *Router) passOn(route Route, w http.ResponseWriter, r *Request, passedOn bool) (elsewhere bool, err error) {
-	role, affinity := route.On, ""
-	if rt.Cluster == nil || role == Here {
+	if rt.Cluster == nil || route.On == Here {
 		return false, nil
 	}
-	if route.Sticky {
-		affinity = string(r.Principal.Tenant) + "/" + r.Principal.Name
-	}
+	return rt.send(w, r, passedOn, func() Destination {
+		return Destination{Role: route.On, Cell: r.Cell(), AnyCell: passedOn || route.Sticky, Affinity: r.affinity()}
+	})
+}
+
+// send asks for the destination at each attempt, so that a request which waits for a dead cell follows a move.
+func (rt *Router) send(w http.ResponseWriter, r *Request, passedOn bool, to func() Destination) (elsewhere bool, err error) {
 	for deadline := time.Now().Add(leaderPatience); ; {
-		server, err := rt.Cluster.Locate(r.Context(), role, affinity)
+		server, err := rt.Cluster.Locate(r.Context(), to())
 		switch {
 		case err == nil && server == nil:
 			return false, nil
 		case err == nil && passedOn:
-			err = errs.New(errs.Unavailable, "this server does not answer for the %s; try again", role)
+			err = errs.New(errs.Unavailable, "this server does not answer for the %s; try again", r.route.On)
 		case err == nil:
-			if err = rt.relay(route, server, w, r); !errors.Is(err, rpc.ErrNotSent) {
+			if err = rt.relay(*r.route, server, w, r); !errors.Is(err, rpc.ErrNotSent) {
 				return true, err
 			}
 		}
@@ -110,7 +170,7 @@ func (rt *Router) passOn(route Route, w http.ResponseWriter, r *Request, passedO
 }
 
 func (rt *Router) relay(route Route, server http.RoundTripper, w http.ResponseWriter, r *Request) (failure error) {
-	from := origin{Client: access.ClientOf(r.Context())}
+	from := origin{Client: access.ClientOf(r.Context()), Settled: r.settled}
 	if !r.IsAnonymous() {
 		from.Owner = new(r.Principal.Owner())
 	}

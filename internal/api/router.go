@@ -33,6 +33,8 @@ type Request struct {
 	Principal access.Principal
 
 	route   *Route
+	router  *Router
+	settled bool // no other server is to answer
 	gate    *identity.Gate
 	audited bool
 	detail  string
@@ -60,9 +62,10 @@ type Route struct {
 	MaxBodyBytes int64 // zero means DefaultBodyBytes
 	// On is the role that answers, to which other servers pass the request. By default the path decides:
 	// /druid/indexer is the leading overlord's, /druid/coordinator the leading coordinator's, /druid/v2 any
-	// broker's, and all else is answered Here.
+	// broker's in the tenant's cell; events and /api/v1/tables are answered InCell, and all else Here.
 	On discovery.Role
 	// Sticky passes all of a principal's requests to one server, for an endpoint that keeps state between them.
+	// That may be of any cell: see Request.PassTo.
 	Sticky bool
 	// Lasting marks an endpoint that answers for as long as its client stays.
 	Lasting bool
@@ -134,7 +137,7 @@ func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
-	request := &Request{Request: r, route: &route, gate: rt.Gate}
+	request := &Request{Request: r, route: &route, router: rt, gate: rt.Gate}
 	passedOn, err := rt.admit(w, request)
 	if err != nil {
 		route.writeError(w, r, err)

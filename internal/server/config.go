@@ -14,6 +14,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // Config says how to run. Only DataDir and Listen are needed.
@@ -51,7 +52,8 @@ type Config struct {
 	// are signed by the authority, or else by the system's, or are the same as its own. All are PEM files.
 	TLSCertificate, TLSKey, TLSAuthority string
 
-	Advertise  string // the host or host:port at which other servers reach this one; default Listen
+	Advertise  string        // the host or host:port at which other servers reach this one; default Listen
+	Cell       metadata.Cell // of this broker, historical or middle manager
 	Tier, Rack string
 	Priority   int   // of this historical: brokers prefer the highest
 	CacheBytes int64 // limits the disk cache of segments; zero means the default
@@ -123,6 +125,8 @@ func (c *Config) checkCluster() error {
 			discovery.Roles[missing])
 	case !shared && len(c.Kafka) > 0:
 		return errs.Invalid("--kafka holds a cluster's pushed events, and needs --catalog; to read a topic, submit a supervisor")
+	case !shared && c.Cell != metadata.DefaultCell:
+		return errs.Invalid("--cell names a part of a cluster, and needs --catalog")
 	case shared && c.DeepStorage == "":
 		return errs.Invalid("a cluster needs --deep-storage: a bucket, or a folder that all its servers share")
 	case shared && len(c.ClusterSecret) < minSecretLength:

@@ -5,10 +5,12 @@ import (
 	"math/rand/v2"
 	"net/http"
 
+	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // directory implements api.Cluster.
@@ -30,9 +32,14 @@ func (d directory) Admit(w http.ResponseWriter, r *http.Request) bool {
 	return d.server.calls.Admit(w, r)
 }
 
-func (d directory) Locate(ctx context.Context, role discovery.Role, affinity string) (http.RoundTripper, error) {
+func (d directory) Cells(tenant metadata.Tenant) (own, tenants metadata.Cell) {
+	return d.server.config.Cell, d.server.catalog.Snapshot().CellOf(tenant)
+}
+
+func (d directory) Locate(ctx context.Context, to api.Destination) (http.RoundTripper, error) {
+	role := to.Role
 	if role != discovery.Overlord && role != discovery.Coordinator {
-		return d.anyMember(role, affinity)
+		return d.anyMember(to)
 	}
 	leader, err := d.byRole[role].Leader()
 	if err != nil || leader.Client != nil {
@@ -45,16 +52,22 @@ func (d directory) Locate(ctx context.Context, role discovery.Role, affinity str
 	return nil, nil
 }
 
-func (d directory) anyMember(role discovery.Role, affinity string) (http.RoundTripper, error) {
-	if d.server.has(role) {
+func (d directory) anyMember(to api.Destination) (http.RoundTripper, error) {
+	if (to.Role == api.InCell || d.server.has(to.Role)) && (to.AnyCell || to.Cell == d.server.config.Cell) {
 		return nil, nil
 	}
-	members, err := d.byRole[role].All()
+	if to.Role == api.InCell {
+		to.Role = discovery.Broker
+	}
+	members, err := d.byRole[to.Role].In(to.Cell)
+	if err != nil && to.AnyCell {
+		members, err = d.byRole[to.Role].All()
+	}
 	if err != nil {
 		return nil, err
 	}
-	if affinity != "" {
-		return peers.Choose(members, affinity).Client, nil
+	if to.Affinity != "" {
+		return peers.Choose(members, to.Affinity).Client, nil
 	}
 	return members[rand.N(len(members))].Client, nil
 }

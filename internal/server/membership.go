@@ -37,6 +37,8 @@ func (s *Server) join(ctx context.Context) error {
 		}
 		s.register = register
 		s.onClose(func() error { register.Close(); return nil })
+	} else if err := s.catalog.MergeCells(ctx); err != nil { // the catalog may be a cluster's, from a backup
+		return err
 	}
 	s.calls, s.client = rpc.NewServer(cluster, s.address), rpc.NewClient(cluster)
 	alive, leave := context.WithCancel(context.Background())
@@ -58,6 +60,9 @@ func (s *Server) self(role discovery.Role) discovery.Server {
 		ID: s.address, Role: role, Address: s.address, Rack: s.config.Rack, StartedMillis: s.started.UnixMilli(),
 		Release: version.Release(), Revision: version.Revision(), Processors: runtime.GOMAXPROCS(0), MemoryBytes: s.config.MemoryBytes,
 		TLS: s.serverTLS != nil,
+	}
+	if slices.Contains(discovery.CellRoles, role) {
+		self.Cell = s.config.Cell
 	}
 	if role == discovery.Historical {
 		self.Tier, self.CacheBytes = s.config.Tier, s.config.CacheBytes

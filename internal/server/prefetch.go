@@ -47,7 +47,7 @@ func (s *Server) prefetch(ctx context.Context, files []metadata.File) error {
 		}
 		fetching.Go(func() error {
 			stored := serving.Stored{ID: file.ID, Key: file.Key, SizeBytes: file.SizeBytes}
-			if first, _ := s.inventory.Route(nil, file.ID, 1); len(first) > 0 && s.cacheOn(timely, first[0].Address, stored) == nil {
+			if first, _ := s.inventory.Route(nil, s.config.Cell, file.ID, 1); len(first) > 0 && s.cacheOn(timely, first[0].Address, stored) == nil {
 				return nil
 			}
 			_, err := s.store.ReadRange(ctx, file.Key, 0, 1)

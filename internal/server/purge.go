@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -36,8 +37,8 @@ func (s *Server) forget(ctx context.Context, id metadata.TableID) error {
 	return s.liveRows.(*middlemanager.MiddleManager).TrimPushLog(ctx, id)
 }
 
-// forgetEverywhere has every process of the cluster forget.
-func (s *Server) forgetEverywhere(ctx context.Context, table *metadata.Table) error {
+// others returns the addresses of the cluster's other processes.
+func (s *Server) others(ctx context.Context) map[string]bool {
 	others := map[string]bool{}
 	for _, role := range discovery.Roles {
 		for view := range s.register.Watch(ctx, role) {
@@ -48,10 +49,26 @@ func (s *Server) forgetEverywhere(ctx context.Context, table *metadata.Table) er
 		}
 	}
 	delete(others, s.address)
+	return others
+}
+
+// leaves reports whether a process that does not answer turns out to be dead.
+func (s *Server) leaves(ctx context.Context, address string) bool {
+	const patience, pause = 15 * time.Second, 200 * time.Millisecond
+	for deadline := time.Now().Add(patience); s.others(ctx)[address]; time.Sleep(pause) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// forgetEverywhere has every process of the cluster forget, since the tenant may have been in any cell.
+func (s *Server) forgetEverywhere(ctx context.Context, table *metadata.Table) error {
 	var calls errgroup.Group
-	for address := range others {
+	for address := range s.others(ctx) {
 		calls.Go(func() error {
-			if err := forgetCall.Do(ctx, s.client.To(address), table.ID); err != nil {
+			if err := forgetCall.Do(ctx, s.client.To(address), table.ID); err != nil && !s.leaves(ctx, address) {
 				return fmt.Errorf("cannot empty the caches of %s: %w", address, err)
 			}
 			return nil

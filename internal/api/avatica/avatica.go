@@ -22,6 +22,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/role/broker"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // API holds what the handlers need. It must be closed.
@@ -78,6 +79,8 @@ type request struct {
 
 	key    connectionKey
 	caller broker.Caller
+	cell   metadata.Cell
+	body   []byte // as it came
 }
 
 // object is a reply, or a part of one. The driver refuses keys that it does not know.
@@ -89,6 +92,12 @@ func (a *API) serve(w http.ResponseWriter, r *api.Request) error {
 	if errors.Is(err, api.ErrNoCredentials) { // a driver that uses Basic authentication waits to be asked
 		api.WriteError(w, err)
 		return nil
+	}
+	if err == nil {
+		var elsewhere bool
+		if elsewhere, err = a.passOn(w, r, call); elsewhere {
+			return err
+		}
 	}
 	if err == nil {
 		reply, err = a.answer(r.Context(), call)
@@ -109,7 +118,7 @@ func (a *API) answer(ctx context.Context, call *request) (object, error) {
 	key, done := call.key, object{"response": call.Request}
 	switch call.Request {
 	case "openConnection":
-		return done, a.connections.add(key, call.Info)
+		return done, a.connections.add(key, call.Info, call.cell)
 	case "closeConnection":
 		a.connections.close(key)
 		return done, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 )
 
 var (
-	errNoConnection = errs.New(errs.NotFound, "the connection is not open: it was closed, it was idle for %v, or the server restarted", connectionIdleTime)
+	errNoConnection = errs.New(errs.NotFound, "the connection is not open: it was closed, it was idle for %v, the tenant moved, or the server restarted", connectionIdleTime)
 	errLostResult   = errs.New(errs.Canceled, "the rest of the result is gone: it was closed, it was not read for %v, or the server restarted", cursorIdleTime)
 )
 
@@ -38,6 +39,7 @@ type connection struct {
 	login   login // if the key has no owner
 
 	// Guarded by connections.mu.
+	cell       metadata.Cell // the tenant's, when it was last opened
 	properties object
 	cursors    map[int32]*cursor // by statement
 	prepared   map[int32]string  // likewise
@@ -49,7 +51,7 @@ type connections struct {
 	cursors int
 }
 
-func (all *connections) add(key connectionKey, info map[string]any) error {
+func (all *connections) add(key connectionKey, info map[string]any, cell metadata.Cell) error {
 	var kept login
 	if key.owner == (access.Owner{}) {
 		kept = loginOf(info)
@@ -64,13 +66,14 @@ func (all *connections) add(key connectionKey, info map[string]any) error {
 	if known := all.open[key]; known != nil && known.login != kept {
 		return errs.New(errs.Conflict, "a connection with this id is already open")
 	} else if known != nil {
+		known.cell = cell
 		return nil // the driver's threads may each reconnect
 	}
 	if len(all.open) >= maxConnections {
 		return errs.New(errs.Overloaded, "the limit of %d JDBC connections is reached; close those that are not in use", maxConnections)
 	}
 	all.open[key] = &connection{
-		key: key, login: kept, context: info, cursors: map[int32]*cursor{}, expiry: time.AfterFunc(connectionIdleTime, func() { all.close(key) }),
+		key: key, cell: cell, login: kept, context: info, cursors: map[int32]*cursor{}, expiry: time.AfterFunc(connectionIdleTime, func() { all.close(key) }),
 		properties: object{"connProps": "connPropsImpl", "autoCommit": true, "readOnly": true, "transactionIsolation": 0},
 	}
 	return nil
@@ -85,6 +88,15 @@ func (all *connections) use(key connectionKey) (*connection, error) {
 	}
 	c.expiry.Reset(connectionIdleTime)
 	return c, nil
+}
+
+func (all *connections) cellOf(key connectionKey) (cell metadata.Cell, isOpen bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if c := all.open[key]; c != nil {
+		return c.cell, true
+	}
+	return cell, false
 }
 
 // sync keeps the flags that pools set and read back. None changes what a query does.

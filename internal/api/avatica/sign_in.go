@@ -1,6 +1,8 @@
 package avatica
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 
 	"github.com/ogham-db/ogham/internal/api"
@@ -30,6 +32,8 @@ func (a *API) readCall(w http.ResponseWriter, r *api.Request) (*request, error) 
 	if anonymous {
 		r.Body = http.MaxBytesReader(w, r.Body, maxAnonymousBytes)
 	}
+	var body bytes.Buffer
+	r.Body = io.NopCloser(io.TeeReader(r.Body, &body))
 	if err := r.ReadJSON(call); err != nil && anonymous && r.ContentLength <= maxAnonymousBytes {
 		return nil, api.ErrNoCredentials
 	} else if err != nil {
@@ -43,7 +47,7 @@ func (a *API) readCall(w http.ResponseWriter, r *api.Request) (*request, error) 
 	} else if err := a.signIn(r, call); err != nil {
 		return nil, err
 	}
-	call.caller = r.Principal
+	call.caller, call.body = r.Principal, body.Bytes()
 	return call, nil
 }
 

@@ -51,16 +51,16 @@ func (a *API) intakesFor(tenant metadata.Tenant, name string) ([]peers.Peer[work
 	if err := spec.CheckName("table name", name); err != nil {
 		return nil, err
 	}
-	running, err := a.intakes.All()
+	snapshot := a.catalog.Snapshot()
+	cell, table := snapshot.CellOf(tenant), snapshot.Table(tenant, name)
+	running, err := a.intakes.In(cell)
 	if err != nil || len(running) == 1 {
 		return running, err
 	}
-	snapshot := a.catalog.Snapshot()
-	table := snapshot.Table(tenant, name)
 	if table == nil {
 		return []peers.Peer[work.Intake]{peers.Choose(running, string(tenant)+"/"+name)}, nil
 	}
-	group := serving.LiveGroup{Cut: serving.Cut{Table: table.ID, Stream: metadata.PushStream}}
+	group := serving.LiveGroup{Cut: serving.Cut{Table: table.ID, Stream: metadata.PushStream}, Cell: cell}
 	if assignment := snapshot.Assignment(table.ID, metadata.PushStream); assignment != nil {
 		group.Servers = assignment.Groups[0]
 	}

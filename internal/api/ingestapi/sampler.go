@@ -28,7 +28,7 @@ type Sampler interface {
 // SamplerRoute returns Druid's sampler.
 func SamplerRoute(sampler Sampler) api.Route {
 	slots := semaphore.NewWeighted(maxSamples)
-	return api.Route{Pattern: "POST /druid/indexer/v1/sampler", Access: access.Write, Handle: api.JSON(func(r *api.Request) (any, error) {
+	return api.Route{Pattern: "POST /druid/indexer/v1/sampler", Access: access.Write, On: api.InCell, Handle: api.JSON(func(r *api.Request) (any, error) {
 		body, err := r.ReadBody()
 		if err = cmp.Or(r.Principal.CheckAccess(access.Read), err); err != nil { // a sample can show what lookups hold
 			return nil, err

@@ -50,6 +50,9 @@ func (a *API) live(w http.ResponseWriter, r *api.Request) error {
 		if err == nil {
 			err = a.Broker.CheckStanding(r.Principal)
 		}
+		if err == nil && out.Begun() && !r.Serves(r.Cell()) {
+			err = errs.New(errs.Unavailable, "the tenant has moved to another cell; connect again")
+		}
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil

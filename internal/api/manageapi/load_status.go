@@ -31,9 +31,9 @@ func (a *API) datasourceLoadStatus(w http.ResponseWriter, r *api.Request) error 
 func (a *API) loadStatus(r *api.Request, tables []*metadata.Table, interval chrono.Interval) any {
 	servers, byTier, byTable := map[string]int{}, map[string]map[string]int{}, object{}
 	snapshot, nowMillis := a.Catalog.Snapshot(), a.Catalog.Now().UnixMilli()
-	leaving := coordinator.SettingsOf(snapshot).DecommissioningNodes
+	leaving, cell := coordinator.SettingsOf(snapshot).DecommissioningNodes, snapshot.CellOf(r.Principal.Tenant)
 	a.Inventory.Each(func(server *inventory.Inventory) {
-		if !slices.Contains(leaving, server.Address) {
+		if server.Cell == cell && !slices.Contains(leaving, server.Address) {
 			servers[server.TierName()]++
 			byTier[server.TierName()] = map[string]int{}
 		}

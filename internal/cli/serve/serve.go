@@ -2,6 +2,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/server"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // Command is "ogham serve".
@@ -48,6 +50,7 @@ type Flags struct {
 	Services      `embed:"" group:"Cluster"`
 	ClusterSecret string   `help:"A secret that all servers of the cluster share." group:"Cluster" placeholder:"SECRET"`
 	Advertise     string   `help:"The host or host:port at which other servers reach this one." group:"Cluster" placeholder:"HOST"`
+	Cell          cell     `help:"The cell of this broker, historical or middle manager, which serves only the tenants placed there." group:"Cluster" placeholder:"NAME"`
 	Tier          string   `help:"The tier of this historical, for load rules." group:"Cluster" placeholder:"NAME"`
 	Priority      int      `help:"The priority of this historical: brokers prefer the highest." group:"Cluster" placeholder:"N"`
 	Rack          string   `help:"The rack or zone of this server. Replicas go to different ones." group:"Cluster" placeholder:"NAME"`
@@ -87,7 +90,7 @@ func (c *Command) serverConfig() server.Config {
 		ExportDir: c.ExportDir, ExportBuckets: c.ExportBucket,
 		CatalogURL: strings.TrimSpace(c.Catalog), ZooKeeper: c.Zookeeper, DeepStorage: c.DeepStorage, Kafka: c.Kafka,
 		ClusterSecret: strings.TrimSpace(c.ClusterSecret), TLSCertificate: c.TLSCert, TLSKey: c.TLSKey, TLSAuthority: c.TLSCA,
-		Advertise: c.Advertise, Tier: c.Tier, Priority: c.Priority, Rack: c.Rack, CacheBytes: int64(c.CacheSize), Pprof: c.Pprof, Log: c.newLog(),
+		Advertise: c.Advertise, Cell: metadata.Cell(c.Cell), Tier: c.Tier, Priority: c.Priority, Rack: c.Rack, CacheBytes: int64(c.CacheSize), Pprof: c.Pprof, Log: c.newLog(),
 	}
 	config.OIDC = identity.OIDC{
 		URL: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: c.OIDCClientSecret, TenantClaim: c.OIDCTenantClaim, RolesClaim: c.OIDCRolesClaim,
@@ -141,6 +144,15 @@ func (r *role) UnmarshalText(text []byte) error {
 	}
 	*r = role(discovery.Roles[i])
 	return nil
+}
+
+// cell is a cell's name. Like none, an empty one means the default.
+type cell metadata.Cell
+
+func (c *cell) UnmarshalText(text []byte) error {
+	parsed, err := metadata.ParseCell(cmp.Or(strings.TrimSpace(string(text)), metadata.DefaultCell.String()))
+	*c = cell(parsed)
+	return err
 }
 
 // byteSize is a size written as 512MB or 4GiB.

@@ -7,6 +7,8 @@ package discovery
 import (
 	"context"
 	"iter"
+
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // Role is a kind of server.
@@ -24,6 +26,9 @@ const (
 // Roles lists every role.
 var Roles = []Role{Historical, MiddleManager, Coordinator, Overlord, Broker}
 
+// CellRoles lists the roles that a cell needs.
+var CellRoles = []Role{Broker, Historical, MiddleManager}
+
 // Server is one running instance of a role.
 type Server struct {
 	ID      string `json:"id"` // unique within the role
@@ -31,6 +36,8 @@ type Server struct {
 	Address string `json:"address"` // where other roles reach it
 	Tier    string `json:"tier,omitempty"`
 	Rack    string `json:"rack,omitempty"`
+	// Cell is that of a broker, historical or middle manager. The masters serve all.
+	Cell metadata.Cell `json:"cell,omitempty"`
 	// Priority says which historicals a broker prefers: the higher, the better.
 	Priority int `json:"priority,omitempty"`
 

@@ -43,32 +43,39 @@ type Inventory struct {
 // Reported says whether the server's holdings are known.
 func (i *Inventory) Reported() bool { return i.Cursor.Run != "" }
 
-// Route appends to dst the servers to ask for a segment, the best first, and says how many of them keep it warm.
+// Route appends to dst the servers to ask for a cell's segment, the best first, and says how many of them keep it warm.
 // Those come first, by falling priority; a caller may choose freely among the equal ones. Up to spare others
 // follow, which would fetch it from deep storage. Every view picks the same, so that a cold segment is fetched once.
-func (v *View) Route(dst []discovery.Server, id metadata.SegmentID, spare int) (servers []discovery.Server, warm int) {
+// Servers of another cell are given only if they alone keep it warm, which is while its tenant moves from there.
+func (v *View) Route(dst []discovery.Server, cell metadata.Cell, id metadata.SegmentID, spare int) (servers []discovery.Server, warm int) {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	holders := v.warm[id]
+	arrived := slices.ContainsFunc(holders, func(m *member) bool { return m.Cell == cell })
 	for _, m := range holders {
-		dst = append(dst, m.Server)
+		if m.Cell == cell || !arrived {
+			dst, warm = append(dst, m.Server), warm+1
+		}
 	}
 	if spare = min(spare, len(v.members)-len(holders)); spare > 0 {
-		for _, m := range v.fetchers(id, holders, spare) {
+		for _, m := range v.fetchers(cell, id, holders, spare) {
 			dst = append(dst, m.Server)
 		}
 	}
-	return dst, len(holders)
+	return dst, warm
 }
 
 // fetchers picks from the tiers of lowest priority first, so that cold data does not crowd out the hot.
-func (v *View) fetchers(id metadata.SegmentID, except []*member, count int) []*member {
+func (v *View) fetchers(cell metadata.Cell, id metadata.SegmentID, except []*member, count int) []*member {
 	hash := xxhash.Sum64String(string(id))
 	better := func(a, b *member) int {
 		return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(Affinity(b.hash, hash), Affinity(a.hash, hash)))
 	}
 	best := make([]*member, 0, count+1)
 	for _, m := range v.members {
+		if m.Cell != cell {
+			continue
+		}
 		if at, _ := slices.BinarySearchFunc(best, m, better); at < count && !slices.Contains(except, m) {
 			best = slices.Insert(best, at, m)
 			best = best[:min(len(best), count)]
@@ -84,8 +91,12 @@ func Affinity(server, segment uint64) uint64 {
 }
 
 // Warm returns the servers that keep a segment warm, by falling priority.
-func (v *View) Warm(id metadata.SegmentID) []discovery.Server {
-	servers, _ := v.Route(nil, id, 0)
+func (v *View) Warm(id metadata.SegmentID) (servers []discovery.Server) {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	for _, m := range v.warm[id] {
+		servers = append(servers, m.Server)
+	}
 	return servers
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // Peer is a live server and the way to call it.
@@ -24,6 +25,7 @@ type Set[Client any] struct {
 
 type view[Client any] struct {
 	peers    []Peer[Client]
+	byCell   map[metadata.Cell][]Peer[Client]
 	leader   *Peer[Client]
 	replaced chan struct{}
 }
@@ -35,9 +37,10 @@ func Follow[Client any](ctx context.Context, register discovery.Discovery, role 
 	set.view.Store(first)
 	go func() {
 		for seen := range register.Watch(ctx, role) {
-			next := &view[Client]{replaced: make(chan struct{})}
+			next := &view[Client]{byCell: map[metadata.Cell][]Peer[Client]{}, replaced: make(chan struct{})}
 			for _, server := range seen.Members {
-				next.peers = append(next.peers, Peer[Client]{server, dial(server)})
+				peer := Peer[Client]{server, dial(server)}
+				next.peers, next.byCell[server.Cell] = append(next.peers, peer), append(next.byCell[server.Cell], peer)
 			}
 			if seen.Leader != nil {
 				next.leader = &Peer[Client]{*seen.Leader, dial(*seen.Leader)}
@@ -59,6 +62,17 @@ func (s *Set[Client]) All() ([]Peer[Client], error) {
 		return nil, errs.New(errs.Unavailable, "no %s is running", s.role)
 	}
 	return peers, nil
+}
+
+// In is All, for the servers of one cell.
+func (s *Set[Client]) In(cell metadata.Cell) ([]Peer[Client], error) {
+	switch view := s.view.Load(); {
+	case len(view.byCell[cell]) > 0:
+		return view.byCell[cell], nil
+	case len(view.peers) == 0:
+		return nil, errs.New(errs.Unavailable, "no %s is running", s.role)
+	}
+	return nil, errs.New(errs.Unavailable, "no %s is running in the cell [%s]", s.role, cell)
 }
 
 // Leader returns the server that leads the role, or errs.Unavailable if none does.

@@ -15,7 +15,7 @@ func ReadGroups(snapshot *metadata.Snapshot, table *metadata.Table) []LiveGroup 
 	}
 	isPush := func(group LiveGroup) bool { return group.Cut.Stream == metadata.PushStream }
 	first := slices.IndexFunc(groups, func(group LiveGroup) bool { return !isPush(group) })
-	all := LiveGroup{Cut: groups[first].Cut, Servers: slices.Clone(groups[first].Servers)}
+	all := LiveGroup{Cut: groups[first].Cut, Servers: slices.Clone(groups[first].Servers), Cell: groups[first].Cell}
 	for _, group := range slices.Delete(groups, first, first+1) {
 		group.Cut.Sequence = 0
 		if all.Cut.With = append(all.Cut.With, group.Cut); !isPush(group) { // any server can read pushes

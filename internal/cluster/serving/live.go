@@ -92,13 +92,15 @@ func DescribeLive(readers []segment.Reader, hidden []*rowset.Set) []LivePart {
 
 // LiveGroup is partitions whose live rows are held together.
 type LiveGroup struct {
-	Cut     Cut      // open
-	Servers []string // the ids of the middle managers assigned, best first
+	Cut     Cut           // open
+	Servers []string      // the ids of the middle managers assigned, best first
+	Cell    metadata.Cell // the tenant's, which those servers are of unless it is moving
 }
 
 // LiveGroups returns the groups that between them have all the live rows of one of a snapshot's tables.
 func LiveGroups(snapshot *metadata.Snapshot, table *metadata.Table) []LiveGroup {
 	var groups []LiveGroup
+	cell := snapshot.CellOf(table.Tenant)
 	for _, name := range slices.Sorted(maps.Keys(table.Streams)) {
 		cut := Cut{Table: table.ID, Stream: name, Sequence: snapshot.Sequence, From: table.Streams[name]}
 		if table.Keyed() {
@@ -107,13 +109,13 @@ func LiveGroups(snapshot *metadata.Snapshot, table *metadata.Table) []LiveGroup 
 		assignment := snapshot.Assignment(table.ID, name)
 		if assignment == nil { // nobody reads a stream that is not assigned, but a push log is read on demand
 			if name == metadata.PushStream {
-				groups = append(groups, LiveGroup{Cut: cut})
+				groups = append(groups, LiveGroup{Cut: cut, Cell: cell})
 			}
 			continue
 		}
 		for number, servers := range assignment.Groups {
 			if cut.From = assignment.Select(table.Streams[name], number); len(cut.From) > 0 {
-				groups = append(groups, LiveGroup{Cut: cut, Servers: servers})
+				groups = append(groups, LiveGroup{Cut: cut, Servers: servers, Cell: cell})
 			}
 		}
 	}
@@ -121,7 +123,7 @@ func LiveGroups(snapshot *metadata.Snapshot, table *metadata.Table) []LiveGroup 
 }
 
 // Holders returns those of the running middle managers that can serve a group, best first. There may be none.
-// Any middle manager can read a push log when asked, so pushes need no overlord.
+// Any middle manager of the cell can read a push log when asked, so pushes need no overlord.
 func Holders[Client any](group LiveGroup, running []peers.Peer[Client]) []peers.Peer[Client] {
 	var holders []peers.Peer[Client]
 	for _, id := range group.Servers {
@@ -129,8 +131,11 @@ func Holders[Client any](group LiveGroup, running []peers.Peer[Client]) []peers.
 			holders = append(holders, running[at])
 		}
 	}
-	if len(holders) == 0 && len(running) > 0 && group.Cut.Stream == metadata.PushStream {
-		return append(holders, peers.Choose(running, string(group.Cut.Table)))
+	if len(holders) > 0 || group.Cut.Stream != metadata.PushStream {
+		return holders
+	}
+	if own := slices.DeleteFunc(slices.Clone(running), func(p peers.Peer[Client]) bool { return p.Cell != group.Cell }); len(own) > 0 {
+		holders = append(holders, peers.Choose(own, string(group.Cut.Table)))
 	}
 	return holders
 }

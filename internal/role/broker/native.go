@@ -84,7 +84,7 @@ func (r *runner) Segments(_ context.Context, name string) (segments []native.Seg
 	for i, stored := range table.segments {
 		add(stored, func() scatter.Task {
 			tasks := table.tasks(table.segments[i:i+1], chrono.Interval{})
-			r.broker.route(tasks)
+			r.route(tasks)
 			return tasks[0]
 		}, 0)
 	}

@@ -14,22 +14,22 @@ const spareServers = 2
 
 // route gives the tasks of segments their servers. Among the warm ones of the fastest tier it evens out a query's
 // rows, and does so alike for the same segments, so that what servers cache is used again.
-func (b *Broker) route(tasks []scatter.Task) {
+func (s *snapshot) route(tasks []scatter.Task) {
 	var servers []discovery.Server
-	rows := map[string]int64{}
+	cell, rows := s.commit.CellOf(s.tenant), map[string]int64{}
 	for i := range tasks {
 		task := &tasks[i]
 		if task.Segment == nil {
 			continue
 		}
-		if servers, task.Warm = b.config.Cluster.Inventory.Route(servers[:0], task.Segment.ID, spareServers); len(servers) == 0 {
+		if servers, task.Warm = s.broker.config.Cluster.Inventory.Route(servers[:0], cell, task.Segment.ID, spareServers); len(servers) == 0 {
 			continue
 		}
 		task.Servers = make([]string, len(servers))
 		for at, server := range servers {
 			task.Servers[at] = server.Address
 		}
-		equals := slices.IndexFunc(servers[:task.Warm], func(s discovery.Server) bool { return s.Priority < servers[0].Priority })
+		equals := slices.IndexFunc(servers[:task.Warm], func(other discovery.Server) bool { return other.Priority < servers[0].Priority })
 		if equals < 0 {
 			equals = task.Warm
 		}

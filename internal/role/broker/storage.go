@@ -71,7 +71,7 @@ func (s *storage) tasksOf(ctx context.Context, f *exec.Fragment) ([]scatter.Task
 }
 
 func (s *storage) scatter(ctx context.Context, f *exec.Fragment, tasks []scatter.Task, g *exec.Gather) error {
-	s.broker.route(tasks)
+	s.route(tasks)
 	return s.orStale(ctx, f.Scan().Table, s.broker.config.Scatter.Scatter(ctx, s.query, f, tasks, g))
 }
 
@@ -85,7 +85,7 @@ func (s *storage) orStale(ctx context.Context, table string, err error) error {
 
 // isLocal reports whether this process has all rows of a plan's tables.
 func (s *snapshot) isLocal(root plan.Node) bool {
-	historicals, _ := s.broker.config.Historicals.All()
+	historicals, _ := s.broker.config.Historicals.In(s.commit.CellOf(s.tenant))
 	alone, local := len(historicals) == 1 && historicals[0].Address == s.broker.config.Scatter.Self, true
 	for _, table := range s.scanned(root) {
 		local = local && (alone || len(table.segments) == 0) && !slices.ContainsFunc(table.live, func(l liveRows) bool { return l.item.Held == nil })

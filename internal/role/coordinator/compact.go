@@ -20,13 +20,33 @@ const (
 	compactionRetry = 10 * time.Minute
 )
 
+// keepCompacting gives each cell a loop of its own, so that a slow one holds up no other.
 func (c *Coordinator) keepCompacting(ctx context.Context) {
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	for started := map[metadata.Cell]bool{}; ctx.Err() == nil; {
+		changed := c.config.Compactors.Changed()
+		servers, _ := c.config.Compactors.All() // with none, there is no cell to compact in
+		for _, server := range servers {
+			if !started[server.Cell] {
+				started[server.Cell] = true
+				loops.Go(func() { c.keepCompactingIn(ctx, server.Cell) })
+			}
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (c *Coordinator) keepCompactingIn(ctx context.Context, cell metadata.Cell) {
 	failed := map[metadata.SegmentID]time.Time{}
 	for pause(ctx, compactionDelay) {
 		snapshot, serversChanged := c.config.Catalog.Snapshot(), c.config.Compactors.Changed()
 		maps.DeleteFunc(failed, func(_ metadata.SegmentID, at time.Time) bool { return time.Since(at) >= compactionRetry })
-		jobs, dueMillis := c.planCompactions(snapshot, failed)
-		c.compact(ctx, jobs, failed)
+		jobs, dueMillis := c.planCompactions(snapshot, cell, failed)
+		c.compact(ctx, cell, jobs, failed)
 
 		var due, retry <-chan time.Time
 		if dueMillis != 0 {
@@ -46,9 +66,12 @@ func (c *Coordinator) keepCompacting(ctx context.Context) {
 }
 
 // planCompactions takes a few jobs of each table, so that one with years to catch up on keeps no other waiting.
-func (c *Coordinator) planCompactions(snapshot *metadata.Snapshot, failed map[metadata.SegmentID]time.Time) (jobs []CompactionJob, dueMillis int64) {
+func (c *Coordinator) planCompactions(snapshot *metadata.Snapshot, cell metadata.Cell, failed map[metadata.SegmentID]time.Time) (jobs []CompactionJob, dueMillis int64) {
 	const jobsEach = 100
 	for table := range snapshot.AllTables() {
+		if snapshot.CellOf(table.Tenant) != cell {
+			continue
+		}
 		plan := PlanCompaction(snapshot, table, c.config.Catalog.Now().UnixMilli())
 		plan.Jobs = slices.DeleteFunc(plan.Jobs, func(job CompactionJob) bool {
 			return slices.ContainsFunc(job.Segments, func(id metadata.SegmentID) bool { return !failed[id].IsZero() })
@@ -60,9 +83,9 @@ func (c *Coordinator) planCompactions(snapshot *metadata.Snapshot, failed map[me
 	return jobs, dueMillis
 }
 
-// compact runs jobs, one at a time on each of some middle managers, for as long as the limits and the config stand.
-func (c *Coordinator) compact(ctx context.Context, jobs []CompactionJob, failed map[metadata.SegmentID]time.Time) {
-	servers, _ := c.config.Compactors.All() // with none, the jobs wait
+// compact runs jobs, one at a time on each of some middle managers, for as long as the limits, the config and the cell stand.
+func (c *Coordinator) compact(ctx context.Context, cell metadata.Cell, jobs []CompactionJob, failed map[metadata.SegmentID]time.Time) {
+	servers, _ := c.config.Compactors.In(cell) // with none, the jobs wait
 	taskSlots := 0
 	for _, server := range servers {
 		taskSlots += server.Capacity
@@ -77,7 +100,8 @@ func (c *Coordinator) compact(ctx context.Context, jobs []CompactionJob, failed 
 		snapshot := c.config.Catalog.Snapshot()
 		for len(jobs) > 0 && !found && ctx.Err() == nil && slot < CompactionLimitsOf(snapshot).slots(taskSlots) && !SettingsOf(snapshot).PauseCoordination {
 			job, jobs = jobs[0], jobs[1:]
-			found = job.Config == nil || slices.Equal(job.Config, snapshot.Setting(compactionKey(snapshot.TableByID(job.Table))))
+			table := snapshot.TableByID(job.Table)
+			found = snapshot.CellOf(table.Tenant) == cell && (job.Config == nil || slices.Equal(job.Config, snapshot.Setting(compactionKey(table))))
 		}
 		return job, found
 	}

@@ -121,7 +121,7 @@ func (c *Coordinator) govern(ctx context.Context, epoch metadata.Epoch, snapshot
 	for _, table := range slices.SortedFunc(snapshot.AllTables(), func(a, b *metadata.Table) int { return cmp.Compare(a.ID, b.ID) }) {
 		policy := PolicyOf(snapshot, table, nowMillis)
 		drops := slices.ContainsFunc(policy, func(v Verdict) bool { return v.Drop })
-		tables, timed = append(tables, governedTable{table.Segments, policy}), timed || drops || len(policy) > 2
+		tables, timed = append(tables, governedTable{table.Segments, policy, snapshot.CellOf(table.Tenant)}), timed || drops || len(policy) > 2
 		if !drops || len(expired(snapshot, table)) == 0 {
 			continue
 		}

@@ -31,7 +31,7 @@ func (d *dispatcher) round(s *situation) map[string]serving.Order {
 	}
 	d.rounds++
 	s.round, s.busy = d.rounds, waiting
-	d.outstanding = plan(s)
+	d.outstanding = planCells(s)
 	for id, order := range waiting {
 		d.outstanding[id] = order
 	}

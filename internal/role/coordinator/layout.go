@@ -25,6 +25,7 @@ type situation struct {
 type governedTable struct {
 	segments []*metadata.Segment // in order of time
 	policy   Policy
+	cell     metadata.Cell
 }
 
 // layout is a situation in the form that planning works on, and changes as it goes.

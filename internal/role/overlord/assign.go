@@ -57,9 +57,9 @@ func (t *term) assign() error {
 		return errs.New(errs.Unavailable, "this overlord no longer leads")
 	}
 	workers, _ := t.Workers.All() // with none, streams can still be ended
-	servers := make([]string, len(workers))
+	servers, cells := make([]string, len(workers)), map[metadata.Cell][]string{}
 	for i, worker := range workers {
-		servers[i] = worker.ID
+		servers[i], cells[worker.Cell] = worker.ID, append(cells[worker.Cell], worker.ID)
 	}
 	snapshot, current := t.Catalog.Snapshot(), map[streamKey]readers{}
 	for _, assignment := range snapshot.Assignments() {
@@ -67,8 +67,10 @@ func (t *term) assign() error {
 	}
 	demands, planned := demandsOf(snapshot), map[streamKey]readers{}
 	follows := joinKeyed(snapshot, demands)
-	if len(servers) > 0 {
-		planned = plan(demands, current, servers)
+	for cell, own := range byCell(snapshot, demands) {
+		if len(cells[cell]) > 0 {
+			maps.Copy(planned, plan(own, current, cells[cell]))
+		}
 	}
 	for key := range current {
 		if _, wanted := demands[key]; !wanted && follows[key].table == "" {

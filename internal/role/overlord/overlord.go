@@ -95,6 +95,11 @@ func (o *Overlord) leading() (*term, error) {
 	return nil, errs.New(errs.Unavailable, "this overlord does not lead")
 }
 
+// workersOf returns the middle managers of a tenant's cell.
+func (t *term) workersOf(tenant metadata.Tenant) ([]peers.Peer[work.Worker], error) {
+	return t.Workers.In(t.Catalog.Snapshot().CellOf(tenant))
+}
+
 // DropTable removes all of a table's rows, live ones too, and returns how many segments held them.
 // A stream that feeds the table carries on, and so brings it back.
 func (o *Overlord) DropTable(ctx context.Context, tenant metadata.Tenant, name string) (segments int, err error) {

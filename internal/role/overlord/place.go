@@ -11,14 +11,16 @@ import (
 type slots struct {
 	worker   string
 	capacity int
+	cell     metadata.Cell
 }
 
 // claim is an unfinished task, as far as placing it goes.
 type claim struct {
 	tenant metadata.Tenant
 	table  string
-	worker string // empty while it waits
-	avoid  string // the worker on which it last failed
+	cell   metadata.Cell // in which it must start
+	worker string        // empty while it waits
+	avoid  string        // the worker on which it last failed
 }
 
 // placement starts the task of one claim.
@@ -47,12 +49,12 @@ func place(claims []claim, workers []slots) (placements []placement) {
 		}
 		var roomy []string
 		for _, w := range workers {
-			if free[w.worker] > 0 {
+			if w.cell == c.cell && free[w.worker] > 0 {
 				roomy = append(roomy, w.worker)
 			}
 		}
 		if len(roomy) == 0 {
-			break
+			continue
 		}
 		slices.SortStableFunc(roomy, func(a, b string) int { return cmp.Compare(free[b], free[a]) })
 		if len(roomy) > 1 {

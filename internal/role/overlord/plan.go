@@ -42,6 +42,19 @@ func demandsOf(snapshot *metadata.Snapshot) map[streamKey]demand {
 	return demands
 }
 
+// byCell divides demands among the cells of their tenants.
+func byCell(snapshot *metadata.Snapshot, demands map[streamKey]demand) map[metadata.Cell]map[streamKey]demand {
+	cells := map[metadata.Cell]map[streamKey]demand{}
+	for key, wanted := range demands {
+		cell := snapshot.CellOf(snapshot.TableByID(key.table).Tenant)
+		if cells[cell] == nil {
+			cells[cell] = map[streamKey]demand{}
+		}
+		cells[cell][key] = wanted
+	}
+	return cells
+}
+
 // plan assigns streams to at least one running server, and changes none of its arguments. Readers stay where
 // they are, since a move means reading rows again, unless their server is gone or has two more than another.
 func plan(demands map[streamKey]demand, current map[streamKey]readers, servers []string) map[streamKey]readers {

@@ -81,10 +81,11 @@ func TestPlansAreCompleteAndSettleEvenly(t *testing.T) {
 }
 
 func TestPlace(t *testing.T) {
-	workers := []slots{{"a", 2}, {"b", 2}}
+	workers := []slots{{"a", 2, ""}, {"b", 2, ""}, {"c", 1, "east"}}
 	for want, claims := range map[string][]claim{
 		"[{0 a [b]} {2 b [a]}]": {{table: "t"}, {table: "t"}, {table: "u"}},
 		"[{1 b [a]}]":           {{table: "t", worker: "a"}, {table: "u"}},
+		"[{1 c []} {3 a [b]}]":  {{table: "t", cell: "dead"}, {table: "u", cell: "east"}, {table: "v", cell: "east"}, {table: "w"}},
 		"[{0 b []}]":            {{table: "t", avoid: "a"}},
 		"[{2 b []} {3 b []}]":   {{table: "t", worker: "a"}, {table: "u", worker: "a"}, {table: "v", avoid: "b"}, {table: "w"}, {table: "x"}},
 	} {

@@ -67,16 +67,16 @@ func (q *queue) requeue(j *job) {
 }
 
 // dispatch stops the jobs whose workers have gone, and calls start for each that can now run.
-func (q *queue) dispatch(ctx context.Context, workers []peers.Peer[work.Worker], start func(context.Context, *job)) {
+func (q *queue) dispatch(ctx context.Context, snapshot *metadata.Snapshot, workers []peers.Peer[work.Worker], start func(context.Context, *job)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	running, room := map[string]peers.Peer[work.Worker]{}, make([]slots, len(workers))
 	for i, worker := range workers {
-		running[worker.ID], room[i] = worker, slots{worker.ID, worker.Client.Capacity()}
+		running[worker.ID], room[i] = worker, slots{worker.ID, worker.Client.Capacity(), worker.Cell}
 	}
 	claims := make([]claim, len(q.jobs))
 	for i, j := range q.jobs {
-		claims[i] = claim{tenant: j.task.Tenant, table: j.task.Table, avoid: j.worker.ID}
+		claims[i] = claim{tenant: j.task.Tenant, table: j.task.Table, cell: snapshot.CellOf(j.task.Tenant), avoid: j.worker.ID}
 		if j.task.Table == work.NoTable { // such tasks need not wait for each other
 			claims[i].table += "/" + j.task.ID
 		}

@@ -30,7 +30,7 @@ func (o *Overlord) SubmitSupervisor(ctx context.Context, tenant metadata.Tenant,
 		Tenant: tenant, ID: parsed.ID, Type: parsed.Connection.Type, Table: parsed.Schema.Table, Source: parsed.Connection.Source,
 		IsPattern: parsed.Connection.IsPattern, TaskCount: parsed.TaskCount, Replicas: parsed.Replicas, Suspended: parsed.Suspended, Spec: text,
 	}
-	workers, err := t.Workers.All()
+	workers, err := t.workersOf(tenant)
 	if err != nil {
 		return "", err
 	}

@@ -37,7 +37,7 @@ func (o *Overlord) SubmitTask(ctx context.Context, tenant metadata.Tenant, text 
 	if err != nil {
 		return "", err
 	}
-	if workers, err := t.Workers.All(); err == nil { // else the task waits, and is checked when it runs
+	if workers, err := t.workersOf(tenant); err == nil { // else the task waits, and is checked when it runs
 		if err := workers[0].Client.CheckTask(ctx, tenant, text); err != nil {
 			return "", err
 		}
@@ -108,12 +108,13 @@ func (t *term) keepDispatching(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for ctx.Err() == nil {
-		workersChanged := t.Workers.Changed()
+		workersChanged, snapshot := t.Workers.Changed(), t.Catalog.Snapshot()
 		workers, _ := t.Workers.All() // with none, tasks wait
-		t.queue.dispatch(ctx, workers, func(ctx context.Context, j *job) { running.Go(func() { t.run(ctx, j) }) })
+		t.queue.dispatch(ctx, snapshot, workers, func(ctx context.Context, j *job) { running.Go(func() { t.run(ctx, j) }) })
 		select {
 		case <-t.queue.changed:
 		case <-workersChanged:
+		case <-snapshot.Replaced(): // a tenant may have moved
 		case <-ctx.Done():
 		}
 	}

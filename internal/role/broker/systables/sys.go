@@ -36,7 +36,7 @@ func init() {
 	define("server_properties", columns("server service_name node_roles property value"), (*Source).listProperties)
 	define("server_segments", columns("server segment_id"), (*Source).listServerSegments)
 	define("servers", columns(`server host #plaintext_port #tls_port server_type tier #curr_size #max_size #storage_size #is_leader
-		start_time version build_revision labels #available_processors #total_memory`), (*Source).listServers)
+		start_time version build_revision labels #available_processors #total_memory cell`), (*Source).listServers)
 	define("supervisors", columns("supervisor_id datasource state detailed_state #healthy type source #suspended spec"), (*Source).listSupervisors)
 	define("tasks", columns(`task_id group_id type datasource created_time queue_insertion_time status runner_status #duration
 		location host #plaintext_port #tls_port error_msg`), (*Source).listTasks)
@@ -152,13 +152,17 @@ func (s *Source) listServers(ctx context.Context, add addRow) error {
 		if server.Role == discovery.Historical {
 			tier = server.TierName()
 		}
+		var cell any
+		if slices.Contains(discovery.CellRoles, server.Role) {
+			cell = server.Cell.String()
+		}
 		tlsPort := noPort
 		if server.TLS {
 			port, tlsPort = noPort, port
 		}
 		// A maximum size of zero means that none is set.
 		add(server.Address, host, port, tlsPort, kind, orNull(tier), sizes[server], server.CacheBytes, server.CacheBytes, leads,
-			chrono.FormatISO(server.StartedMillis), server.Release, orNull(server.Revision), nil, int64(server.Processors), server.MemoryBytes)
+			chrono.FormatISO(server.StartedMillis), server.Release, orNull(server.Revision), nil, int64(server.Processors), server.MemoryBytes, cell)
 	})
 	return nil
 }
