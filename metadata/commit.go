@@ -21,6 +21,7 @@ type Commit struct {
 	Advance    *Advance     // the stretch of a stream that the files hold, if any
 	Task       *TaskOutcome // the running task that the commit ends, if any
 	Keyed      *Keyed       // what a keyed table needs besides, if the files are for one
+	Checkpoint *Checkpoint  // of the pipeline that made the files, if one did
 	Replayed   []SegmentID  // the rejects whose input the files hold instead
 }
 
@@ -43,6 +44,9 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 			return err
 		}
 		if err := w.commitKeyed(table, commit); err != nil {
+			return err
+		}
+		if err := w.putCheckpoint(table, commit.Checkpoint); err != nil {
 			return err
 		}
 		if commit.Advance != nil {
@@ -71,8 +75,9 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 		if len(commit.Add) > 0 && commit.Advance == nil && commit.Compaction == nil {
 			w.noteLoaded(table)
 		}
-		w.addFiles(table, w.withPaths(table, commit), false, commit.Advance != nil)
-		w.addFiles(table, w.unpurged(commit.Rejects), true, commit.Advance != nil)
+		streamed := commit.Advance != nil || commit.Checkpoint != nil
+		w.addFiles(table, w.withPaths(table, commit), false, streamed)
+		w.addFiles(table, w.unpurged(commit.Rejects), true, streamed)
 		if commit.Task == nil {
 			return nil
 		}

@@ -2,6 +2,7 @@ package metadata
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -40,7 +41,7 @@ func (c *Catalog) Expire(ctx context.Context, epoch Epoch) (horizon time.Time, e
 	return horizon, err
 }
 
-// FileKeys returns the keys under a table's folder to which any table still refers, if only for the grace period.
+// FileKeys returns the keys under a table's folder to which any table or checkpoint still refers, if only for the grace period.
 func (c *Catalog) FileKeys(ctx context.Context, table *Table) (map[string]bool, error) {
 	var key string
 	keys := map[string]bool{}
@@ -48,5 +49,10 @@ func (c *Catalog) FileKeys(ctx context.Context, table *Table) (map[string]bool, 
 	s.each(`SELECT file_key FROM segments WHERE file_key >= $1 AND file_key < $2
 		UNION SELECT deletions_key FROM segments WHERE deletions_key >= $1 AND deletions_key < $2`,
 		[]any{table.Folder(), table.Folder() + "~"}, func() { keys[key] = true }, &key)
+	for key := range s.stateFiles() {
+		if strings.HasPrefix(key, table.Folder()) {
+			keys[key] = true
+		}
+	}
 	return keys, s.err
 }

@@ -39,7 +39,7 @@ func (c *Catalog) Export(ctx context.Context, path string) (files map[string]int
 		sizeBytes int64
 		deleted   *Deletions
 	)
-	files = map[string]int64{}
+	files = to.stateFiles()
 	to.each(`SELECT file_key, size_bytes, deletions FROM segments`, nil, func() {
 		if files[key] = sizeBytes; deleted != nil {
 			files[deleted.Key] = deleted.FileBytes

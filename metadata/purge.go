@@ -31,8 +31,9 @@ func (c *Catalog) Purge(ctx context.Context, id TableID, stored []string) (purge
 		purged.SharedWith = w.sharers(table, history)
 		keys := slices.Concat(stored, w.forget(table, history))
 		slices.Sort(keys)
+		waiting := w.stateFiles()
 		for _, key := range slices.Compact(keys) {
-			if !w.row(`SELECT 1 FROM segments WHERE file_key = $1 OR deletions_key = $1 LIMIT 1`, []any{key}, new(int)) {
+			if waiting[key] == 0 && !w.row(`SELECT 1 FROM segments WHERE file_key = $1 OR deletions_key = $1 LIMIT 1`, []any{key}, new(int)) {
 				w.exec(`INSERT INTO condemned VALUES ($1, $2) ON CONFLICT (file_key) DO NOTHING`, key, w.atMillis)
 				purged.Keys = append(purged.Keys, key)
 			}

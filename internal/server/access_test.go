@@ -72,6 +72,7 @@ var alsoReads = regexp.MustCompile(`dashboards|sampler`)
 var commandNeeds = map[string]access.Level{
 	"Describe":        access.Read,
 	"CreateTable":     access.Write,
+	"ShowPipelines":   access.Read,
 	"ShowTables":      access.Read,
 	"ShowCreateTable": access.Read,
 }

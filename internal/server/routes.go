@@ -23,6 +23,7 @@ func (s *Server) router() *api.Router {
 		Store: s.store, ScratchDir: s.spillDir, Restore: s.restore,
 	}
 	router.Add(manage.Routes()...)
+	router.Add(manage.PipelinesRoute())
 	router.Add(ingestapi.New(s.catalog, s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)
 	router.Add(queries.Routes()...)
 	router.Add(s.liveRoute())

@@ -49,6 +49,7 @@ func (s *Server) wireStatements() error {
 	if s.has(discovery.Overlord) {
 		s.run(statement.Sweeper{Store: s.store, Log: s.config.Log})
 	}
+	s.wirePipelines()
 	return nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/command"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/join"
 	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/role/coordinator"
@@ -94,7 +95,7 @@ func checkUnfed(snapshot *metadata.Snapshot, tenant metadata.Tenant, table strin
 			return errs.New(errs.Conflict, "the supervisor [%s] feeds the table [%s]; terminate it first", supervisor.ID, table)
 		}
 	}
-	return nil
+	return join.CheckUnfed(snapshot, tenant, table)
 }
 
 func (c Commands) drop(ctx context.Context, who access.Principal, given *sql.DropTable) (command.Rows, error) {

@@ -57,7 +57,11 @@ func Write(ctx context.Context, w io.Writer, catalog *metadata.Catalog, store *d
 	if err := a.addFile(catalogName, dir); err != nil {
 		return err
 	}
-	for _, key := range slices.Sorted(maps.Keys(files)) {
+	keys := slices.Sorted(maps.Keys(files))
+	// Pipelines' files go first, since they last only for minutes once a later checkpoint has dropped them.
+	isState := func(key string) bool { return strings.HasSuffix(key, metadata.StateFileSuffix) }
+	keys = append(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !isState(key) }), slices.DeleteFunc(keys, isState)...)
+	for _, key := range keys {
 		err := a.add(segmentsFolder+key, files[key], func(w io.Writer) error { return store.Read(ctx, key, w) })
 		if err != nil {
 			return errs.New(errs.KindOf(err), "cannot back up the segment [%s]: %w", key, err)

@@ -103,15 +103,7 @@ func (s *shaper) giveColumns(scan Scan, from provenance, push visitor) error {
 	if several != nil {
 		return scan.SeveralValues(several)
 	}
-	if err := s.account(from); err != nil || s.dropped.Count() == s.rows {
-		return err
-	}
-	if s.dropped.Any() {
-		s.dropped.Invert(s.rows)
-		kept := vector.Select(s.dropped)
-		batch = batch.Filter(s.arena, &kept)
-	}
-	return push(s.arena, batch)
+	return s.passOn(batch, from, push)
 }
 
 // vectorOf joins a column's leaves, whose values fit the type.

@@ -55,7 +55,7 @@ type Statement struct {
 
 // Prepare starts a query: it takes its turn and its snapshot, and its timeout begins to run.
 func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, error) {
-	parsed, options, err := b.parse(request)
+	parsed, options, err := b.parseExpanding(ctx, &request)
 	if err != nil {
 		return nil, b.refuse(request.Caller, request.SQL, nil, err)
 	}
@@ -159,7 +159,7 @@ type Description struct {
 
 // Describe checks a query without running it. It ignores the request's parameters.
 func (b *Broker) Describe(ctx context.Context, request Request) (Description, error) {
-	parsed, options, err := b.parse(request)
+	parsed, options, err := b.parseExpanding(ctx, &request)
 	if err != nil {
 		return Description{}, err
 	}

@@ -84,6 +84,7 @@ func (o *Overlord) lead(ctx context.Context, epoch metadata.Epoch) error {
 	var duties sync.WaitGroup
 	duties.Go(func() { t.keepDispatching(ctx) })
 	duties.Go(func() { t.keepAssigning(ctx) })
+	duties.Go(func() { t.keepPlacingPipelines(ctx) })
 	duties.Wait()
 	return nil
 }

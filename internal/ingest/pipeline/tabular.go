@@ -1,0 +1,61 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/segment"
+)
+
+// NewColumnParser returns a parser that gives a stream's rows as a query takes them: each row's time, and then the
+// columns, which must be the schema's dimensions. A value that does not fit is null, and its row is also a reject.
+func (p *Pipeline) NewColumnParser(columns types.Schema, emit func(*vector.Arena, vector.Batch) error, reject func(Reject) error) *Parser {
+	parser := p.NewParser(nil, reject)
+	s := parser.reader.shaper
+	s.tabulate = func(from provenance) error {
+		if s.rows == 0 {
+			return s.account(from)
+		}
+		s.readTimes(from)
+		s.checkTimes(from)
+		batch := vector.Batch{Len: s.rows, Columns: s.arena.Vectors(1 + len(columns))}
+		batch.Columns[0] = s.arena.Blank(types.Timestamp, s.rows)
+		batch.Columns[0].Longs = s.times
+		for i, field := range columns {
+			batch.Columns[1+i] = s.vectorOf(field.Type, s.fitted(i, field))
+		}
+		return s.passOn(batch, from, emit)
+	}
+	return parser
+}
+
+// fitted returns those values of a dimension that fit a column.
+func (s *shaper) fitted(dimension int, field types.Field) []segment.Leaf {
+	to, leaves := s.Schema.Dimensions[dimension], s.leavesOf(field.Name)
+	if field.Type == types.JSON {
+		return s.whole(leaves)
+	}
+	return slices.DeleteFunc(s.convert(to, s.prepare(to, leaves)), func(leaf segment.Leaf) bool {
+		several := field.Type == types.String && leaf.Values.Type.IsList()
+		if several {
+			for i, row := range rowsOf(s.arena, leaf) {
+				s.doesNotFit(to, row, valueAt(leaf.Values, i))
+			}
+		}
+		return several
+	})
+}
+
+// passOn accounts for the loaded batch, and gives push those of its rows that were not dropped.
+func (s *shaper) passOn(batch vector.Batch, from provenance, push visitor) error {
+	if err := s.account(from); err != nil || s.dropped.Count() == s.rows {
+		return err
+	}
+	if s.dropped.Any() {
+		kept := s.arena.CopyMask(s.dropped, s.rows)
+		kept.Invert(s.rows)
+		batch = batch.Filter(s.arena, new(vector.Select(kept)))
+	}
+	return push(s.arena, batch)
+}

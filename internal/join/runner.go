@@ -1,0 +1,182 @@
+package join
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+// heartbeat is the longest that a running pipeline goes without a checkpoint.
+const heartbeat = 30 * time.Second
+
+// runner is one attempt at running a pipeline, from a checkpoint until something fails or changes.
+type runner struct {
+	*Worker
+	tenant     metadata.Tenant
+	definition *definition
+	state      *state
+	compiled   *compiled
+	// stepRows is about the most events that a step takes in, and the most leading ones that it joins.
+	stepRows   int
+	reach      spec.Reach
+	checkpoint *metadata.Checkpoint // the last that was committed
+	progress   progress
+	stepped    bool // a step has been committed
+}
+
+func (r *runner) nowMillis() int64 { return r.Catalog.Now().UnixMilli() }
+
+// guarded turns a panic into a failure of only this pipeline.
+func guarded(work func() error) func() error {
+	return func() (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = errs.New(errs.Internal, "the pipeline failed: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		return work()
+	}
+}
+
+func (r *runner) run(ctx context.Context) error {
+	if err := r.claim(ctx); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	var from *intake
+	group.Go(guarded(func() (err error) {
+		if from, err = r.openIntake(ctx); err != nil {
+			return err
+		}
+		return r.keepStepping(ctx, from, group)
+	}))
+	failure := group.Wait()
+	if from != nil {
+		return cmp.Or(failure, from.close())
+	}
+	return failure
+}
+
+// claim commits the checkpoint again, which stops any earlier runner from committing. So of the files that were there
+// before, none will ever be wanted but those that it lists.
+func (r *runner) claim(ctx context.Context) (err error) {
+	const bytesPerRow, fewestRows, mostRows = 1 << 10, 1 << 12, 1 << 20
+	r.stepRows = int(min(max(r.Engine.Budget.LimitBytes()/bytesPerRow, fewestRows), mostRows))
+	create, err := parseDefinition(r.definition)
+	if err != nil {
+		return err
+	}
+	if r.compiled, err = compile(r.Catalog.Snapshot(), r.tenant, create); err != nil {
+		return err
+	}
+	if r.progress, err = progressOf(r.checkpoint, len(r.compiled.inputs)); err != nil {
+		return err
+	}
+	var listed []string
+	for object, err := range r.Store.List(ctx, r.state.folder) {
+		if err != nil {
+			return err
+		}
+		listed = append(listed, object.Key)
+	}
+	if err := r.commitAlone(ctx, *r.checkpoint); err != nil {
+		return err
+	}
+	return r.state.resume(r.checkpoint, listed, r.Catalog.Now())
+}
+
+// commitAlone makes a checkpoint the next, without any rows.
+func (r *runner) commitAlone(ctx context.Context, next metadata.Checkpoint) error {
+	next.Number++
+	_, err := r.Catalog.Commit(ctx, metadata.Commit{Table: next.Table, Checkpoint: &next})
+	if err == nil {
+		r.checkpoint = &next
+	}
+	return err
+}
+
+// checkOwner refuses to go on if the pipeline's owner could not make it now.
+func (r *runner) checkOwner(reach spec.Reach) error {
+	r.reach = max(r.reach, reach)
+	who, err := identity.Rights(r.Catalog.Snapshot(), r.definition.Owner)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(who.CheckWrite(r.definition.Table), who.CheckReach(r.reach))
+}
+
+func (r *runner) keepStepping(ctx context.Context, from *intake, lanes *errgroup.Group) error {
+	for {
+		next := time.After(r.period())
+		added, err := from.survey(ctx)
+		if err != nil {
+			return err
+		}
+		// New partitions are read only once their first offsets are committed: the latest would be elsewhere after a crash.
+		behind, err := r.step(ctx, from, len(added) > 0)
+		if err != nil {
+			return err
+		}
+		for _, l := range added {
+			lanes.Go(guarded(func() error { return l.run(ctx) }))
+		}
+		if behind {
+			continue
+		}
+		select {
+		case <-next:
+		case <-from.full:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// step does one, and commits it if it must, if anything came of it, or if it is time to show that the pipeline lives.
+func (r *runner) step(ctx context.Context, from *intake, must bool) (behind bool, err error) {
+	snapshot := r.Catalog.Snapshot()
+	if err := r.checkOwner(spec.Inside); err != nil {
+		return false, err
+	}
+	if !slices.Equal(snapshot.Lookups(r.tenant), r.compiled.lookups) {
+		if r.compiled, err = compile(snapshot, r.tenant, r.compiled.create); err != nil {
+			return false, err
+		}
+	}
+	s := &step{runner: r, atMillis: r.nowMillis(), load: r.Host.BeginLoad(snapshot.TableByID(r.checkpoint.Table), r.definition.source())}
+	defer s.load.Close(ctx)
+	s.rejects = rejectWriter{to: r.state.newWriter(rejectsLayout), nowMillis: s.atMillis}
+	defer s.rejects.to.discard()
+	if err := s.run(ctx, from); err != nil {
+		return false, err
+	}
+	next := *r.checkpoint
+	if !must && !s.moved && next.Failure == "" && s.atMillis-r.progress.AtMillis < heartbeat.Milliseconds() {
+		return s.behind, nil
+	}
+	if next.Number++; !must { // the first step reads nothing, and so does not show that a failure has passed
+		next.Failure, r.stepped = "", true
+	}
+	r.progress.AtMillis = s.atMillis
+	if next.Progress, err = json.Marshal(r.progress); err != nil {
+		return false, err
+	}
+	if next.Files, err = r.state.persist(ctx); err != nil {
+		return false, err
+	}
+	if err := s.load.Checkpoint(ctx, &next); err != nil {
+		return false, err
+	}
+	r.checkpoint = &next
+	return s.behind, r.state.committed(ctx, r.Catalog.Now())
+}

@@ -1,0 +1,167 @@
+package join
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/ingest/statement"
+	"github.com/ogham-db/ogham/internal/ingest/stream"
+	"github.com/ogham-db/ogham/internal/query/exec"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+const (
+	stepPeriod                   = 2 * time.Second
+	firstBackoff, longestBackoff = 200 * time.Millisecond, 30 * time.Second
+)
+
+// Host is a middle manager as a pipeline sees it.
+type Host interface {
+	OpenLog(spec.StreamConnection) (stream.Log, error)
+	// BeginLoad starts a change to a table. Source is for its rejects.
+	BeginLoad(table *metadata.Table, source string) Load
+}
+
+// Load is the rows and rejects of one step.
+type Load interface {
+	statement.Load
+	// Checkpoint commits them with the checkpoint that follows the present one.
+	Checkpoint(ctx context.Context, next *metadata.Checkpoint) error
+}
+
+// Worker runs the pipelines that the overlord gives to one middle manager, each by itself.
+type Worker struct {
+	ID      string // as the middle manager is announced
+	Host    Host
+	Catalog *metadata.Catalog
+	Store   *deepstore.Store
+	Engine  *exec.Engine
+	// Period, unless zero, shortens the time between steps.
+	Period time.Duration
+	Log    *slog.Logger
+}
+
+func (w *Worker) period() time.Duration {
+	if w.Period > 0 {
+		return min(w.Period, stepPeriod)
+	}
+	return stepPeriod
+}
+
+// Run follows the catalog until ctx ends. What was read since the last checkpoint is then read again, by someone.
+func (w *Worker) Run(ctx context.Context) error {
+	var all sync.WaitGroup
+	defer all.Wait()
+	running := map[string]context.CancelFunc{} // by id
+	for ctx.Err() == nil {
+		snapshot, wanted := w.Catalog.Snapshot(), map[string]bool{}
+		for tenant, c := range metadata.Checkpoints.All(snapshot) {
+			if wanted[c.ID] = c.Server == w.ID && !c.Suspended; wanted[c.ID] && running[c.ID] == nil {
+				own, stop := context.WithCancel(ctx)
+				running[c.ID] = stop
+				all.Go(func() {
+					defer stop()
+					w.keepRunning(own, tenant, c)
+				})
+			}
+		}
+		for id, stop := range running {
+			if !wanted[id] {
+				stop()
+				delete(running, id)
+			}
+		}
+		select {
+		case <-snapshot.Replaced():
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+// keepRunning starts a pipeline again after each failure, ever more slowly.
+func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first *metadata.Checkpoint) {
+	files := &state{store: w.Store, folder: folderOf(w.Catalog.Snapshot().TableByID(first.Table), first)}
+	defer func() { _ = os.RemoveAll(files.dir) }() // the next start empties the scratch folder anyway
+	for backoff := firstBackoff; ctx.Err() == nil; {
+		snapshot := w.Catalog.Current(ctx)
+		r := &runner{
+			Worker: w, tenant: tenant, state: files,
+			definition: pipelines.Get(snapshot, tenant, first.Pipeline), checkpoint: metadata.Checkpoints.Get(snapshot, tenant, first.Pipeline),
+		}
+		if c := r.checkpoint; c == nil || c.ID != first.ID || c.Server != w.ID || c.Suspended {
+			select {
+			case <-snapshot.Replaced():
+			case <-ctx.Done():
+			}
+			continue
+		}
+		failure := r.attempt(ctx)
+		if r.stepped {
+			backoff = firstBackoff
+		}
+		if ctx.Err() != nil || errors.Is(failure, metadata.ErrCheckpointMoved) {
+			continue
+		}
+		r.report(ctx, failure)
+		waiting, done := context.WithTimeout(ctx, backoff)
+		r.awaitRedefinition(waiting, snapshot)
+		done()
+		backoff = min(2*backoff, longestBackoff)
+	}
+}
+
+// attempt runs the pipeline until it fails, or its definition or that of a stream changes.
+func (r *runner) attempt(ctx context.Context) (err error) {
+	if r.state.dir == "" {
+		if r.state.dir, err = os.MkdirTemp(r.Engine.SpillDir, "pipeline-"); err != nil {
+			return err
+		}
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	began := r.Catalog.Snapshot()
+	go func() {
+		r.awaitRedefinition(ctx, began)
+		stop(metadata.ErrCheckpointMoved)
+	}()
+	if err = guarded(func() error { return r.run(ctx) })(); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// awaitRedefinition returns when ctx ends, or the pipeline or one of its streams is not as it was in a snapshot.
+func (r *runner) awaitRedefinition(ctx context.Context, before *metadata.Snapshot) {
+	for now := before; ctx.Err() == nil && pipelines.Get(now, r.tenant, r.definition.Name) == r.definition; now = r.Catalog.Snapshot() {
+		for _, name := range r.definition.Streams {
+			if streams.Get(now, r.tenant, name) != streams.Get(before, r.tenant, name) {
+				return
+			}
+		}
+		select {
+		case <-now.Replaced():
+		case <-ctx.Done():
+		}
+	}
+}
+
+// report puts a new failure where every server can show it.
+func (r *runner) report(ctx context.Context, failure error) {
+	const mostBytes = 2000
+	next, text := *r.checkpoint, failure.Error()
+	if text = text[:min(len(text), mostBytes)]; text == next.Failure {
+		return
+	}
+	r.Log.Warn("a pipeline is held up", "pipeline", next.Pipeline, "error", failure)
+	next.Failure = text
+	if err := r.commitAlone(ctx, next); err != nil && !errors.Is(err, metadata.ErrCheckpointMoved) && ctx.Err() == nil {
+		r.Log.Warn("cannot record a pipeline's failure", "pipeline", next.Pipeline, "error", err)
+	}
+}
