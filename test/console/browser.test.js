@@ -1,49 +1,20 @@
 // One person's first hour with the console. Each step builds on those before it.
 
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
-import { after, afterEach, test } from 'node:test';
+import { test } from 'node:test';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
-import { call, openBrowser, token, wikipedia } from './harness.js';
+import { answer, call, click, errors, expectRefusals, look, page, rowsOf, runQuery, see, seeTotal, serve, token, wikipedia } from './harness.js';
 
-const { browser, page, errors } = await openBrowser(), { file, edits } = wikipedia();
-after(() => browser.close());
-afterEach(() => assert.deepEqual(errors.splice(0), []));
-
-const click = (name, role = 'button') => page.getByRole(role, { name, exact: true }).first().click();
-const answer = (name) => page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
-const see = (text, within = page) => within.getByText(text).first().waitFor();
-const seeTotal = (amount) => page.locator(`.total b[title="${amount.toLocaleString('en')}"]`).first().waitFor();
-const rowsOf = (query) => call('/druid/v2/sql', { query, resultFormat: 'array' });
+const { file, edits } = wikipedia();
 const chooseFile = (name, text) => page.locator('[type=file]').setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
-
-/** Chromium logs each refused request, so a step that provokes some says which. */
-function expectRefusals(status) {
-  const others = errors.filter((error) => !error.includes(`responded with a status of ${status}`));
-  assert.ok(others.length < errors.length, `no request was refused with ${status}`);
-  errors.splice(0, Infinity, ...others);
-}
-
-async function runQuery(text) {
-  await page.goto('/#/query');
-  await page.getByRole('textbox', { name: 'Query' }).fill(text);
-  await page.keyboard.press('Control+Enter');
-}
-
-async function serve(t, handler) {
-  const server = createServer(handler).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  t.after(() => server.close().closeAllConnections());
-  return `127.0.0.1:${server.address().port}`;
-}
 
 test('signs in', async () => {
   await page.goto('/');
   await page.getByLabel('Token').fill('wrong');
   await answer('Sign in');
   await see('does not accept that token');
+  await look('sign-in');
   await page.getByLabel('Token').fill(token);
   await page.keyboard.press('Enter');
   await see('Welcome to Ogham');
@@ -155,7 +126,7 @@ test('cancels a query from the Cluster page', async () => {
   await see('No query is running');
   await click('Query', 'link');
   await see(/cancel/i, page.getByRole('alert'));
-  expectRefusals(500);
+  errors.splice(0, Infinity, ...errors.filter((error) => !error.includes('status of 500'))); // unless its reply had begun
 });
 
 test('asks about an ambiguous file, and rolls it up', async () => {
@@ -282,8 +253,8 @@ test('shows its own work on the built-in dashboard', async () => {
 test('opens every page on a narrow screen', async () => {
   await page.setViewportSize({ width: 390, height: 780 });
   await page.reload(); // forgets the cancelled query's error
-  const tabs = ['columns', 'segments', 'retention', 'compaction', 'rejects'].map((tab) => `tables/wikipedia?tab=${tab}`);
-  for (const address of ['home', 'explore', 'query', 'dashboards', 'dashboards/.ogham', 'load', 'tables', ...tabs, 'lookups', 'ingestion', 'cluster']) {
+  const tabs = ['schema', 'history', 'columns', 'segments', 'retention', 'compaction', 'rejects'].map((tab) => `tables/wikipedia?tab=${tab}`);
+  for (const address of ['home', 'explore', 'query', 'tail', 'dashboards', 'dashboards/.ogham', 'load', 'tables', ...tabs, 'lookups', 'ingestion', 'access', 'cluster']) {
     await page.goto(`/#/${address}`);
     await page.waitForFunction(() => document.querySelector('.page h1') && !document.querySelector('.skeleton'));
     assert.deepEqual(await page.getByRole('alert').allTextContents(), [], address);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Lints and type-checks the console, then tests it in a headless Chromium against a new server.
+# Lints and type-checks the console, then tests it in a headless Chromium against a new server for each file.
+# Usage: run.sh [FILE...]
 # Needs Node.js 20 or later. It installs Chromium with apt if there is none on the PATH.
 #   OGHAM_BINARY      a server to use, instead of building one
 #   OGHAM_TEST_KAFKA  host:port of a Kafka to read from; without it, the test sets up a stream whose Kafka is away
@@ -13,4 +14,14 @@ fi
 npm ci --no-audit --no-fund
 npm run --silent lint
 npm run --silent types
-OGHAM_ADMIN_TOKEN=console-test ../with-server.sh npm test
+npm test
+if [ -z "${OGHAM_BINARY:-}" ]; then
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  export OGHAM_BINARY=$scratch/ogham
+  go build -C ../.. -o "$OGHAM_BINARY" ./cmd/ogham
+fi
+[ $# -gt 0 ] || set -- browser*.test.js
+for file; do
+  OGHAM_ADMIN_TOKEN=console-test ../with-server.sh node --test "$file"
+done

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { roundSteps } from '../../web/static/js/charts/scale.js';
 import { toCsv, toJsonLines } from '../../web/static/js/lib/export.js';
+import { applied } from '../../web/static/js/lib/live.js';
 import { name, sql } from '../../web/static/js/lib/sql.js';
 import { floor, grains, steps } from '../../web/static/js/lib/time.js';
 import { offsetOf, tokenize } from '../../web/static/js/lib/tokens.js';
@@ -60,10 +61,22 @@ test('highlighting loses no character, and errors are placed by character', () =
 test('completion knows where it is', () => {
   const table = (schema, title, ...columns) => ({ schema, name: title, columns: columns.map((column) => ({ name: column, type: 'VARCHAR' })) });
   const vocabulary = { tables: [table('druid', 'edits', 'page'), table('druid', 'sales', 'paid'), table('sys', 'segments')], functions: [{ name: 'PARSE_LONG', usage: '' }] };
-  const offered = (text) => complete(vocabulary, text.replace('|', ''), text.indexOf('|'), false).found.map((one) => one.typed);
+  const offered = (text, dialect) => complete(vocabulary, text.replace('|', ''), text.indexOf('|'), false, dialect).found.map((one) => one.typed);
   assert.deepEqual(offered('SELECT pa| FROM edits'), ['"page"', 'PARTITION', 'PARTITIONED', 'PARSE_LONG(']);
   assert.deepEqual(offered('SELECT 1 FROM s|'), ['"sales"', '"sys"."segments"']);
   assert.deepEqual(offered('SELECT 1 FROM sys.s|'), ['"segments"']);
   assert.deepEqual(offered("SELECT 'pa|'"), []);
   assert.deepEqual(offered('SELECT page| FROM edits'), []);
+  assert.deepEqual(offered('desc|r'), ['DESCRIBE']);
+  assert.deepEqual(offered('CREATE OR REPLACE ext|'), ['EXTERNAL TABLE']);
+  assert.deepEqual(offered('CREATE RULE r ON e|'), ['"edits"']);
+  assert.deepEqual(offered('CREATE RULE r ON edits ma|'), ['MASK']);
+  assert.deepEqual(offered('SELECT ma| FROM edits'), []);
+  assert.deepEqual(offered('FROM edits SELECT p|', 'nrql').slice(0, 3), ['page', 'percentile(', 'percentage(']);
+});
+
+test('a live answer keeps its order', () => {
+  const first = applied(new Map(), { keys: [1, 2, 3], rows: [['a'], ['b'], ['c']] });
+  assert.deepEqual([...applied(first, { keys: [4, 1], rows: [['d'], ['A']], remove: [2] }).values()], [['A'], ['c'], ['d']]);
+  assert.deepEqual([...applied(first, { order: [4, 1, 3] }).values()], [['d'], ['A'], ['c']]);
 });

@@ -1,28 +1,45 @@
 // The frame around every page, and the choice of page. Each page's code is fetched when it is first opened.
 
-import { isSignedIn, signOut } from './lib/api.js';
 import { fill, h } from './lib/dom.js';
 import { here, href } from './lib/location.js';
+import { defaultTenant, identify, me } from './lib/session.js';
 import { recall, remember } from './lib/storage.js';
 import { button, linkButton } from './ui/controls.js';
 import { icon } from './ui/icons.js';
 import { empty, failed } from './ui/states.js';
 
 /** @typedef {() => Promise<{default: (visit: import('./lib/location.js').Visit) => unknown}>} Loader */
-/** @typedef {{id: import('./ui/icons.js').IconName, title: string, group?: string, load: Loader, loadOne?: Loader}} Page */
+/**
+ * Every page but Home needs some right to read, and what `needs` adds.
+ * @typedef {{id: import('./ui/icons.js').IconName, title: string, needs?: (can: import('./lib/session.js').Rights) => boolean, load: Loader, loadOne?: Loader}} Page
+ */
 
-/** @type {Page[]} */
-const pages = [
-  { id: 'home', title: 'Home', load: () => import('./pages/home.js') },
-  { id: 'explore', title: 'Explore', group: 'Analyse', load: () => import('./pages/explore/page.js') },
-  { id: 'query', title: 'Query', load: () => import('./pages/query/page.js') },
-  { id: 'dashboards', title: 'Dashboards', load: () => import('./pages/dashboards.js'), loadOne: () => import('./pages/dashboard.js') },
-  { id: 'load', title: 'Load', group: 'Data', load: () => import('./pages/load/page.js') },
-  { id: 'tables', title: 'Tables', load: () => import('./pages/tables.js'), loadOne: () => import('./pages/table/page.js') },
-  { id: 'lookups', title: 'Lookups', load: () => import('./pages/lookups.js') },
-  { id: 'ingestion', title: 'Ingestion', group: 'Operate', load: () => import('./pages/ingestion/page.js') },
-  { id: 'cluster', title: 'Cluster', load: () => import('./pages/cluster.js') },
-];
+/** @type {Record<string, Page[]>} */
+const groups = {
+  '': [{ id: 'home', title: 'Home', load: () => import('./pages/home.js') }],
+  Analyse: [
+    { id: 'explore', title: 'Explore', load: () => import('./pages/explore/page.js') },
+    { id: 'query', title: 'Query', load: () => import('./pages/query/page.js') },
+    { id: 'dashboards', title: 'Dashboards', load: () => import('./pages/dashboards.js'), loadOne: () => import('./pages/dashboard.js') },
+  ],
+  Watch: [
+    { id: 'tail', title: 'Live tail', load: () => import('./pages/tail/page.js') },
+  ],
+  Data: [
+    { id: 'load', title: 'Load', needs: (can) => can.write, load: () => import('./pages/load/page.js') },
+    { id: 'tables', title: 'Tables', load: () => import('./pages/tables.js'), loadOne: () => import('./pages/table/page.js') },
+    { id: 'lookups', title: 'Lookups', load: () => import('./pages/lookups.js') },
+    { id: 'ingestion', title: 'Ingestion', load: () => import('./pages/ingestion/page.js') },
+  ],
+  Operate: [
+    { id: 'access', title: 'Access', needs: (can) => can.admin, load: () => import('./pages/access/page.js') },
+    { id: 'cluster', title: 'Cluster', needs: (can) => can.admin || can.monitor, load: () => import('./pages/cluster/page.js') },
+  ],
+};
+const pages = Object.values(groups).flat();
+
+/** @param {Page} page */
+const isAllowed = ({ id, needs }) => id === 'home' || (me.can.read && (needs?.(me.can) ?? true));
 
 function switchTheme() {
   const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light', { dataset } = document.documentElement;
@@ -30,11 +47,7 @@ function switchTheme() {
   remember('theme', dataset.theme = wanted === system ? '' : wanted);
 }
 
-const links = pages.map((page) => h('a', { href: href(page.id) }, icon(page.id), page.title));
-const exit = button(h('span', null, 'Sign out'), () => {
-  signOut();
-  location.reload();
-}, { icon: 'exit', look: 'quiet', title: 'Sign out' });
+const links = new Map(pages.map((page) => [page, h('a', { href: href(page.id) }, icon(page.id), page.title)]));
 const main = h('main', { tabindex: -1 });
 let visit = new AbortController();
 
@@ -44,9 +57,10 @@ async function open() {
   fill(main, root).scrollTo(0, 0);
   try {
     const { page: id, name, params } = here(), page = pages.find((candidate) => candidate.id === (id || 'home'));
-    links.forEach((link, i) => (link.ariaCurrent = pages[i] === page ? 'page' : null));
+    links.forEach((link, to) => (link.ariaCurrent = to === page ? 'page' : null));
     document.title = [name, page?.title, 'Ogham'].filter(Boolean).join(' · ');
     if (!page) return fill(root, empty('search', 'There is no such page', null, linkButton('Go home', href('home'))));
+    if (!isAllowed(page)) return fill(root, empty('access', 'Your roles do not allow this page', 'An administrator can give you more.', linkButton('Go home', href('home'))));
     const module = await ((name && page.loadOne) || page.load)();
     if (!signal.aborted) await module.default({ root, name, params, signal });
   } catch (error) {
@@ -54,15 +68,28 @@ async function open() {
   }
 }
 
+function drawFrame() {
+  const account = me.tenant === defaultTenant ? me.name : `${me.tenant}/${me.name}`;
+  fill(document.body,
+    h('button', { class: 'button skip', onclick: () => main.focus() }, 'Skip to the page'),
+    h('nav', { class: 'sidebar', 'aria-label': 'Pages' },
+      h('a', { class: 'brand', href: href('home'), 'aria-label': 'Ogham' }, h('img', { src: 'console/icon.svg', alt: '' }), h('span', null, 'Ogham')),
+      h('div', null, Object.entries(groups).map(([title, members]) =>
+        [title && members.some(isAllowed) && h('small', null, title), ...members.filter(isAllowed).map((page) => links.get(page))])),
+      h('footer', null,
+        button(h('span', null, 'Switch theme'), switchTheme, { icon: 'theme', look: 'quiet', title: 'Switch theme' }),
+        me.kind !== 'open' && button(h('span', 'clip', account), async (anchor) => (await import('./ui/account.js')).showAccount(anchor),
+          { icon: 'user', look: 'quiet', title: `Signed in as ${account}` }))),
+    main, h('div', 'toasts'));
+}
+
+async function start() {
+  if (new URLSearchParams(location.search).has('state')) await (await import('./lib/oidc.js')).returnFromProvider();
+  await identify();
+  drawFrame();
+  addEventListener('hashchange', open);
+  await open();
+}
+
 document.documentElement.dataset.theme = recall('theme', '');
-exit.hidden = !isSignedIn();
-fill(document.body,
-  h('button', { class: 'button skip', onclick: () => main.focus() }, 'Skip to the page'),
-  h('nav', { class: 'sidebar', 'aria-label': 'Pages' },
-    h('a', { class: 'brand', href: href('home'), 'aria-label': 'Ogham' }, h('img', { src: 'console/icon.svg', alt: '' }), h('span', null, 'Ogham')),
-    pages.map((page, i) => [page.group && h('small', null, page.group), links[i]]),
-    h('footer', null, button(h('span', null, 'Switch theme'), switchTheme, { icon: 'theme', look: 'quiet', title: 'Switch theme' }), exit)),
-  main, h('div', 'toasts'));
-addEventListener('hashchange', open);
-addEventListener('signin', () => (exit.hidden = !isSignedIn()));
-void open();
+start().catch((error) => fill(document.body, h('div', 'page alone', failed(error, () => location.reload()))));

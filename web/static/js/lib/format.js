@@ -27,8 +27,12 @@ export function change(now, before) {
   return Number.isFinite(ratio) ? share.format(ratio) : '';
 }
 
-/** @param {number} size */
+/** @param {number} fraction @param {number} [digits] after the point, at most */
+export const percent = (fraction, digits = 1) => fraction.toLocaleString('en', { style: 'percent', maximumFractionDigits: digits });
+
+/** @param {number | null} size */
 export function bytes(size) {
+  if (size === null) return '–';
   const power = Math.min(5, Math.floor(Math.log10(Math.max(1, size * 1.0005)) / 3));
   return `${small.format(size / 1000 ** power)} ${['B', 'kB', 'MB', 'GB', 'TB', 'PB'][power]}`;
 }

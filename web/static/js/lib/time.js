@@ -75,3 +75,6 @@ export const toInput = (time) => new Date(time).toISOString().slice(0, 19);
 
 /** @param {string} text */
 export const fromInput = (text) => Date.parse(`${text}Z`);
+
+/** A time from the API, to the second. @param {string | null | undefined} iso */
+export const stamp = (iso) => (iso ? dateTime(Date.parse(iso)) : '–');

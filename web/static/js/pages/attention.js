@@ -5,6 +5,7 @@ import { count, duration } from '../lib/format.js';
 import { href } from '../lib/location.js';
 import { coordinator, indexer } from '../lib/paths.js';
 import { records } from '../lib/query.js';
+import { me } from '../lib/session.js';
 import { sql } from '../lib/sql.js';
 import { day, minute } from '../lib/time.js';
 import { streamStatuses } from './ingestion/status.js';
@@ -55,7 +56,7 @@ async function servers(signal) {
 
 /** The gravest first. A check that cannot be made is itself a concern. @param {AbortSignal} signal */
 export async function concerns(signal) {
-  const found = await Promise.all(Object.entries({ servers, streams, tasks, rejects, lookups }).map(([subject, check]) =>
-    check(signal).catch((error) => concern('bad', `Cannot check the ${subject}: ${error.message}`, href('cluster')))));
+  const found = await Promise.all(Object.entries({ ...me.can.monitor && { servers }, streams, tasks, rejects, lookups }).map(([subject, check]) =>
+    check(signal).catch((error) => concern('bad', `Cannot check the ${subject}: ${error.message}`, href(me.can.monitor ? 'cluster' : 'ingestion')))));
   return found.flat().sort((a, b) => a.tone.localeCompare(b.tone));
 }

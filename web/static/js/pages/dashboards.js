@@ -1,6 +1,7 @@
 import { fill, h } from '../lib/dom.js';
 import { ago, count } from '../lib/format.js';
 import { href } from '../lib/location.js';
+import { me } from '../lib/session.js';
 import { linkButton, pageHeader } from '../ui/controls.js';
 import { icon } from '../ui/icons.js';
 import { empty, region } from '../ui/states.js';
@@ -12,10 +13,12 @@ const choice = (address, title, about) => h('a', { class: 'choice', href: addres
 
 /** @param {import('../lib/location.js').Visit} visit */
 export default function dashboards({ root, signal }) {
-  fill(root, pageHeader('Dashboards', 'Views saved from Explore, which refresh themselves.'), region(signal, listDashboards, (all) => [
+  fill(root, pageHeader('Dashboards', 'Views saved from Explore, which keep themselves current.'), region(signal, listDashboards, (all) => [
     h('div', 'choices',
       all.map((one) => choice(href('dashboards', one.name), one.name, `${count(one.tiles.length, 'tile')}, changed ${ago(one.updatedMillis ?? 0)}`)),
-      choice(href('dashboards', monitoring.name), 'Ogham itself', 'Built in: queries, ingestion and lag')),
-    !all.length && empty('dashboards', 'Make your first dashboard', 'In Explore, choose “Save to dashboard” above the chart.', linkButton('Go to Explore', href('explore'), { look: 'primary' })),
+      me.can.admin && choice(href('dashboards', monitoring.name), 'Ogham itself', 'Built in: queries, ingestion and lag')),
+    !all.length && (me.can.write
+      ? empty('dashboards', 'Make your first dashboard', 'In Explore, choose “Save to dashboard” above the chart.', linkButton('Go to Explore', href('explore'), { look: 'primary' }))
+      : empty('dashboards', 'No dashboards yet', 'Someone who may write can save one from Explore.')),
   ]).element);
 }

@@ -5,10 +5,11 @@ import { parseJson, toJson } from '../lib/json.js';
 import { href } from '../lib/location.js';
 import { coordinator } from '../lib/paths.js';
 import { firstRowsSql } from '../lib/schema.js';
-import { badge, button, field, iconButton, input, linkButton, pageHeader, select } from '../ui/controls.js';
+import { me } from '../lib/session.js';
+import { badge, button, field, input, linkButton, pageHeader, select } from '../ui/controls.js';
 import { ask, confirm } from '../ui/dialog.js';
 import { editor } from '../ui/editor.js';
-import { menu } from '../ui/popover.js';
+import { more } from '../ui/popover.js';
 import { empty, region } from '../ui/states.js';
 import { table } from '../ui/table.js';
 
@@ -66,7 +67,7 @@ export default function lookups({ root, signal }) {
   /** @param {Lookup} lookup */
   const erase = ({ tier, name }) => confirm(`Delete “${name}”?`, 'Queries that use it will fail. This cannot be undone.', 'Delete lookup',
     () => remove(config + path`/${tier}/${name}`).then(list.refresh));
-  const create = () => button('New lookup', () => edit(), { look: 'primary', icon: 'plus' });
+  const create = () => me.can.admin && button('New lookup', () => edit(), { look: 'primary', icon: 'plus' });
 
   /** @type {ReturnType<typeof region>} */
   const list = region(signal, listLookups, (all) => (all.length ? h('div', 'card', table(all, [
@@ -76,7 +77,7 @@ export default function lookups({ root, signal }) {
     ['Size', ({ status, factory }) => count(status.entries ?? Object.keys(factory.map ?? {}).length, 'entry'), 'number'],
     ['', (lookup) => [
       linkButton('Query', href('query', '', { sql: firstRowsSql({ schema: 'lookup', name: lookup.name }) }), { look: 'quiet', icon: 'query' }),
-      iconButton('more', `More for ${lookup.name}`, (anchor) => menu(anchor, [{ text: 'Edit…', act: () => edit(lookup) }, { text: 'Delete…', danger: true, act: () => erase(lookup) }])),
+      me.can.admin && more(lookup.name, [{ text: 'Edit…', act: () => edit(lookup) }, { text: 'Delete…', danger: true, act: () => erase(lookup) }]),
     ], 'actions'],
   ])) : empty('lookups', 'No lookups yet', ['A lookup turns codes into names at query time, as in ', h('code', null, 'LOOKUP(country, \'countries\')'), '.'], create())));
   fill(root, pageHeader('Lookups', null, create()), list.element);

@@ -7,6 +7,7 @@ import { icon } from './icons.js';
 /** @typedef {import('../lib/dom.js').Attributes} Attributes */
 /** @typedef {import('./icons.js').IconName} IconName */
 /** @typedef {{icon?: IconName, look?: 'primary' | 'danger' | 'quiet', title?: string}} Look */
+/** @typedef {'good' | 'warn' | 'bad' | 'busy' | 'plain'} Tone */
 
 /** Shows a short message that goes away by itself. @param {Children} message @param {'good' | 'bad'} [tone] */
 export function toast(message, tone = 'good') {
@@ -61,6 +62,16 @@ export function checkbox(text, checked, onChange) {
   return h('label', 'checkbox', box, text);
 }
 
+/** Any number of a few things. @param {string} title @param {string[]} options @param {string[]} chosen */
+export function choices(title, options, chosen) {
+  const picked = new Set(chosen);
+  const boxes = [...new Set([...options, ...chosen])].map((one) => checkbox(one, picked.has(one), (checked) => (checked ? picked.add(one) : picked.delete(one))));
+  return { element: h('fieldset', 'field', h('legend', null, title), h('div', 'row', boxes)), chosen: () => [...picked] };
+}
+
+/** The input for a name that goes into an address. @param {string} [placeholder] */
+export const nameInput = (placeholder) => input({ required: true, pattern: '.*[^\\s.].*', placeholder });
+
 /** A control with its name above it. @param {string} name @param {HTMLElement} control @param {string} [hint] */
 export function field(name, control, hint) {
   control.id ||= newId();
@@ -80,16 +91,19 @@ export function segmented(options, chosen, onChange) {
   return h('div', { class: 'segmented', role: 'group' }, buttons);
 }
 
-/** @param {string} text @param {'good' | 'warn' | 'bad' | 'busy' | 'plain'} tone */
+/** @param {string} text @param {Tone} tone */
 export const badge = (text, tone) => h('span', `badge ${tone}`, text);
 
-/** @param {number} fraction @param {string} title */
-export const meter = (fraction, title) =>
-  h('span', { class: 'meter', role: 'img', 'aria-label': title }, h('span', { style: { width: `${Math.min(1, fraction) * 100}%` } }));
+/** @param {number} fraction @param {string} title @param {Tone} [tone] */
+export const meter = (fraction, title, tone) =>
+  h('span', { class: `meter ${tone ?? ''}`, role: 'img', 'aria-label': title }, h('span', { style: { width: `${Math.max(0, Math.min(1, fraction)) * 100}%` } }));
 
 /** @param {Children} title @param {Children} about @param {...Children} actions */
 export const pageHeader = (title, about, ...actions) =>
   h('header', 'page-header', h('div', null, h('h1', null, title), about && h('p', 'muted', about)), h('div', 'row', ...actions));
+
+/** The title of one thing, after a link to the list of them. @param {string} list @param {string} address @param {string} name */
+export const trail = (list, address, name) => [h('a', { class: 'muted', href: address }, list), h('span', 'muted', ' / '), name];
 
 /** @param {Children} title @param {Children} body @param {...Children} actions */
 export const card = (title, body, ...actions) =>

@@ -4,25 +4,27 @@ import { fill, h } from '../lib/dom.js';
 import { offsetOf, tokenize } from '../lib/tokens.js';
 import { suggestions } from './suggestions.js';
 
+/** @typedef {import('../lib/dialects.js').Dialect} Dialect */
+
 /** Longer text is not highlighted, since every key would redraw it. */
 const maxHighlighted = 50_000;
 
-/** @param {string} text @param {number} [errorAt] */
-function highlight(text, errorAt = -1) {
+/** @param {string} text @param {Dialect} [dialect] @param {number} [errorAt] */
+function highlight(text, dialect, errorAt = -1) {
   if (text.length > maxHighlighted) return text;
-  const tokens = tokenize(text), wrong = tokens.findLast((token) => token.start <= errorAt && token.text.trim());
+  const tokens = tokenize(text, dialect), wrong = tokens.findLast((token) => token.start <= errorAt && token.text.trim());
   return tokens.map((token) => (token.kind === 'plain' && token !== wrong
     ? token.text : h('span', `token-${token.kind}${token === wrong ? ' token-error' : ''}`, token.text)));
 }
 
-/** SQL or JSON to read. @param {string} text */
-export const code = (text) => h('pre', { class: 'code', tabindex: 0 }, highlight(text));
+/** A query or JSON to read. @param {string} text @param {Dialect} [dialect] */
+export const code = (text, dialect) => h('pre', { class: 'code', tabindex: 0 }, highlight(text, dialect));
 
-/** @param {{title: string, text?: string, placeholder?: string, onInput?: (text: string) => void, complete?: import('./suggestions.js').Complete}} options */
-export function editor({ title, text = '', placeholder, onInput, complete }) {
+/** @param {{title: string, text?: string, dialect?: Dialect, onInput?: (text: string) => void, complete?: import('./suggestions.js').Complete}} options */
+export function editor({ title, text = '', dialect, onInput, complete }) {
   const gutter = h('pre', { class: 'gutter', 'aria-hidden': true }), painted = h('pre', { 'aria-hidden': true });
   const area = h('textarea', {
-    value: text, placeholder, 'aria-label': title, wrap: 'off', spellcheck: 'false', autocapitalize: 'off', autocomplete: 'off',
+    value: text, 'aria-label': title, wrap: 'off', spellcheck: 'false', autocapitalize: 'off', autocomplete: 'off',
     oninput() {
       paint();
       onInput?.(area.value);
@@ -32,7 +34,7 @@ export function editor({ title, text = '', placeholder, onInput, complete }) {
 
   /** @param {number} [errorAt] */
   function paint(errorAt) {
-    fill(painted, highlight(area.value, errorAt), '\n');
+    fill(painted, highlight(area.value, dialect, errorAt), '\n');
     fill(gutter, area.value.split('\n').map((_, i) => i + 1).join('\n'));
     area.ariaInvalid = errorAt === undefined ? null : 'true';
   }
@@ -58,6 +60,12 @@ export function editor({ title, text = '', placeholder, onInput, complete }) {
     /** @param {string} replacement */
     setText(replacement) {
       area.value = replacement;
+      paint();
+    },
+    /** @param {Dialect} chosen @param {string} placeholder */
+    setDialect(chosen, placeholder) {
+      dialect = chosen;
+      area.placeholder = placeholder;
       paint();
     },
     /** The selection, or else everything, and where it starts. */

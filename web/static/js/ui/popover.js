@@ -1,7 +1,7 @@
 // Panels that open from a button, and close on Escape or a click elsewhere.
 
 import { fill, focusables, h } from '../lib/dom.js';
-import { guarded, input } from './controls.js';
+import { guarded, iconButton, input } from './controls.js';
 
 /** @typedef {import('../lib/dom.js').Children} Children */
 /** @typedef {{text: string, note?: string, danger?: boolean, act: () => unknown}} Item */
@@ -34,8 +34,8 @@ export function popover(anchor, content) {
   addEventListener('hashchange', () => element.remove(), { once: true });
 }
 
-/** @param {Item[]} items @param {() => void} close */
-export const menuItems = (items, close) => items.map(({ text, note, danger, act }) => h('button', {
+/** @param {(Item | false)[]} items @param {() => void} close */
+export const menuItems = (items, close) => items.filter((item) => item !== false).map(({ text, note, danger, act }) => h('button', {
   type: 'button', class: `menu-item ${danger ? 'bad' : ''}`,
   onclick: guarded(() => {
     close();
@@ -43,8 +43,11 @@ export const menuItems = (items, close) => items.map(({ text, note, danger, act 
   }),
 }, h('span', 'clip', text), note && h('small', null, note)));
 
-/** @param {HTMLElement} anchor @param {Item[]} items */
+/** @param {HTMLElement} anchor @param {(Item | false)[]} items */
 export const menu = (anchor, items) => popover(anchor, (close) => menuItems(items, close));
+
+/** The button for a thing's rarer actions. @param {string} name @param {(Item | false)[]} items */
+export const more = (name, items) => iconButton('more', `More for ${name}`, (anchor) => menu(anchor, items));
 
 /** A menu that typing narrows. Enter takes the first item. @param {HTMLElement} anchor @param {string} prompt @param {Item[]} items */
 export function picker(anchor, prompt, items) {

@@ -23,9 +23,20 @@ export function failed(error, retry) {
   return notice('bad', message.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1)), retry && button('Try again', retry));
 }
 
+/** What is being read or pressed is not redrawn from under the pointer. */
+const inUse = '.canvas:is(:hover, :focus-visible), .grid:is(:hover, :focus-within), :active';
+
+/** Like refill, but tables stay scrolled as they were. @param {Element} element @param {Children} children */
+export function redraw(element, children) {
+  const scrolled = () => [...element.querySelectorAll('.grid, .table-scroll')], places = scrolled().map((one) => [one.scrollLeft, one.scrollTop]);
+  refill(element, children);
+  scrolled().forEach((one, i) => places[i] && one.scrollTo(places[i][0], places[i][1]));
+}
+
 /**
  * Shows what load returns. A refresh cancels the load that it supersedes, and leaves the old content up until the new is there.
- * With everyMillis it also refreshes by itself, while the browser's tab is in view.
+ * Catching up is the quiet kind: it lets a load finish, and draws only what has changed.
+ * With everyMillis it catches up by itself, while the browser's tab is in view.
  * @template T
  * @param {AbortSignal} signal
  * @param {(signal: AbortSignal) => Promise<T>} load
@@ -34,37 +45,40 @@ export function failed(error, retry) {
  */
 export function region(signal, load, show, everyMillis = 0) {
   const element = h('div', 'region', loading());
-  let current = new AbortController(), timer = 0, shown = '';
+  let current = new AbortController(), timer = 0;
+  /** @type {Promise<void> | undefined} */
+  let underWay;
+  /** @type {unknown} */
+  let shown;
 
-  /** @param {boolean} [quietly] */
-  async function refresh(quietly = false) {
+  /** @param {boolean} quietly */
+  async function update(quietly) {
     clearTimeout(timer);
     current.abort();
     current = new AbortController();
     const wanted = AbortSignal.any([signal, current.signal]);
-    if (!quietly) element.ariaBusy = 'true';
-    try {
-      const data = await load(wanted), fingerprint = everyMillis ? toJson(data) : '';
-      if (!wanted.aborted && !(quietly && fingerprint === shown)) {
-        refill(element, show(data));
-        shown = fingerprint;
-      }
-    } catch (error) {
-      if (!wanted.aborted) {
-        refill(element, failed(error, () => refresh()));
-        shown = '';
-      }
+    /** @param {unknown} data @param {() => Children} content */
+    function draw(data, content) {
+      if (wanted.aborted || (quietly && (element.querySelector(inUse) || toJson(data) === toJson(shown)))) return;
+      (quietly ? redraw : refill)(element, content());
+      shown = data;
     }
+
+    if (!quietly) element.ariaBusy = 'true';
+    await (async () => load(wanted))().then((data) => draw({ data }, () => show(data))).catch((error) => draw(String(error), () => failed(error, refresh)));
     if (wanted.aborted) return;
     element.ariaBusy = null;
+    underWay = undefined;
     if (everyMillis) wait();
   }
 
+  const refresh = () => (underWay = update(false)), catchUp = () => (underWay ??= update(true));
+
   function wait() {
-    timer = setTimeout(() => (document.hidden ? wait() : refresh(true)), everyMillis);
+    timer = setTimeout(() => (document.hidden ? wait() : catchUp()), everyMillis);
   }
 
   signal.addEventListener('abort', () => clearTimeout(timer));
   void refresh();
-  return { element, refresh: () => refresh() };
+  return { element, refresh, catchUp };
 }

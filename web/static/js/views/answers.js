@@ -9,6 +9,7 @@ import { presets } from './view.js';
 
 /** @typedef {import('./view.js').View} View */
 /** @typedef {import('../lib/time.js').Range} Range */
+/** @typedef {import('../lib/query.js').Result} Result */
 
 const maxKept = 200, usualPoints = 200, maxPoints = 3000, splitValues = 6;
 
@@ -25,39 +26,51 @@ const absentValue = (measure) => (aggregates[measure.of].zero ? 0 : null);
 /** @param {Range} range */
 const periodBefore = ({ from, to }) => ({ from: 2 * from - to, to: from });
 
-/** @param {View} view @param {string} column @param {any[]} values @returns {View} */
-const narrowed = (view, column, values) => ({ ...view, filters: [...view.filters, { column, test: 'in', values }] });
+/** The values are sorted, so that a change of rank makes no new query. @param {View} view @param {string} column @param {any[]} values @returns {View} */
+const narrowed = (view, column, values) => ({ ...view, filters: [...view.filters, { column, test: 'in', values: values.toSorted() }] });
 
-/** The answers as of one moment. Make another to refresh. */
+/** The answers as of one moment, for which another is made to refresh; or, with a feed, as of whenever they are asked for. */
 export class Answers {
-  #now = Date.now();
-  /** @type {Map<string, any[][]>} */
+  #made = Date.now();
+  /** @type {Map<string, Result>} */
   #kept = new Map();
-  /** @type {Map<string, Promise<any[][]>>} */
+  /** @type {Map<string, Promise<Result>>} */
   #bounds = new Map();
+  #feed;
+
+  /** @param {import('./feed.js').Feed} [feed] */
+  constructor(feed) {
+    this.#feed = feed;
+  }
+
+  /** @param {{text: string}} query @param {AbortSignal} signal */
+  async result(query, signal) {
+    if (this.#feed) return this.#feed.result(query);
+    const result = this.#kept.get(query.text) ?? await select(query, signal);
+    if (this.#kept.size >= maxKept) this.#kept.clear();
+    this.#kept.set(query.text, result);
+    return result;
+  }
 
   /** @param {{text: string}} query @param {AbortSignal} signal */
   async #rows(query, signal) {
-    const rows = this.#kept.get(query.text) ?? (await select(query, signal)).rows;
-    if (this.#kept.size >= maxKept) this.#kept.clear();
-    this.#kept.set(query.text, rows);
-    return rows;
+    return (await this.result(query, signal)).rows;
   }
 
   /** The times that a table's rows span. Every panel waits for this, so they share one query. @param {string} table @returns {Promise<Range>} */
   async span(table) {
-    const asked = this.#bounds.get(table) ?? select(boundsQuery(table)).then((result) => result.rows);
+    const asked = this.#feed?.result(boundsQuery(table)) ?? this.#bounds.get(table) ?? select(boundsQuery(table));
     this.#bounds.set(table, asked);
     asked.catch(() => this.#bounds.delete(table));
-    const [[first, last]] = await asked;
-    return first === null ? { from: this.#now - second, to: this.#now } : { from: Date.parse(first), to: Date.parse(last) + 1 };
+    const [[first, last]] = (await asked).rows;
+    return first === null ? { from: this.#made - second, to: this.#made } : { from: Date.parse(first), to: Date.parse(last) + 1 };
   }
 
   /** @param {View} view @returns {Promise<Range>} */
   async range({ table, time }) {
     if (typeof time !== 'string') return time;
     const { millis, ends } = presets[time];
-    const span = ends === 'data' ? await this.span(table) : { from: 0, to: this.#now };
+    const span = ends === 'data' ? await this.span(table) : { from: 0, to: this.#feed ? Date.now() : this.#made };
     // Whole steps of the chart, so that its first point is not a part of one.
     const grain = grainFor(millis ? { from: 0, to: millis } : span, usualPoints), to = next(floor(span.to - 1, grain), grain);
     return { from: millis ? to - millis : floor(span.from, grain), to };

@@ -2,8 +2,7 @@
 
 import { fill, h } from '../../lib/dom.js';
 import { href, go } from '../../lib/location.js';
-import { select } from '../../lib/query.js';
-import { button, card } from '../../ui/controls.js';
+import { button, card, linkButton } from '../../ui/controls.js';
 import { grid } from '../../ui/grid.js';
 import { region } from '../../ui/states.js';
 import { eventsQuery } from '../../views/queries.js';
@@ -17,24 +16,27 @@ export function eventsPanel(session) {
   let rows;
   let visible = false, stale = true;
 
-  function catchUp() {
+  function load() {
     if (!visible || !stale) return;
     stale = false;
     if (rows) return void rows.refresh();
-    rows = region(session.signal, async (signal) => select(await query(), signal), (result) => (result.rows.length ? grid(result) : h('p', 'nothing', 'No rows match')));
+    rows = region(session.signal, async (signal) => session.answers.result(await query(), signal),
+      (result) => (result.rows.length ? grid(result) : h('p', 'nothing', 'No rows match')));
     fill(body, rows.element);
   }
 
   new IntersectionObserver((entries) => {
     visible = entries[entries.length - 1].isIntersecting;
-    catchUp();
+    load();
   }).observe(body);
 
   return {
-    element: card('Newest events', body, button('SQL', async () => go(href('query', '', { sql: (await query()).text })), { icon: 'query', look: 'quiet' })),
+    element: card('Newest events', body, linkButton('Live tail', href('tail', session.view.table), { icon: 'tail', look: 'quiet' }),
+      button('SQL', async () => go(href('query', '', { sql: (await query()).text })), { icon: 'query', look: 'quiet' })),
+    catchUp: () => visible && rows?.catchUp(),
     update() {
       stale = true;
-      catchUp();
+      load();
     },
   };
 }

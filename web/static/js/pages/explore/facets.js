@@ -2,6 +2,7 @@
 
 import { h, refill } from '../../lib/dom.js';
 import { go, href } from '../../lib/location.js';
+import { me } from '../../lib/session.js';
 import { button, card, iconButton } from '../../ui/controls.js';
 import { menu } from '../../ui/popover.js';
 import { region } from '../../ui/states.js';
@@ -30,11 +31,11 @@ function facet(session, column) {
     iconButton('more', `More for ${column}`, (anchor) => menu(anchor, [
       { text: 'Split the chart by this', act: () => session.change({ split: column }) },
       { text: 'Open as SQL', act: async () => go(href('query', '', { sql: topQuery(view(), await session.answers.range(view()), column, 100).text })) },
-      { text: 'Save to dashboard', act: () => saveView({ ...view(), split: column }, 'top') },
+      me.can.write && { text: 'Save to dashboard', act: () => saveView({ ...view(), split: column }, 'top') },
       { text: 'Hide', act: () => session.change({ facets: session.view.facets.filter((other) => other !== column) }) },
     ])));
   element.ariaLabel = column;
-  return { element, refresh: values.refresh, remove: () => removed.abort() };
+  return { element, refresh: values.refresh, catchUp: values.catchUp, remove: () => removed.abort() };
 }
 
 /** @param {Session} session */
@@ -54,5 +55,5 @@ export function facetsPanel(session) {
   }
 
   update();
-  return { element: h('div', 'facets-panel', element, add), update };
+  return { element: h('div', 'facets-panel', element, add), update, catchUp: () => Promise.all([...shown.values()].map((one) => one.catchUp())) };
 }

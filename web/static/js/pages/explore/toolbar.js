@@ -9,8 +9,8 @@ import { filterLabel, tests, timeLabel, valuesLabel } from '../../views/view.js'
 import { addFilter, editFilter } from './filter.js';
 import { pickTime } from './time-picker.js';
 
-/** @param {import('./page.js').Session} session @param {import('../../lib/schema.js').Table[]} tables */
-export function toolbar(session, tables) {
+/** @param {import('./page.js').Session} session @param {import('../../lib/schema.js').Table[]} tables @param {HTMLElement} live its switch */
+export function toolbar(session, tables, live) {
   const element = h('header', 'explore-bar');
 
   /** @param {import('../../views/view.js').Filter} filter */
@@ -28,7 +28,7 @@ export function toolbar(session, tables) {
         h('div', 'row',
           checkbox('Compare with the period before', view.compare, (compare) => session.change({ compare })),
           button([timeLabel(view.time), icon('down')], (anchor) => pickTime(anchor, session), { icon: 'clock' }),
-          iconButton('refresh', 'Refresh', session.refresh))),
+          live, iconButton('refresh', 'Refresh', session.refresh))),
       h('div', 'row',
         button('Filter', (anchor) => addFilter(anchor, session), { icon: 'filter' }),
         view.filters.map(chip),

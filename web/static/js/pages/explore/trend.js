@@ -2,6 +2,7 @@
 
 import { h, refill } from '../../lib/dom.js';
 import { go, href } from '../../lib/location.js';
+import { me } from '../../lib/session.js';
 import { button, iconButton } from '../../ui/controls.js';
 import { icon } from '../../ui/icons.js';
 import { menu, picker } from '../../ui/popover.js';
@@ -58,12 +59,13 @@ export function trendPanel(session) {
         split && iconButton('close', 'Remove the split', () => session.change({ split: '' }))),
       h('div', 'row',
         button('SQL', () => openSql(session), { icon: 'query', look: 'quiet', title: 'Open this chart’s SQL' }),
-        button('Save to dashboard', () => saveView(session.view, 'trend'), { icon: 'dashboards', look: 'quiet' })));
+        me.can.write && button('Save to dashboard', () => saveView(session.view, 'trend'), { icon: 'dashboards', look: 'quiet' })));
   }
 
   drawControls();
   return {
     element: h('section', { class: 'card trend', 'aria-label': 'Measures over time' }, totals.element, controls, chart.element),
+    catchUp: () => Promise.all([chart.catchUp(), totals.catchUp()]),
     update() {
       drawControls();
       void chart.refresh();

@@ -2,6 +2,7 @@ import { post } from '../../lib/api.js';
 import { fill } from '../../lib/dom.js';
 import { href } from '../../lib/location.js';
 import { indexer } from '../../lib/paths.js';
+import { me } from '../../lib/session.js';
 import { button, card, linkButton, pageHeader } from '../../ui/controls.js';
 import { editJson } from '../../ui/json-dialog.js';
 import { streams } from './streams.js';
@@ -19,6 +20,7 @@ export default function ingestion({ root, signal }) {
     },
   });
   fill(root,
-    pageHeader('Ingestion', null, button('Submit a spec', submit), linkButton('Connect a stream', href('load', 'kafka'), { look: 'primary', icon: 'plus' })),
+    pageHeader('Ingestion', null, me.can.admin && button('Submit a spec', submit),
+      me.can.admin && me.can.external && linkButton('Connect a stream', href('load', 'kafka'), { look: 'primary', icon: 'plus' })),
     streamList.element, card('Tasks', taskList.element));
 }

@@ -5,10 +5,11 @@ import { h } from '../../lib/dom.js';
 import { duration, number, words } from '../../lib/format.js';
 import { href } from '../../lib/location.js';
 import { indexer, supervisorPath } from '../../lib/paths.js';
-import { badge, button, card, iconButton, stats } from '../../ui/controls.js';
+import { me } from '../../lib/session.js';
+import { badge, button, card, stats } from '../../ui/controls.js';
 import { confirm, dialog } from '../../ui/dialog.js';
 import { editJson } from '../../ui/json-dialog.js';
-import { menu } from '../../ui/popover.js';
+import { more } from '../../ui/popover.js';
 import { empty, notice, region } from '../../ui/states.js';
 import { table } from '../../ui/table.js';
 import { lagChart, lagHistory } from './lag.js';
@@ -31,12 +32,12 @@ function controls(stream, refresh) {
   });
   return [
     button(suspended ? 'Resume' : 'Suspend', order(suspended ? 'resume' : 'suspend'), { icon: suspended ? 'play' : 'pause', look: 'quiet' }),
-    iconButton('more', `More for ${id}`, (anchor) => menu(anchor, [
+    more(id, [
       { text: 'Partitions and offsets', act: () => partitions(stream) },
       { text: 'Edit spec…', act: edit },
       { text: 'Reset offsets…', danger: true, act: () => confirm(`Reset “${id}”?`, 'It forgets how far it has read, so rows may be repeated or skipped.', 'Reset offsets', order('reset')) },
       { text: 'Terminate…', danger: true, act: () => confirm(`Terminate “${id}”?`, 'Reading stops and the spec is removed. The rows and offsets are kept.', 'Terminate', order('terminate')) },
-    ])),
+    ]),
   ];
 }
 
@@ -53,7 +54,7 @@ function streamCard(stream, refresh) {
       ['Rows read', number(processed + processedWithError)], ['Rejected', number(unparseable)],
     ]),
     lagChart(stream)),
-  controls(stream, refresh));
+  me.can.admin && controls(stream, refresh));
 }
 
 /** @param {AbortSignal} signal */

@@ -4,6 +4,7 @@ import { ago, duration, number } from '../../lib/format.js';
 import { toJson } from '../../lib/json.js';
 import { href } from '../../lib/location.js';
 import { indexer, taskPath } from '../../lib/paths.js';
+import { me } from '../../lib/session.js';
 import { badge, button, segmented } from '../../ui/controls.js';
 import { confirm, dialog } from '../../ui/dialog.js';
 import { code } from '../../ui/editor.js';
@@ -22,7 +23,7 @@ function state({ status, runnerStatusCode }) {
 function showTask(id, signal) {
   const json = (/** @type {string} */ suffix) => async () => code(toJson(await get(taskPath(id) + suffix, signal), 2));
   /** @type {Record<string, () => Promise<HTMLElement>>} */
-  const parts = { Log: async () => h('pre', 'code log', await getText(`${taskPath(id)}/log`, signal)), Report: json('/reports'), Spec: json('') };
+  const parts = { Log: async () => h('pre', 'code log', await getText(`${taskPath(id)}/log`, signal)), Report: json('/reports'), ...me.can.admin && { Spec: json('') } };
   const body = h('div', 'task-part'), show = (/** @type {string} */ part) => fill(body, region(signal, parts[part], (element) => element).element);
   show('Log');
   dialog(id, h('div', 'stack', h('div', null, segmented(Object.keys(parts).map((part) => [part, part]), 'Log', show)), body), { wide: true });
@@ -40,7 +41,7 @@ export function tasks(signal) {
     ['Rows', (task) => number(task.rowStats && task.rowStats.processed + task.rowStats.processedWithError), 'number'],
     ['Took', (task) => (task.duration < 0 ? '–' : duration(task.duration)), 'number'],
     ['Submitted', (task) => ago(task.createdTime), 'number'],
-    ['', (task) => task.status === 'RUNNING' && button('Stop', () => stop(task.id), { look: 'quiet' }), 'actions'],
+    ['', (task) => me.can.admin && task.status === 'RUNNING' && button('Stop', () => stop(task.id), { look: 'quiet' }), 'actions'],
   ]) : empty('clock', 'No tasks in the last 7 days', 'Loads from URLs and buckets, and submitted specs, are listed here.')), 3000);
   return view;
 }

@@ -24,10 +24,12 @@ function lines({ columns, rows }, time, numbers, keys) {
   const series = all.slice(0, maxSeries).map(({ group, c }) => {
     const values = new Map(group.map((row) => [Date.parse(row[time]), row[c]]));
     const name = [...keys.map((key) => label(group[0][key])), ...keys.length && numbers.length === 1 ? [] : [columns[c].name]].join(' · ');
-    return { name, values: xs.map((x) => values.get(x) ?? null) };
+    return { name, dashed: columns[c].name.startsWith('previous.'), values: xs.map((x) => values.get(x) ?? null) };
   });
   const caption = `${numbers.map((c) => columns[c].name).join(', ')} over ${columns[time].name}`;
-  return captioned(all.length > maxSeries ? `${caption}: ${maxSeries} of ${number(all.length)} lines` : caption, plot({ title: caption, xs, series, time: true }));
+  const [before, last] = xs.slice(-2), unfinished = last <= Date.now() && Date.now() < 2 * last - before;
+  return captioned(all.length > maxSeries ? `${caption}: ${maxSeries} of ${number(all.length)} lines` : caption,
+    plot({ title: caption, xs, series, unfinished, time: true, legend: keys.length > 0 }));
 }
 
 /** @param {Result} result @param {number} c @param {number[]} keys */
@@ -44,8 +46,11 @@ export function histogram(values) {
   return { xs, ends: edges.slice(1), series: [{ name: 'Rows', values: counts }] };
 }
 
-/** Each chart by name, to be drawn when it is chosen. @param {Result} result */
-export function chartsFor(result) {
+/** Whether no two rows are alike in some columns. @param {any[][]} rows @param {number[]} places */
+const identifies = (rows, places) => new Set(rows.map((row) => toJson(places.map((c) => row[c])))).size === rows.length;
+
+/** Each chart by name, to be drawn when it is chosen. @param {Result} result @param {boolean} [isSeries] whether it is NRQL's TIMESERIES */
+export function chartsFor(result, isSeries) {
   const { columns, rows } = result, places = columns.map((_, c) => c), time = columns.findIndex(isTime);
   const numbers = places.filter((c) => isNumeric(columns[c])), keys = places.filter((c) => c !== time && !numbers.includes(c));
   /** @type {Record<string, () => HTMLElement>} */
@@ -53,9 +58,11 @@ export function chartsFor(result) {
   if (!numbers.length || rows.length < 2) return charts;
 
   // A line needs one row for each time and group, or it would hide the others.
-  if (time >= 0 && keys.length < 3 && new Set(rows.map((row) => [time, ...keys].map((c) => label(row[c])).join('\0'))).size === rows.length
-    && rows.some((row) => row[time] !== null && row[time] !== rows[0][time])) {
-    charts.Line = () => lines(result, time, numbers, keys);
+  // A series has its facets before its values, and those may be numbers too.
+  const groupings = isSeries ? numbers.map((first) => places.slice(1, first)) : keys.length < 3 ? [keys] : [];
+  const groups = time >= 0 && groupings.find((some) => identifies(rows, [time, ...some]));
+  if (groups && rows.some((row) => row[time] !== null && row[time] !== rows[0][time])) {
+    charts.Line = () => lines(result, time, numbers.filter((c) => !groups.includes(c)), groups);
   }
   const names = keys.length ? keys : places.slice(0, 1), measure = numbers.find((c) => !names.includes(c));
   if (measure !== undefined && names.length < 4) charts.Bars = () => ranking(result, measure, names);

@@ -6,7 +6,7 @@ import { pastQueries, workspace } from './workspace.js';
 /** @typedef {import('./workspace.js').Tab} Tab */
 
 /** A first comment, or else the table that is read. @param {Tab} tab */
-const titleOf = ({ text }) => (/^\s*--\s*(.+)/.exec(text) ?? /(?:\bfrom\s+|"dataSource"\s*:\s*)"?([\p{L}\d_.-]+)/iu.exec(text))?.[1] ?? 'New query';
+const titleOf = ({ text }) => (/^\s*--\s*(.+)/.exec(text) ?? /(?:\b(?:from|table|describe|update)\s+|"dataSource"\s*:\s*)["`]?([\p{L}\d_.-]+)/iu.exec(text))?.[1] ?? 'New query';
 
 /** @param {() => void} onSwitch */
 export function tabStrip(onSwitch) {
@@ -31,7 +31,7 @@ export function tabStrip(onSwitch) {
       }, titleOf(tab)),
       iconButton('close', `Close ${titleOf(tab)}`, () => close(tab)))),
     iconButton('plus', 'New tab', () => {
-      workspace.open('');
+      workspace.open('', workspace.current.dialect);
       onSwitch();
     }));
   return { element, update };

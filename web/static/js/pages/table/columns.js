@@ -4,7 +4,7 @@ import { bytes, count } from '../../lib/format.js';
 import { records } from '../../lib/query.js';
 import { dataTables, typeLabel } from '../../lib/schema.js';
 import { sql } from '../../lib/sql.js';
-import { badge, card, meter } from '../../ui/controls.js';
+import { card, meter } from '../../ui/controls.js';
 import { empty, region } from '../../ui/states.js';
 import { table } from '../../ui/table.js';
 
@@ -17,19 +17,9 @@ async function describe(name, signal) {
     records(sql`SELECT DISTINCT "start", "end" FROM sys.segments WHERE datasource = ${name} ORDER BY 2 DESC LIMIT ${measuredChunks + 1}`, signal)]);
   const columns = tables.find((one) => one.name === name)?.columns;
   if (!columns || !chunks.length) return null;
-  const ask = (/** @type {object} */ options) => post('druid/v2', { queryType: 'segmentMetadata', dataSource: name, ...options }, signal);
-  const [segments, [sizes]] = await Promise.all([
-    ask({ intervals: ['0000/9999'], analysisTypes: [] }),
-    ask({ intervals: chunks.slice(0, measuredChunks).map((chunk) => `${chunk.start}/${chunk.end}`), analysisTypes: ['size'], merge: true }),
-  ]);
-  return {
-    partial: chunks.length > measuredChunks,
-    columns: columns.map((column) => ({
-      ...column,
-      size: sizes?.columns[column.name]?.size ?? 0,
-      seen: [...Map.groupBy(segments.flatMap((/** @type {any} */ segment) => segment.columns[column.name]?.typeSignature ?? []), String)],
-    })),
-  };
+  const intervals = chunks.slice(0, measuredChunks).map((chunk) => `${chunk.start}/${chunk.end}`);
+  const [sizes] = await post('druid/v2', { queryType: 'segmentMetadata', dataSource: name, intervals, analysisTypes: ['size'], merge: true }, signal);
+  return { partial: chunks.length > measuredChunks, columns: columns.map((column) => ({ ...column, size: sizes?.columns[column.name]?.size ?? 0 })) };
 }
 
 /** @param {string} name @param {AbortSignal} signal */
@@ -39,8 +29,6 @@ export const columnsTab = (name, signal) => region(signal, (wanted) => describe(
   return card(count(found.columns.length, 'column'), table(found.columns, [
     ['Name', (column) => h('b', null, column.name)],
     ['Type', (column) => h('code', null, typeLabel(column))],
-    ['Types seen', ({ seen }) => h('span', 'row', seen.map(([type, found]) =>
-      (seen.length > 1 ? badge(`${type.toLowerCase()} in ${count(found.length, 'segment')}`, 'warn') : h('span', 'muted', type.toLowerCase()))))],
     [found.partial ? `Uncompressed, newest ${measuredChunks} chunks` : 'Uncompressed size', (column) => bytes(column.size), 'number'],
     ['', (column) => meter(column.size / largest, bytes(column.size))],
   ]));

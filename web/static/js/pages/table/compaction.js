@@ -3,6 +3,7 @@ import { h } from '../../lib/dom.js';
 import { bytes, count } from '../../lib/format.js';
 import { toJson } from '../../lib/json.js';
 import { indexer } from '../../lib/paths.js';
+import { me } from '../../lib/session.js';
 import { button, card, stats } from '../../ui/controls.js';
 import { confirm } from '../../ui/dialog.js';
 import { code } from '../../ui/editor.js';
@@ -33,7 +34,7 @@ export function compactionTab(name, signal) {
     status && stats(stages.map(([stage, title]) => [title, count(status[`segmentCount${stage}`], 'segment'), bytes(status[`bytes${stage}`])])),
     card('Config', h('div', 'padded', config ? code(toJson(config, 2))
       : h('p', 'muted', 'The default: small segments of a time chunk are merged in the background, and no detail is lost.')),
-    config && button('Use the default', reset, { look: 'quiet' }), button(config ? 'Edit' : 'Customise', () => edit(config), { look: 'quiet' })),
+    me.can.admin && [config && button('Use the default', reset, { look: 'quiet' }), button(config ? 'Edit' : 'Customise', () => edit(config), { look: 'quiet' })]),
   ], 5000);
   return view.element;
 }

@@ -4,6 +4,7 @@ import { ago, number } from '../../lib/format.js';
 import { href } from '../../lib/location.js';
 import { indexer, tablePath } from '../../lib/paths.js';
 import { records, select } from '../../lib/query.js';
+import { me } from '../../lib/session.js';
 import { sql } from '../../lib/sql.js';
 import { button, card, linkButton, toast } from '../../ui/controls.js';
 import { ask } from '../../ui/dialog.js';
@@ -53,7 +54,7 @@ export function rejectsTab(name, signal) {
       ['Not stored', (one) => number(one.lost), 'number'],
       ['Stored without a field', (one) => number(one.partial), 'number'],
       ['Latest', (one) => ago(one.latest), 'number'],
-      ['', (one) => one.lost > 0 && button('Replay…', () => replay(name, one.source, view.refresh)), 'actions'],
+      ['', (one) => me.can.admin && one.lost > 0 && button('Replay…', () => replay(name, one.source, view.refresh)), 'actions'],
     ])),
     card('Newest rejects', h('div', 'preview', grid(rejects)), linkButton('SQL', href('query', '', { sql: newest.text }), { icon: 'query', look: 'quiet' })),
   ] : h('div', 'card', empty('check', 'No rejects', 'Input that cannot be stored is kept here with the reason, and can be replayed.'))));

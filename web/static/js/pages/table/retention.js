@@ -5,6 +5,7 @@ import { h } from '../../lib/dom.js';
 import { count } from '../../lib/format.js';
 import { coordinator } from '../../lib/paths.js';
 import { records } from '../../lib/query.js';
+import { me } from '../../lib/session.js';
 import { sql } from '../../lib/sql.js';
 import { button, card, input, select, toast } from '../../ui/controls.js';
 import { confirm } from '../../ui/dialog.js';
@@ -69,12 +70,12 @@ export function retentionTab(name, signal) {
   }
 
   const view = region(signal, (wanted) => Promise.all([name, '_default'].map((owner) => get(coordinator + path`/rules/${owner}`, wanted))), ([own, defaults]) => [
-    card('How long rows are kept', simpleForm(name, own, save)),
+    me.can.admin && card('How long rows are kept', simpleForm(name, own, save)),
     card('Rules, of which the first that fits a segment decides', table(/** @type {Rule[]} */ ([...own, ...defaults]), [
       ['Rule', (rule) => h('b', null, ruleLabel(rule))],
       ['Warm copies', (rule) => Object.entries(rule.tieredReplicants ?? {}).map(([tier, copies]) => `${copies} in ${tier}`).join(', ')],
       ['Set for', (rule) => h('span', 'muted', own.includes(rule) ? 'This table' : 'All tables')],
-    ]), button('Edit as JSON', () => editJson({
+    ]), me.can.admin && button('Edit as JSON', () => editJson({
       title: `Rules of ${name}`, action: 'Save rules', value: own, submit: save,
       about: 'Druid’s load, drop and broadcast rules. They take effect at once: rows that a drop rule matches leave the table, and can be restored for 7 days.',
     }), { look: 'quiet' })),

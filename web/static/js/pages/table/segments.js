@@ -34,8 +34,9 @@ function timeline(chunks) {
 /** @param {string} name @param {AbortSignal} signal */
 export const segmentsTab = (name, signal) => region(signal, (wanted) => Promise.all([
   records(sql`SELECT "start", "end", SUM(size) AS size FROM sys.segments WHERE datasource = ${name} GROUP BY 1, 2 ORDER BY 1, 2`, wanted),
-  records(sql`SELECT "start", "end", partition_num, num_rows, size, num_replicas, is_realtime FROM sys.segments
-    WHERE datasource = ${name} ORDER BY 1 DESC, 3 DESC LIMIT ${listedSegments}`, wanted),
+  records(sql`SELECT "start", "end", partition_num, s.num_rows, d.num_rows AS deleted, size, num_replicas, is_realtime
+    FROM sys.segments AS s LEFT JOIN sys.deleted_rows AS d ON s.segment_id = d.segment_id
+    WHERE s.datasource = ${name} ORDER BY 1 DESC, 3 DESC LIMIT ${listedSegments}`, wanted),
 ]), ([chunks, segments]) => (segments.length ? [
   timeline(chunks),
   card(segments.length < listedSegments ? count(segments.length, 'segment') : `The newest ${listedSegments} segments`, table(segments, [
@@ -43,6 +44,7 @@ export const segmentsTab = (name, signal) => region(signal, (wanted) => Promise.
     ['State', (segment) => (segment.is_realtime ? badge('Live', 'good') : badge('Published', 'plain'))],
     ['Partition', (segment) => segment.partition_num, 'number'],
     ['Rows', (segment) => number(segment.num_rows), 'number'],
+    ['Deleted', (segment) => number(segment.deleted), 'number'],
     ['Size', (segment) => bytes(segment.size), 'number'],
     ['Replicas', (segment) => segment.num_replicas, 'number'],
   ])),

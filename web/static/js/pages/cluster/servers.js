@@ -1,16 +1,19 @@
-import { get, path, remove } from '../lib/api.js';
-import { fill, h } from '../lib/dom.js';
-import { ago, bytes, count, duration, number, words } from '../lib/format.js';
-import { href } from '../lib/location.js';
-import { coordinator } from '../lib/paths.js';
-import { records, select, toRecords } from '../lib/query.js';
-import { sql } from '../lib/sql.js';
-import { badge, button, card, meter, pageHeader, stats } from '../ui/controls.js';
-import { confirm } from '../ui/dialog.js';
-import { region } from '../ui/states.js';
-import { table } from '../ui/table.js';
+import { get, path, remove } from '../../lib/api.js';
+import { h } from '../../lib/dom.js';
+import { ago, bytes, count, duration, number, words } from '../../lib/format.js';
+import { href } from '../../lib/location.js';
+import { coordinator } from '../../lib/paths.js';
+import { records, select, toRecords } from '../../lib/query.js';
+import { me } from '../../lib/session.js';
+import { sql } from '../../lib/sql.js';
+import { badge, button, card, meter, stats } from '../../ui/controls.js';
+import { confirm } from '../../ui/dialog.js';
+import { region } from '../../ui/states.js';
+import { table } from '../../ui/table.js';
 
 /** @typedef {Record<string, any>} Role A row of sys.servers. */
+
+const listedQueries = 200;
 
 /** A maximum of zero means that there is none. @param {Role[]} historicals */
 function cacheFill(historicals) {
@@ -49,12 +52,12 @@ function overview([roles, queues, status]) {
 /** @param {AbortSignal} signal */
 async function runningQueries(signal) {
   const sqlQueryId = `console-${Math.random().toString(36).slice(2)}`;
-  return toRecords(await select(sql`SELECT id, info FROM sys.queries WHERE id <> ${sqlQueryId}`, signal, { sqlQueryId }))
+  return toRecords(await select(sql`SELECT id, info FROM sys.queries WHERE id <> ${sqlQueryId} ORDER BY state = 'STANDING', id LIMIT ${listedQueries}`, signal, { sqlQueryId }))
     .map(({ id, info }) => ({ id, ...JSON.parse(info) })).map((query) => ({ ...query, millis: Math.max(0, Date.now() - Date.parse(query.startTime)) }));
 }
 
-/** @param {import('../lib/location.js').Visit} visit */
-export default function cluster({ root, signal }) {
+/** @param {AbortSignal} signal */
+export function serversTab(signal) {
   /** @param {any} query */
   const cancel = ({ id, sql: text }) => confirm('Cancel this query?', 'Whoever sent it will get an error.', 'Cancel query',
     () => remove(text ? path`druid/v2/sql/${id}` : path`druid/v2/${id}`).then(queries.refresh));
@@ -62,12 +65,12 @@ export default function cluster({ root, signal }) {
   const queries = region(signal, runningQueries, (all) => (all.length ? table(all, [
     ['Query', (query) => (query.sql ? h('a', { href: href('query', '', { sql: query.sql }) }, h('code', 'clip', query.sql)) : `Native query ${query.id}`)],
     ['User', (query) => query.identity],
-    ['State', (query) => (query.state === 'RUNNING' ? badge('Running', 'busy') : badge('Waiting', 'plain'))],
+    ['State', (query) => (query.state === 'RUNNING' ? badge('Running', 'busy') : query.state === 'STANDING' ? badge('Standing', 'good') : badge('Waiting', 'plain'))],
     ['For', (query) => duration(query.millis), 'number'],
     ['', (query) => button('Cancel', () => cancel(query), { look: 'quiet' }), 'actions'],
   ]) : h('p', 'nothing', 'No query is running on this broker.')), 2000);
-  const servers = region(signal, (wanted) => Promise.all([
+  const servers = me.can.monitor && region(signal, (wanted) => Promise.all([
     records(sql`SELECT * FROM sys.servers ORDER BY server`, wanted), get(`${coordinator}/loadqueue?simple`, wanted), get('status', wanted),
   ]), overview, 5000);
-  fill(root, pageHeader('Cluster', null), servers.element, card('Running queries', queries.element));
+  return [servers && servers.element, card('Running queries', queries.element)];
 }
