@@ -15,13 +15,17 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
-const maxErrorBytes = 1 << 20
+const (
+	maxErrorBytes = 1 << 20
+	maxPushWait   = 2 * time.Minute
+)
 
 // Client is safe for concurrent use.
 type Client struct {
@@ -57,18 +61,31 @@ type Refusal struct {
 	Status   int
 	Message  string
 	Position errs.Position // in the query, if known
+
+	retryAfter time.Duration
 }
 
 func (r *Refusal) Error() string { return r.Message }
 
 // Push sends events as JSON lines. Repeating it with the same key, unless that is empty, stores nothing twice.
+// While the server is too busy to take them, it waits as that asks, and sends them again.
 func (c *Client) Push(ctx context.Context, table, key string, events []byte) (pushed work.Pushed, err error) {
 	header := http.Header{"Content-Type": {"application/x-ndjson"}}
 	if key != "" {
 		header.Set("Idempotency-Key", key)
 	}
-	err = c.call(ctx, c.tableURL(table, "events"), header, bytes.NewReader(events), &pushed)
-	return pushed, err
+	for began := time.Now(); ; {
+		err = c.call(ctx, c.tableURL(table, "events"), header, bytes.NewReader(events), &pushed)
+		refusal, _ := errors.AsType[*Refusal](err)
+		if refusal == nil || refusal.Status != http.StatusTooManyRequests || refusal.retryAfter <= 0 || time.Since(began)+refusal.retryAfter > maxPushWait {
+			return pushed, err
+		}
+		select {
+		case <-time.After(refusal.retryAfter):
+		case <-ctx.Done():
+			return pushed, ctx.Err()
+		}
+	}
 }
 
 func (c *Client) tableURL(table, action string) *url.URL {
@@ -137,6 +154,9 @@ func (c *Client) unreachable(ctx context.Context, what string, cause error) erro
 
 func (c *Client) refusal(reply *http.Response) error {
 	refusal := &Refusal{Status: reply.StatusCode, Message: fmt.Sprintf("%s answered %s; is it an Ogham server?", c.Address(), reply.Status)}
+	if seconds, err := strconv.ParseUint(reply.Header.Get("Retry-After"), 10, 16); err == nil {
+		refusal.retryAfter = time.Duration(max(seconds, 1)) * time.Second
+	}
 	var body api.ErrorBody
 	if json.NewDecoder(io.LimitReader(reply.Body, maxErrorBytes)).Decode(&body) == nil && body.ErrorMessage != "" {
 		refusal.Message = body.ErrorMessage

@@ -16,7 +16,9 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/format"
+	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/rule"
 )
 
 const (
@@ -58,7 +60,7 @@ func (a *API) pushByType(w http.ResponseWriter, r *api.Request) error {
 		return err
 	}
 	defer release()
-	portions, remarks, err := divide(r, body)
+	portions, remarks, err := divide(r, body, rule.HidesSomewhere(a.catalog.Current(r.Context()), r.Principal.Tenant))
 	if err != nil {
 		return err
 	}
@@ -70,7 +72,7 @@ func (a *API) pushByType(w http.ResponseWriter, r *api.Request) error {
 		remarks, p.pushed.Errors = append(remarks, p.remarks()...), nil
 		reply.Tables[p.push.Table] = p.pushed
 		reply.Accepted, reply.Rejected = reply.Accepted+p.pushed.Accepted, reply.Rejected+p.pushed.Rejected
-		reply.Duplicate = reply.Duplicate && p.pushed.Duplicate
+		reply.Dropped, reply.Duplicate = reply.Dropped+p.pushed.Dropped, reply.Duplicate && p.pushed.Duplicate
 	}
 	slices.SortStableFunc(remarks, func(a, b remark) int { return cmp.Compare(a.line, b.line) })
 	for _, remark := range remarks[:min(len(remarks), maxErrorsInReply)] {
@@ -80,7 +82,8 @@ func (a *API) pushByType(w http.ResponseWriter, r *api.Request) error {
 }
 
 // divide sorts events by table. The default table gets those that name none, and so the malformed ones' rejects.
-func divide(r *api.Request, body []byte) (portions []*portion, remarks []remark, err error) {
+// If discreet, those lose their bytes, which may have been meant for a table with rules that hide.
+func divide(r *api.Request, body []byte, discreet bool) (portions []*portion, remarks []remark, err error) {
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil, nil, errs.Invalid("the request has no events: send JSON lines or a JSON array")
 	}
@@ -108,6 +111,9 @@ func divide(r *api.Request, body []byte) (portions []*portion, remarks []remark,
 				return nil, nil, fmt.Errorf("line %d: %w, so nothing was stored", event.Line, err)
 			}
 			byTable[p.push.Table], portions = p, append(portions, p)
+		}
+		if discreet && event.Fault != "" {
+			event.Text = pipeline.AppendRefusal(nil, event.Fault)
 		}
 		p.add(event)
 	}

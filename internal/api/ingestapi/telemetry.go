@@ -16,7 +16,9 @@ import (
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/otlp"
+	"github.com/ogham-db/ogham/internal/rule"
 )
 
 const protobufType, jsonType = "application/x-protobuf", "application/json"
@@ -49,7 +51,8 @@ func (a *API) export(w http.ResponseWriter, r *api.Request, signal otlp.Signal) 
 	request := otlp.Request{Signal: signal, IsJSON: contentType == jsonType}
 	_, release, err := a.receive(w, r, func(body []byte) (int64, error) {
 		request.Body = body
-		return request.Measure()
+		sizeBytes, err := request.Measure()
+		return sizeBytes, a.discreetly(r.Context(), push, err)
 	})
 	if err != nil {
 		return err
@@ -64,6 +67,14 @@ func (a *API) export(w http.ResponseWriter, r *api.Request, signal otlp.Signal) 
 	return err
 }
 
+// discreetly keeps a decoder's error from quoting a request for a table with rules that hide.
+func (a *API) discreetly(ctx context.Context, push work.Push, err error) error {
+	if errs.KindOf(err) == errs.BadRequest && rule.Hides(a.catalog.Current(ctx), push.Tenant, push.Table) {
+		return errs.Invalid("the request's body is not a valid OTLP export; the details are withheld, since [%s] has rules that drop or mask", push.Table)
+	}
+	return err
+}
+
 // exported is OTLP's partial success. It is zero if all went well.
 type exported struct {
 	rejected int64
@@ -73,6 +84,7 @@ type exported struct {
 func (a *API) pushTelemetry(ctx context.Context, push work.Push, request otlp.Request) (outcome exported, err error) {
 	key, parts := push.IdempotencyKey, 0
 	var reason string
+	var failure error // of a push
 	oversized, err := request.Translate(func(rows []byte, last bool) error {
 		// Exporters send no key, and a retry after a failure half way must not store the first parts again.
 		if parts++; key == "" && !last {
@@ -88,8 +100,12 @@ func (a *API) pushTelemetry(ctx context.Context, push work.Push, request otlp.Re
 		if last && pushed.Duplicate {
 			outcome.message = "this request repeats an earlier one, and was stored only once"
 		}
+		failure = err
 		return err
 	})
+	if failure == nil {
+		err = a.discreetly(ctx, push, err)
+	}
 	switch {
 	case oversized > 0:
 		outcome.rejected += oversized

@@ -107,6 +107,7 @@ type Push struct {
 type Pushed struct {
 	Accepted int64 `json:"accepted"`
 	Rejected int64 `json:"rejected"`
+	Dropped  int64 `json:"dropped,omitempty"` // by the table's rules
 	// Duplicate says that an earlier push had the same key; the counts are then that one's.
 	Duplicate bool `json:"duplicate,omitempty"`
 	// Errors explains the first few rejects. All are in sys.rejects.

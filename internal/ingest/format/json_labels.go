@@ -12,6 +12,8 @@ type Labeled struct {
 	// Label is the field's text, and lasts only until the next record. NotText says that it has a value of another type.
 	Label   string
 	NotText bool
+	// Fault says why the record cannot be read, if it cannot.
+	Fault string
 }
 
 // LabelJSON cuts JSON lines or a JSON array into records, just where the format json would, and finds a field in each.
@@ -29,7 +31,9 @@ func LabelJSON(input []byte, name string) iter.Seq[Labeled] {
 			line, counted = line+strings.Count(data[counted:from], "\n"), from
 			record, label := Labeled{Text: input[from:to], Line: line}, j.child(j.root, name)
 			switch {
-			case bad != nil || label.seenIn != j.attempt || len(label.nulls.rows) > 0:
+			case bad != nil:
+				record.Fault = bad.reason
+			case label.seenIn != j.attempt || len(label.nulls.rows) > 0:
 			case len(label.texts.values) > 0:
 				record.Label = label.texts.values[0]
 			default:

@@ -26,7 +26,6 @@ type keying struct {
 
 // shapeEvents is the steps of shape for a keyed table. A delete needs only its key, and a patch need have no time.
 func (s *shaper) shapeEvents(from provenance) {
-	s.applyFilter(s.inputFilter)
 	s.readOperations(from)
 	s.takeNulls()
 	s.readTimes(from)

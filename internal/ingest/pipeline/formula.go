@@ -25,6 +25,7 @@ type formula struct {
 	bind   func(native.Scope) (binding, error)
 	// Filters and metrics see a list of strings as a multi-value string, and filters see booleans as text.
 	multiValues, booleansAsText bool
+	prepared                    bool // its inputs come as operands already
 
 	mutex sync.Mutex
 	bound map[string]*boundFormula
@@ -125,7 +126,9 @@ func (b *boundFormula) run(a *vector.Arena, batch vector.Batch) (*vector.Vector,
 func (s *shaper) evaluate(f *formula, input func(name string) []segment.Leaf, fail func(row int, err error)) (results []segment.Leaf) {
 	parts := make([][]segment.Leaf, len(f.inputs))
 	for i, name := range f.inputs {
-		parts[i] = s.operands(f, input(name))
+		if parts[i] = input(name); !f.prepared {
+			parts[i] = s.operands(f, parts[i])
+		}
 	}
 	var compute func(bound *boundFormula, batch vector.Batch, rows []uint32)
 	compute = func(bound *boundFormula, batch vector.Batch, rows []uint32) {
@@ -255,6 +258,7 @@ func (s *shaper) applyTransforms() {
 			note = s.refuse
 		}
 		results[i] = s.evaluate(f, s.leavesOf, func(row int, err error) { note(row, fmt.Sprintf("transform [%s]: %v", f.name, err)) })
+		results[i] = s.scrubResult(f.name, results[i])
 	}
 	for i, f := range s.transforms {
 		if at, hides := s.byName[f.name]; f.name == types.TimeColumn {

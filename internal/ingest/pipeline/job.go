@@ -121,7 +121,7 @@ func (r *run) readAll(ctx context.Context, shaper *shaper) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return err
+			return r.inputError(err)
 		case next.splitter == nil:
 			err = r.readSegment(ctx, next.input, reader.shaper)
 		case next.splitter.HasParts():

@@ -15,6 +15,8 @@ type Record struct {
 	ArrivalMillis int64
 	// Op is what the rows do to a keyed table, unless they say otherwise.
 	Op keyed.Op
+	// Uncounted keeps the rows out of the rules' tallies, since another reader has them too.
+	Uncounted bool
 
 	// For the formats kafka and kinesis.
 	Topic     string
@@ -43,7 +45,7 @@ func (p *Pipeline) NewParser(emit func(*segment.Batch) error, reject func(Reject
 func (p *Parser) Add(record Record) error {
 	r := p.reader
 	r.shaper.counters.ProcessedBytes += int64(len(record.Data))
-	record.Origin.Line = 1
+	record.Origin.Line, r.shaper.uncounted = 1, record.Uncounted
 	r.records = append(r.records, record)
 	envelope := format.Envelope{
 		Topic: record.Topic, Partition: record.Partition, Offset: record.Origin.Offset,
@@ -89,7 +91,7 @@ func (r *recordReader) read(at int, head []byte) error {
 	data := r.records[len(r.records)-1].Data
 	for {
 		if at = r.parser.Parse(len(r.records)-1, data, at); r.parser.Err() != nil {
-			return r.parser.Err()
+			return r.shaper.inputError(r.parser.Err())
 		}
 		if at == len(data) {
 			r.parser.End(len(r.records)-1, head, data)

@@ -21,7 +21,7 @@ func (r *run) readPart(ctx context.Context, from *content, block *format.Block, 
 	if s.counters.ProcessedBytes += sizeBytes; failure != nil {
 		return failure
 	}
-	return unreadable(from.name, err)
+	return r.inputError(unreadable(from.name, err))
 }
 
 // partRows is the provenance of a part's rows. Its rejects show the row as JSON.

@@ -31,12 +31,16 @@ type Config struct {
 	Window spec.Window // for streams
 	// Definition is the table's, which overrules the schema. It may be nil.
 	Definition *spec.Definition
+	Rules      *Rules // the table's, or nil
+	// Screened says that the records are pushes, which Rules.Screen may have written.
+	Screened bool
 
 	Lookups    map[string]map[string]string // for transforms and filters
 	Budget     *memory.Budget               // nil means that only the pipeline's own cap applies
 	ScratchDir string                       // "" is the system's temporary folder
 
 	keepsAllFields bool // even those that the schema does not use
+	keepsNulls     bool // that are spelled out
 	// These are for Outside.
 	exact, timeless bool
 	mayMatch        func(format.Bounds) bool
@@ -71,7 +75,7 @@ func New(config Config) (*Pipeline, error) {
 	if p.timeFormat, err = chrono.ParseTimestampFormat(p.Schema.Timestamp.Format); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.compileTransforms(), p.compileMetrics(), p.obeyDefinition(), p.compileProjections()); err != nil {
+	if err := cmp.Or(p.compileTransforms(), p.compileMetrics(), p.obeyRules(), p.obeyDefinition(), p.compileProjections()); err != nil {
 		return nil, err
 	}
 	for _, dimension := range p.Schema.Dimensions {
@@ -84,6 +88,7 @@ func New(config Config) (*Pipeline, error) {
 		return nil, err
 	}
 	options := format.Options{Timestamp: p.Schema.Timestamp, DiscoversTypes: p.Schema.Discovery == spec.DiscoverTypes, MarksNulls: p.Definition.Keyed()}
+	options.MarksNulls = options.MarksNulls || p.keepsNulls || options.DiscoversTypes && p.Rules.dropsEvents()
 	if (p.Format.Type != "auto" || p.timeless) && !p.keepsAllFields {
 		options.Wants = func(name string) bool {
 			return p.used[name] || slices.Contains(p.Schema.Timestamp.Columns, name) || p.discovers(name)

@@ -50,6 +50,7 @@ type shaper struct {
 	inputFilter *formula // of the table being read
 
 	keying
+	ruling
 
 	// These last for one batch.
 	arena    *vector.Arena
@@ -78,10 +79,14 @@ func (s *shaper) shape(rows int, leaves []segment.Leaf, from provenance) error {
 			s.refuse(fault.Row, fault.Reason)
 		}
 	}
+	if rows > 0 {
+		s.applyFilter(s.inputFilter)
+		s.applyRules()
+		leaves = s.shownInput(leaves)
+	}
 	if rows > 0 && s.Definition.Keyed() {
 		s.shapeEvents(from)
 	} else if rows > 0 {
-		s.applyFilter(s.inputFilter)
 		s.readTimes(from)
 		s.applyTransforms()
 		s.checkTimes(from)
@@ -90,9 +95,10 @@ func (s *shaper) shape(rows int, leaves []segment.Leaf, from provenance) error {
 		s.storeMetrics()
 	}
 	if s.sampler != nil {
-		return s.sampler.take(s, leaves, from)
+		return s.sampler.take(s, leaves, s.reporter(from))
 	}
-	if err := s.account(from); err != nil || s.emit == nil || s.dropped.Count() == rows {
+	s.countRules()
+	if err := s.account(s.reporter(from)); err != nil || s.emit == nil || s.dropped.Count() == rows {
 		return err
 	}
 	s.truncateTimes()

@@ -66,21 +66,29 @@ func (c Content) Random(whole io.Reader) (*io.SectionReader, io.Closer, error) {
 	return spool(whole, c.scratchDir)
 }
 
-type scratchFile struct{ *os.File }
-
-func (f scratchFile) Close() error { return errors.Join(f.File.Close(), os.Remove(f.Name())) }
+// NewScratchFile returns a file that has no name, so that not even a crash leaves any input behind.
+func NewScratchFile(dir string) (*os.File, error) {
+	file, err := os.CreateTemp(dir, "ogham-input-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
 
 func spool(r io.Reader, scratchDir string) (*io.SectionReader, io.Closer, error) {
-	file, err := os.CreateTemp(scratchDir, "ogham-input-")
+	file, err := NewScratchFile(scratchDir)
 	if err != nil {
 		return nil, nil, err
 	}
 	sizeBytes, err := io.Copy(file, r)
 	if err != nil {
-		scratchFile{file}.Close()
+		file.Close()
 		return nil, nil, err
 	}
-	return io.NewSectionReader(file, 0, sizeBytes), scratchFile{file}, nil
+	return io.NewSectionReader(file, 0, sizeBytes), file, nil
 }
 
 type countingReader struct {

@@ -32,6 +32,8 @@ type Intake struct {
 	MultiValued []string
 	// Keep, unless nil, is given each reject, one at a time.
 	Keep func(pipeline.Reject) error
+	// Discreet says that the input is for a table with rules that hide, so that no reject may show it.
+	Discreet bool
 
 	mutex    sync.Mutex
 	counters pipeline.Counters
@@ -88,6 +90,9 @@ func (in *Intake) read(ctx context.Context, input pipeline.Outside, reading plan
 func (in *Intake) reject(reject pipeline.Reject) error {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
+	if in.Discreet {
+		reject = pipeline.Discreet(reject)
+	}
 	if in.rejects++; len(in.samples) < maxRejectSamples {
 		input := strings.ToValidUTF8(string(reject.Bytes[:min(len(reject.Bytes), maxSampleBytes)]), "\uFFFD")
 		in.samples = append(in.samples, metadata.RejectSample{Origin: reject.Origin.String(), Reason: reject.Reason, Input: input, Stored: reject.Stored})

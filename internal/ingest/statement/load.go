@@ -15,6 +15,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/query/aggregate"
 	"github.com/ogham-db/ogham/internal/query/binder"
+	"github.com/ogham-db/ogham/internal/rule"
 	"github.com/ogham-db/ogham/internal/sketch/hll"
 	"github.com/ogham-db/ogham/internal/sketch/hyperunique"
 	"github.com/ogham-db/ogham/internal/sketch/kll"
@@ -40,10 +41,13 @@ func load(ctx context.Context, task metadata.Task, p *Planned, begin BeginLoad) 
 	}
 	defer job.Close(ctx)
 	p.Intake.Keep = func(reject pipeline.Reject) error { return job.Reject(ctx, reject) }
+	p.Intake.Discreet = rule.Hides(p.Snapshot(), task.Tenant, p.Table)
 	stored, failure := job.Store(ctx, config, rollupOf(p.Rollup, p.Columns), pipeline.Query{Columns: p.Columns.Names(), Run: p.runCheckingTimes})
 	switch {
 	case mustStartAgain(failure) || ctx.Err() != nil:
 		return cmp.Or(failure, ctx.Err())
+	case failure != nil && p.Intake.Discreet:
+		failure = pipeline.DiscreetError(failure)
 	case failure == nil && stored.Stored() == 0 && p.FailOnEmpty:
 		failure = errs.Invalid("InsertCannotBeEmpty: the query gave no rows, so [%s] is unchanged; to allow that, set failOnEmptyInsert to false", p.Table)
 	}

@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/monitor"
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/rule"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -43,6 +45,12 @@ func (q *Query) record() {
 	}
 	if failure := q.failure.Load(); failure != nil {
 		record.Failure = *failure
+	}
+	// Which table a faulty statement was meant for is not known.
+	if q.broker.config.Monitor != nil && rule.Writes(q.sql) && rule.HidesSomewhere(q.broker.config.Catalog.Snapshot(), q.caller.Tenant) {
+		if record.Text = rule.WithholdSQL(q.sql); record.Failure != nil {
+			record.Failure = errs.New(errs.KindOf(record.Failure), "withheld, since there are rules that drop or mask")
+		}
 	}
 	q.broker.config.Monitor.Query(record)
 }

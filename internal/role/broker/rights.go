@@ -9,13 +9,10 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/binder"
-	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/native"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/types"
-	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/metadata"
-	"github.com/ogham-db/ogham/sql"
 )
 
 // permitted returns a table as the caller may see it. It refuses one that does not exist just as one that does.
@@ -93,26 +90,9 @@ func (r *runner) askRow(format string, names ...string) (row []any, err error) {
 	for i, name := range names {
 		quoted[i] = `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 	}
-	text := fmt.Sprintf(format, quoted...)
-	parsed, err := sql.Parse(text)
-	if err != nil {
-		return nil, err
+	_, rows, err := r.ask(fmt.Sprintf(format, quoted...))
+	if len(rows) > 0 {
+		row = rows[0]
 	}
-	inner := &runner{snapshot: r.snapshot, options: r.options, text: fragment.Recipe{Language: fragment.SQL, Text: []byte(text)}}
-	inner.options.outerLimit, inner.options.unnestMultiValues = plan.NoLimit, true
-	node, err := binder.Bind(parsed, r.binding(inner.options))
-	if err != nil {
-		return nil, err
-	}
-	err = inner.Run(r.ctx, node, func(a *vector.Arena, batch vector.Batch) error {
-		for _, column := range batch.Columns[:len(batch.Columns)*min(batch.Len, 1)] {
-			value := column.Flatten(a).Value(0)
-			if text, isText := value.(string); isText {
-				value = strings.Clone(text)
-			}
-			row = append(row, value)
-		}
-		return nil
-	})
 	return row, err
 }
