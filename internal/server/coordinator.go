@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/ogham-db/ogham/internal/alert"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/role/coordinator"
 	"github.com/ogham-db/ogham/metadata"
@@ -8,10 +9,14 @@ import (
 
 type coordinatorRole struct {
 	coordinator *coordinator.Coordinator // never leads in a process without the role
+	watcher     *alert.Watcher
 }
 
 func (s *Server) wireCoordinator() error {
-	s.coordinator = coordinator.New(coordinator.Config{Seat: s.seat(discovery.Coordinator), Store: s.store, Inventory: s.inventory, Compactors: s.compactors})
+	s.coordinator = coordinator.New(coordinator.Config{
+		Seat: s.seat(discovery.Coordinator), Store: s.store, Inventory: s.inventory, Compactors: s.compactors,
+		Alerts: s.newWatcher(),
+	})
 	if !s.has(discovery.Coordinator) {
 		return nil
 	}

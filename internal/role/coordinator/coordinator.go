@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/alert"
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/leader"
@@ -37,6 +38,7 @@ type Config struct {
 	Store      *deepstore.Store
 	Inventory  *inventory.View
 	Compactors *peers.Set[work.Compactor]
+	Alerts     *alert.Watcher
 }
 
 // Coordinator is the role.
@@ -55,6 +57,7 @@ func (c *Coordinator) Run(ctx context.Context) error {
 		duties.Go(func() { c.keepCompacting(ctx) })
 		duties.Go(func() { c.keepSweeping(ctx, epoch) })
 		duties.Go(func() { lookup.Refresher{Catalog: c.config.Catalog, Log: c.config.Log}.Run(ctx, epoch) })
+		duties.Go(func() { c.config.Alerts.Lead(ctx, epoch) })
 		duties.Wait()
 		return nil
 	})

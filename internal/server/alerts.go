@@ -1,0 +1,45 @@
+package server
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/ogham-db/ogham/internal/alert"
+	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/api/alertapi"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/rpc"
+	"github.com/ogham-db/ogham/internal/errs"
+)
+
+// newWatcher returns the coordinator's watcher of alerts, and offers this process's broker to those of others.
+func (s *Server) newWatcher() *alert.Watcher {
+	s.watcher = &alert.Watcher{Catalog: s.catalog, Log: s.config.Log, Broker: s.askOwnBroker}
+	if s.has(discovery.Broker) {
+		s.watcher.Broker.Serve(s.calls)
+		return s.watcher
+	}
+	brokers := follow(s, discovery.Broker, nil, func(_ discovery.Server, conn rpc.Conn) alert.Broker { return alert.Remote(conn) })
+	s.watcher.Broker = func(ctx context.Context, q alert.Question) (answer alert.Answer, err error) {
+		all, err := brokers.All()
+		for _, i := range rand.Perm(len(all)) {
+			if answer, err = all[i].Client(ctx, q); err == nil || errs.KindOf(err) != errs.Unavailable {
+				break
+			}
+		}
+		return answer, err
+	}
+	return s.watcher
+}
+
+// askOwnBroker waits for the broker, which is wired after the coordinator.
+func (s *Server) askOwnBroker(ctx context.Context, q alert.Question) (alert.Answer, error) {
+	select {
+	case <-s.brokerWired:
+		return s.broker.AnswerAlert(ctx, q)
+	case <-ctx.Done():
+		return alert.Answer{}, context.Cause(ctx)
+	}
+}
+
+func (s *Server) alertRoutes() []api.Route { return alertapi.API{Watcher: s.watcher}.Routes() }
