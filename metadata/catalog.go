@@ -39,11 +39,27 @@ type Sequence int64
 // Options adjust a catalog. The zero value is right for a server.
 type Options struct {
 	Now func() time.Time // default time.Now
+	// Committing, if set, is called in place of each step that makes changes durable, so that a test can fail it.
+	Committing func(commit func() error) error
+}
+
+func (o Options) durably(commit func() error) error {
+	if o.Committing == nil {
+		return commit()
+	}
+	return o.Committing(commit)
+}
+
+// commit ends a transaction, one way or the other.
+func (o Options) commit(tx *sql.Tx) error {
+	defer rollBack(tx)
+	return unavailable(o.durably(tx.Commit))
 }
 
 // Catalog is a connection to the catalog. It is safe for concurrent use.
 type Catalog struct {
 	db       *sql.DB
+	options  Options
 	now      func() time.Time
 	snapshot atomic.Pointer[Snapshot]
 
@@ -89,13 +105,13 @@ func OpenSQLite(ctx context.Context, path string, options Options) (*Catalog, er
 }
 
 func open(ctx context.Context, db *sql.DB, dialect dialect, options Options) (*Catalog, error) {
-	c := &Catalog{db: db, now: options.Now, advancing: semaphore.NewWeighted(1)}
+	c := &Catalog{db: db, options: options, now: options.Now, advancing: semaphore.NewWeighted(1)}
 	c.interned = interned{map[internedID]types.Schema{}, map[internedID]*Ingestion{}}
 	if c.now == nil {
 		c.now = time.Now
 	}
 	c.snapshot.Store(emptySnapshot())
-	if err := migrate(ctx, db, dialect); err != nil {
+	if err := options.durably(func() error { return migrate(ctx, db, dialect) }); err != nil {
 		return nil, err
 	}
 	return c, c.Refresh(ctx)
@@ -130,6 +146,10 @@ func (c *Catalog) reach(ctx context.Context, wanted Sequence) error {
 	if c.Snapshot().Sequence >= wanted {
 		return nil
 	}
+	return c.refreshInTurn(ctx)
+}
+
+func (c *Catalog) refreshInTurn(ctx context.Context) error {
 	sqlTx, err := c.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
 		return unavailable(err)

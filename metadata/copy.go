@@ -40,7 +40,7 @@ func (c *Catalog) CopyFrom(ctx context.Context, source *Catalog) error {
 	if to.exec(`DELETE FROM streams WHERE name = $1`, PushStream); to.err != nil {
 		return to.err
 	}
-	return unavailable(tx.Commit())
+	return c.options.commit(tx)
 }
 
 // copyTables takes the names of tables and columns from whichever of the two is embedded.

@@ -21,7 +21,8 @@ func (c *Catalog) Expire(ctx context.Context, epoch Epoch) (horizon time.Time, e
 		w.row(`SELECT COALESCE(MAX(changed), 0) FROM segments WHERE removed_millis < $1`, []any{cutoff}, &purged)
 		w.exec(`UPDATE catalog SET purged_sequence = $1 WHERE purged_sequence < $1`, purged)
 		w.exec(`DELETE FROM segments WHERE removed_millis < $1`, cutoff)
-		w.exec(`DELETE FROM interned WHERE id NOT IN (SELECT schema_id FROM segments UNION SELECT ingestion_id FROM segments)`)
+		w.exec(`DELETE FROM interned WHERE id NOT IN (
+			SELECT schema_id FROM segments UNION SELECT ingestion_id FROM segments UNION SELECT schema_id FROM alterations)`)
 		w.expireRejects()
 		// Receipts outlast their window, for a retry that arrived in time and waits in a log to be replayed.
 		w.exec(`DELETE FROM receipts WHERE arrival_millis < $1`, cutoff)

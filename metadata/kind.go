@@ -32,6 +32,9 @@ func NewKind[T any](name string, limit int) Kind[T] {
 	return kind
 }
 
+// Kinds names the kinds that the program has declared, in order.
+func Kinds() []string { return slices.Sorted(maps.Keys(shelfReaders)) }
+
 func (k Kind[T]) shelf(s *Snapshot) shelf[T] {
 	found, _ := s.documents[k.name].(shelf[T])
 	return found

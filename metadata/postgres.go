@@ -59,7 +59,11 @@ func connectPostgres(config *pgx.ConnConfig, connections int) *sql.DB {
 // commit ends a write. Over a network the reply can be lost, so the write leaves a mark to look for.
 func (c *Catalog) commit(w *writing, tx *sql.Tx) error {
 	if c.watch == nil {
-		return unavailable(tx.Commit())
+		err := c.options.commit(tx)
+		if err != nil {
+			_ = c.refreshInTurn(w.ctx) // no watch would show that it happened after all
+		}
+		return err
 	}
 	id := NewID()
 	w.exec(`INSERT INTO recent_writes VALUES ($1, $2, $3) ON CONFLICT (slot) DO UPDATE SET sequence = $2, id = $3`,
@@ -67,7 +71,7 @@ func (c *Catalog) commit(w *writing, tx *sql.Tx) error {
 	if w.err != nil {
 		return w.err
 	}
-	failure := tx.Commit()
+	failure := c.options.commit(tx)
 	if failure == nil {
 		return nil
 	}
@@ -80,7 +84,7 @@ func (c *Catalog) commit(w *writing, tx *sql.Tx) error {
 			break
 		}
 	}
-	return unavailable(failure)
+	return failure
 }
 
 func (c *Catalog) readBack(ctx context.Context, sequence Sequence, id string) (written bool, err error) {

@@ -117,6 +117,10 @@ func (c *Catalog) Vacuum(ctx context.Context) error {
 		return err
 	}
 	defer c.advancing.Release(1)
+	return unavailable(c.options.durably(func() error { return c.vacuumInTurn(ctx) }))
+}
+
+func (c *Catalog) vacuumInTurn(ctx context.Context) error {
 	const attempts, wait = 10, 50 * time.Millisecond
 	s := c.read(ctx)
 	s.exec(`VACUUM`)

@@ -11,6 +11,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/durable"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/memory"
@@ -62,6 +63,10 @@ type Config struct {
 
 	Pprof bool         // serve Go's profiles at /debug/pprof
 	Log   *slog.Logger // default slog.Default()
+
+	// Tests replace these, to fail the disk and the catalog.
+	FS      durable.FS // default durable.OS
+	Catalog metadata.Options
 }
 
 const (
@@ -83,6 +88,9 @@ func (c *Config) clustered() bool { return c.ZooKeeper != "" }
 func (c *Config) resolve() error {
 	if c.Log == nil {
 		c.Log = slog.Default()
+	}
+	if c.FS == nil {
+		c.FS = durable.OS
 	}
 	if len(c.Roles) == 0 {
 		c.Roles = discovery.Roles

@@ -72,5 +72,9 @@ func (s *Server) openPushLog(table *metadata.Table) (middlemanager.PushLog, erro
 		}
 		return kafka.OpenOwned(connection, kafka.PushPrefix+string(table.ID), work.MaxPushBytes)
 	}
-	return locallog.Open(filepath.Join(s.config.DataDir, "logs", filepath.FromSlash(table.Folder())), locallog.Options{})
+	return locallog.Open(s.pushLogDir(table), locallog.Options{FS: s.config.FS})
+}
+
+func (s *Server) pushLogDir(table *metadata.Table) string {
+	return filepath.Join(s.config.DataDir, logsFolder, filepath.FromSlash(table.Folder()))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/durable"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -25,6 +26,10 @@ type Migration struct {
 	CatalogURL  string
 	DeepStorage string
 	Log         *slog.Logger
+
+	// Tests replace these, for the source and the cluster alike.
+	FS      durable.FS
+	Catalog metadata.Options
 }
 
 // Migrated counts what was copied.
@@ -39,7 +44,7 @@ func (m Migration) Run(ctx context.Context) (_ Migrated, err error) {
 	if _, err := os.Stat(filepath.Join(m.DataDir, catalogFile)); err != nil {
 		return Migrated{}, errs.Invalid("%s is not the data folder of a server: %v", m.DataDir, err)
 	}
-	config := Config{DataDir: m.DataDir, DeepStorage: m.FromStorage, Listen: "127.0.0.1:0", Log: m.Log}
+	config := Config{DataDir: m.DataDir, DeepStorage: m.FromStorage, Listen: "127.0.0.1:0", Log: m.Log, FS: m.FS, Catalog: m.Catalog}
 	if err := config.resolve(); err != nil {
 		return Migrated{}, err
 	}
@@ -48,7 +53,7 @@ func (m Migration) Run(ctx context.Context) (_ Migrated, err error) {
 	if err := source.openStorage(ctx); err != nil {
 		return Migrated{}, err
 	}
-	catalog, err := metadata.OpenPostgres(ctx, m.CatalogURL, metadata.Options{})
+	catalog, err := metadata.OpenPostgres(ctx, m.CatalogURL, m.Catalog)
 	if err != nil {
 		return Migrated{}, err
 	}
@@ -56,7 +61,7 @@ func (m Migration) Run(ctx context.Context) (_ Migrated, err error) {
 	if err := catalog.CheckUnused(ctx); err != nil {
 		return Migrated{}, err
 	}
-	store, err := deepstore.Open(ctx, m.DeepStorage)
+	store, err := deepstore.OpenOn(ctx, config.FS, m.DeepStorage)
 	if err != nil {
 		return Migrated{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -15,7 +16,9 @@ import (
 )
 
 const (
-	catalogFile = "catalog.db"
+	catalogFile    = "catalog.db"
+	segmentsFolder = "segments"
+	logsFolder     = "logs"
 	// markerFolder in deep storage has an object for each cluster that uses it, named by the catalog's identity.
 	markerFolder  = "_clusters/"
 	markerTimeout = 3 * time.Second
@@ -31,10 +34,15 @@ func (s *Server) openStorage(ctx context.Context) error {
 		return err
 	}
 	s.onClose(s.catalog.Close)
-	if s.store, err = deepstore.Open(ctx, cmp.Or(s.config.DeepStorage, filepath.Join(s.config.DataDir, "segments"))); err != nil {
+	if s.store, err = deepstore.OpenOn(ctx, s.config.FS, s.config.storage()); err != nil {
 		return err
 	}
 	s.onClose(s.store.Close)
+	if s.config.DeepStorage == "" { // nobody else writes there, and a purge must not miss what a crash left half written
+		if err := s.store.DeleteUnfinished(ctx, time.Now().Add(time.Hour)); err != nil {
+			s.config.Log.Warn("cannot delete unfinished files", "error", err)
+		}
+	}
 	if s.config.clustered() {
 		if s.identity, err = pairStorage(ctx, s.catalog, s.store); err != nil {
 			return err
@@ -46,16 +54,36 @@ func (s *Server) openStorage(ctx context.Context) error {
 	return os.Mkdir(s.spillDir, durable.DirMode)
 }
 
+func (c *Config) storage() string {
+	return cmp.Or(c.DeepStorage, filepath.Join(c.DataDir, segmentsFolder))
+}
+
+// checkCatalogKept refuses a folder that has data but no catalog, which would pass for a new and empty one.
+func checkCatalogKept(dataDir string) error {
+	if info, err := os.Stat(filepath.Join(dataDir, catalogFile)); err == nil && info.Size() > 0 {
+		return nil
+	}
+	for _, folder := range []string{segmentsFolder, logsFolder} {
+		if found, _ := fs.Glob(os.DirFS(dataDir), folder+"/*/*"); len(found) > 0 {
+			return errs.New(errs.Corrupt, "%s has tables in %s/, but its %s is missing or empty: put that back, restore a backup, or choose a new folder",
+				dataDir, folder, catalogFile)
+		}
+	}
+	return nil
+}
+
 func (s *Server) openCatalog(ctx context.Context) (err error) {
 	path := filepath.Join(s.config.DataDir, catalogFile)
 	if !s.config.clustered() {
-		s.catalog, err = metadata.OpenSQLite(ctx, path, metadata.Options{})
+		if err = checkCatalogKept(s.config.DataDir); err == nil {
+			s.catalog, err = metadata.OpenSQLite(ctx, path, s.config.Catalog)
+		}
 		return err
 	}
 	if _, err := os.Stat(path); err == nil {
 		s.config.Log.Warn("a cluster does not read the catalog in the data folder; \"ogham migrate\" copies it", "path", path)
 	}
-	s.catalog, err = metadata.OpenPostgres(ctx, s.config.CatalogURL, metadata.Options{})
+	s.catalog, err = metadata.OpenPostgres(ctx, s.config.CatalogURL, s.config.Catalog)
 	return err
 }
 

@@ -11,7 +11,6 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -28,15 +27,21 @@ import (
 type Store struct {
 	bucket *blob.Bucket
 	dir    string // absolute; empty unless the store is a local folder
+	fs     durable.FS
 }
 
 // Open opens a folder, which it creates if need be, or a URL such as file:///data or s3://bucket?prefix=ogham/.
 func Open(ctx context.Context, location string) (*Store, error) {
+	return OpenOn(ctx, durable.OS, location)
+}
+
+// OpenOn is Open with the file system through which a local folder is changed.
+func OpenOn(ctx context.Context, fs durable.FS, location string) (*Store, error) {
 	if location == "" {
 		return nil, errs.Invalid("deep storage needs a folder or a URL")
 	}
 	if !strings.Contains(location, "://") {
-		return openFolder(location)
+		return openFolder(fs, location)
 	}
 	address, err := url.Parse(location)
 	if err != nil {
@@ -46,7 +51,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 		if address.Host != "" || address.Path == "" || address.RawQuery != "" || address.Fragment != "" {
 			return nil, errs.Invalid("deep storage %s must have the form file:///absolute/path, with no options", address.Redacted())
 		}
-		return openFolder(address.Path)
+		return openFolder(fs, address.Path)
 	}
 	if mux := blob.DefaultURLMux(); !mux.ValidBucketScheme(address.Scheme) {
 		return nil, errs.New(errs.Unsupported, "deep storage cannot use %s://; it takes a folder, or a URL of the kinds %v", address.Scheme, mux.BucketSchemes())
@@ -63,25 +68,6 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	return &Store{bucket: bucket}, nil
 }
 
-func openFolder(dir string) (*Store, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		err = durable.MkdirAll(durable.OS, dir)
-	}
-	if err != nil {
-		return nil, storeError("open", "the folder", err)
-	}
-	bucket, err := fileblob.OpenBucket(dir, &fileblob.Options{
-		DirFileMode: durable.DirMode,
-		NoTempDir:   true,                       // a rename from the system's folder can cross devices
-		Metadata:    fileblob.MetadataDontWrite, // a torn sidecar file would make its object unreadable
-	})
-	if err != nil {
-		return nil, storeError("open", dir, err)
-	}
-	return &Store{bucket: bucket, dir: dir}, nil
-}
-
 // Close releases the store.
 func (s *Store) Close() error { return s.bucket.Close() }
 
@@ -91,44 +77,22 @@ func (s *Store) Put(ctx context.Context, key string, write func(io.Writer) error
 	if err := checkKey(key); err != nil {
 		return 0, err
 	}
+	if path, local := s.LocalPath(key); local {
+		return s.putFile(ctx, key, path, write)
+	}
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	var file *os.File // stays nil in an object store
-	writer, err := s.bucket.NewWriter(ctx, key, &blob.WriterOptions{
-		ContentType: "application/octet-stream", // or the first bytes are held back, to guess one from
-		BeforeWrite: func(as func(any) bool) error {
-			as(&file)
-			return nil
-		},
-	})
+	// Without a content type, the first bytes are held back to guess one from.
+	writer, err := s.bucket.NewWriter(ctx, key, &blob.WriterOptions{ContentType: "application/octet-stream"})
 	if err != nil {
 		return 0, storeError("write", key, err)
 	}
-	sizeBytes, err = durable.WriteBuffered(objectWriter{writer, key}, write)
-	if err == nil && s.dir != "" {
-		err = storeError("write", key, file.Sync()) // fileblob never syncs
-	}
-	if err != nil {
+	if sizeBytes, err = durable.WriteBuffered(objectWriter{writer, key}, write); err != nil {
 		abandon() // closing publishes what was written, unless the context has ended
 		_ = writer.Close()
 		return 0, err
 	}
-	if err = writer.Close(); err == nil {
-		err = s.syncFolders(key)
-	}
-	return sizeBytes, storeError("write", key, err)
-}
-
-// syncFolders makes a local object's name durable, with any folders that were made for it.
-func (s *Store) syncFolders(key string) error {
-	path, local := s.LocalPath(key)
-	for local && path != s.dir {
-		path = filepath.Dir(path)
-		if err := durable.OS.SyncDir(path); err != nil {
-			return err
-		}
-	}
-	return nil
+	return sizeBytes, storeError("write", key, writer.Close())
 }
 
 // objectWriter marks the store's failures, which reach the caller mixed with its own.
@@ -184,7 +148,7 @@ func (s *Store) ReadRange(ctx context.Context, key string, offset, sizeBytes int
 	return data, storeError("read", key, err)
 }
 
-// Delete removes an object. One that is already gone is no error.
+// Delete removes an object for good. One that is already gone is no error.
 func (s *Store) Delete(ctx context.Context, key string) error {
 	if err := checkKey(key); err != nil {
 		return err
@@ -193,6 +157,9 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 }
 
 func (s *Store) remove(ctx context.Context, key string) error {
+	if s.dir != "" {
+		return storeError("delete", key, s.removeFile(key))
+	}
 	if err := s.bucket.Delete(ctx, key); gcerrors.Code(err) != gcerrors.NotFound {
 		return storeError("delete", key, err)
 	}

@@ -27,11 +27,12 @@ type Object struct {
 // Objects may be put and deleted meanwhile.
 func (s *Store) List(ctx context.Context, prefix string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
-		walk := s.walkBucket
-		if s.dir != "" {
-			walk = s.walkFolder
+		var err error
+		if visit := func(object Object) bool { return unfinished(object) || yield(object, nil) }; s.dir == "" {
+			err = s.walkBucket(ctx, prefix, visit)
+		} else {
+			err = s.walkFolder(ctx, prefix, "", visit)
 		}
-		err := walk(ctx, prefix, func(object Object) bool { return unfinished(object) || yield(object, nil) })
 		if err != nil {
 			yield(Object{}, storeError("list", prefix+"*", err))
 		}
@@ -44,8 +45,8 @@ func (s *Store) DeleteUnfinished(ctx context.Context, before time.Time) error {
 		return nil // an object store does not list unfinished uploads
 	}
 	var removeErr error
-	err := s.walkFolder(ctx, "", func(object Object) bool {
-		if unfinished(object) && object.Modified.Before(before) {
+	err := s.walkFolder(ctx, "", durable.TempSuffix, func(object Object) bool {
+		if object.Modified.Before(before) {
 			removeErr = s.remove(ctx, object.Key)
 		}
 		return removeErr == nil
@@ -70,9 +71,9 @@ func (s *Store) walkBucket(ctx context.Context, prefix string, visit func(Object
 
 // walkFolder stands in for fileblob's listing, which starts its walk again for every page,
 // hides unreadable folders, and fails when a file is renamed under it.
-func (s *Store) walkFolder(ctx context.Context, prefix string, visit func(Object) bool) error {
+func (s *Store) walkFolder(ctx context.Context, prefix, suffix string, visit func(Object) bool) error {
 	return fs.WalkDir(os.DirFS(s.dir), path.Dir(prefix), func(key string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && strings.HasPrefix(key, prefix) {
+		if err == nil && !entry.IsDir() && strings.HasPrefix(key, prefix) && strings.HasSuffix(key, suffix) {
 			var info fs.FileInfo
 			if info, err = entry.Info(); err == nil && !visit(Object{Key: key, SizeBytes: info.Size(), Modified: info.ModTime()}) {
 				return fs.SkipAll

@@ -40,7 +40,7 @@ func failureOf(err error) *failure {
 }
 
 func (f *failure) rebuild() error {
-	if f.Kind > errs.Canceled {
+	if f.Kind > errs.Forbidden {
 		f.Kind = errs.Internal
 	}
 	return errs.At(f.Position, errs.New(f.Kind, "%w", f))

@@ -52,6 +52,14 @@ func TestCallsCarryDeadlinesAndTheCatalogsProgress(t *testing.T) {
 	}
 }
 
+func TestEveryKindOfErrorSurvives(t *testing.T) {
+	for kind := range errs.Forbidden + 1 {
+		if got := errs.KindOf(failureOf(errs.New(kind, "no")).rebuild()); got != kind {
+			t.Errorf("kind %d arrived as %d", kind, got)
+		}
+	}
+}
+
 func TestErrorsSurvive(t *testing.T) {
 	server, conn, _ := connect(t, member, member)
 	sent := errs.At(errs.Position{Line: 2, Column: 3}, fmt.Errorf("while reading: %w", errMark))

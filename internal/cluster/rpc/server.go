@@ -91,5 +91,6 @@ func (s *Server) answer(r *http.Request, out *frameWriter) (err error) {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
 	return answer.(handler)(ctx, &Frames{ctx: ctx, from: "the caller", body: r.Body}, out)
 }

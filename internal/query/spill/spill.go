@@ -4,6 +4,7 @@ package spill
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -96,27 +97,38 @@ func (f *File) Close() {
 
 // Reader reads a file from its start. A file may have several.
 type Reader struct {
-	columns []types.Type
-	input   *bufio.Reader
-	frame   []byte
+	columns   []types.Type
+	input     *bufio.Reader
+	frame     []byte
+	leftBytes int64
 }
 
 // Read returns a new reader.
 func (f *File) Read() *Reader {
-	return &Reader{columns: f.columns, input: bufio.NewReader(io.NewSectionReader(f.file, 0, f.sizeBytes))}
+	return &Reader{columns: f.columns, leftBytes: f.sizeBytes, input: bufio.NewReader(io.NewSectionReader(f.file, 0, f.sizeBytes))}
 }
 
 // Next returns the next batch, as flat vectors, or io.EOF.
 func (r *Reader) Next(a *vector.Arena) (vector.Batch, error) {
-	var header [headerBytes]byte
-	if _, err := io.ReadFull(r.input, header[:]); err != nil {
-		return vector.Batch{}, err
+	if r.leftBytes == 0 {
+		return vector.Batch{}, io.EOF
 	}
-	r.frame = append(r.frame[:0], make([]byte, binary.LittleEndian.Uint32(header[:]))...)
+	var header [headerBytes]byte
+	_, err := io.ReadFull(r.input, header[:])
+	sizeBytes := int64(binary.LittleEndian.Uint32(header[:]))
+	if r.leftBytes -= headerBytes + sizeBytes; err != nil || sizeBytes == 0 || r.leftBytes < 0 {
+		return vector.Batch{}, damaged(err)
+	}
+	r.frame = append(r.frame[:0], make([]byte, sizeBytes)...)
 	if _, err := io.ReadFull(r.input, r.frame); err != nil || crc32.Checksum(r.frame, castagnoli) != binary.LittleEndian.Uint32(header[4:]) {
-		return vector.Batch{}, errors.Join(errs.New(errs.Corrupt, "rows spilled to disk came back damaged"), err)
+		return vector.Batch{}, damaged(err)
 	}
 	return vector.DecodeBatch(a, r.frame, r.columns)
+}
+
+// damaged does not wrap its cause, which may be io.EOF and so pass for the end of the rows.
+func damaged(cause error) error {
+	return errs.New(errs.Corrupt, "rows spilled to disk came back damaged: %v", cmp.Or(cause, errors.New("they fail their checksum")))
 }
 
 // Each visits every batch, resetting the arena for each.

@@ -40,6 +40,9 @@ type term struct {
 	epoch metadata.Epoch
 	queue *queue
 
+	queueing sync.RWMutex  // shared from recording a task until it is queued
+	inDoubt  chan struct{} // signalled when a task may have been recorded and not queued
+
 	leads context.Context // ends with the term
 
 	supervising sync.Mutex // held while a supervisor changes
@@ -70,7 +73,10 @@ func (o *Overlord) Run(ctx context.Context) error {
 }
 
 func (o *Overlord) lead(ctx context.Context, epoch metadata.Epoch) error {
-	t := &term{Config: o.config, epoch: epoch, queue: newQueue(), leads: ctx, reassign: make(chan struct{}, 1), handovers: map[streamKey]*handover{}}
+	t := &term{
+		Config: o.config, epoch: epoch, queue: newQueue(), leads: ctx, reassign: make(chan struct{}, 1),
+		inDoubt: make(chan struct{}, 1), handovers: map[streamKey]*handover{},
+	}
 	if err := t.recoverTasks(ctx); err != nil {
 		return err
 	}
@@ -83,6 +89,7 @@ func (o *Overlord) lead(ctx context.Context, epoch metadata.Epoch) error {
 
 	var duties sync.WaitGroup
 	duties.Go(func() { t.keepDispatching(ctx) })
+	duties.Go(func() { t.keepAdopting(ctx) })
 	duties.Go(func() { t.keepAssigning(ctx) })
 	duties.Go(func() { t.keepPlacingPipelines(ctx) })
 	duties.Wait()

@@ -59,11 +59,30 @@ func (o *Overlord) QueueTask(ctx context.Context, task metadata.Task, text []byt
 	if t.queue.length() >= maxUnfinishedTasks {
 		return errs.New(errs.Overloaded, "%d tasks are already waiting", maxUnfinishedTasks)
 	}
-	if err := t.Catalog.AddTask(ctx, t.epoch, task, text); err != nil {
-		return err
+	t.queueing.RLock()
+	defer t.queueing.RUnlock()
+	if err = t.Catalog.AddTask(ctx, t.epoch, task, text); err == nil {
+		t.queue.add(task)
+	} else if errs.KindOf(err) == errs.Unavailable {
+		signal(t.inDoubt)
 	}
-	t.queue.add(task)
-	return nil
+	return err
+}
+
+// keepAdopting queues the tasks that were recorded although that seemed to fail. They would otherwise wait for
+// the next leader, and change a table long after their submitters had given up.
+func (t *term) keepAdopting(ctx context.Context) {
+	for {
+		select {
+		case <-t.inDoubt:
+		case <-ctx.Done():
+			return
+		}
+		if t.queuePending(ctx) != nil {
+			sleep(ctx, pauseAfterFailure)
+			signal(t.inDoubt)
+		}
+	}
 }
 
 // ShutDownTask fails a task unless it has already finished.
@@ -97,11 +116,36 @@ func (t *term) recoverTasks(ctx context.Context) error {
 			return err
 		}
 	}
+	return t.queuePending(ctx)
+}
+
+// queuePending adds the waiting tasks that the queue lacks. One that ends meanwhile is refused when it would start.
+func (t *term) queuePending(ctx context.Context) error {
+	t.queueing.Lock()
+	defer t.queueing.Unlock()
+	queued := t.queue.ids()
 	pending, err := t.Catalog.Tasks(ctx, metadata.TaskFilter{State: metadata.TaskPending})
 	for _, task := range slices.Backward(pending) {
-		t.queue.add(task)
+		if !queued[taskID{task.Tenant, task.ID}] {
+			t.queue.add(task)
+		}
 	}
 	return err
+}
+
+type taskID struct {
+	tenant metadata.Tenant
+	id     string
+}
+
+func (q *queue) ids() map[taskID]bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	ids := make(map[taskID]bool, len(q.jobs))
+	for _, j := range q.jobs {
+		ids[taskID{j.task.Tenant, j.task.ID}] = true
+	}
+	return ids
 }
 
 func (t *term) keepDispatching(ctx context.Context) {
