@@ -11,6 +11,7 @@ package metadata
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math"
 	"net/url"
@@ -20,7 +21,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
-	_ "modernc.org/sqlite" // the embedded database
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/ogham-db/ogham/internal/durable"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -240,6 +242,11 @@ func (c *Catalog) read(ctx context.Context) *statements { return &statements{ctx
 func unavailable(err error) error {
 	if err == nil || errs.KindOf(err) != errs.Internal {
 		return err
+	}
+	if failure, embedded := errors.AsType[*sqlite.Error](err); embedded {
+		if code := failure.Code() & 0xff; code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
+			return errs.New(errs.Corrupt, "the catalog is damaged: %w", err)
+		}
 	}
 	return errs.New(errs.Unavailable, "the catalog failed: %w", err)
 }

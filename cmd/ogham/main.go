@@ -26,6 +26,7 @@ type commands struct {
 	Backup     cli.Backup     `cmd:"" help:"Write all of a running server's data to one archive."`
 	Restore    cli.Restore    `cmd:"" help:"Make a data folder of an archive."`
 	Status     cli.Status     `cmd:"" help:"Sum up a server's health."`
+	Verify     cli.Verify     `cmd:"" help:"Check every stored byte, of a running server or a stopped one."`
 	Tenant     cli.Tenants    `cmd:"" help:"Manage tenants."`
 	User       cli.Users      `cmd:"" help:"Manage users."`
 	Role       cli.Roles      `cmd:"" help:"Manage roles."`

@@ -193,6 +193,7 @@ func call(handle Handler, w http.ResponseWriter, r *Request) (err error) {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short, or its disk fail
 	return handle(w, r)
 }
 

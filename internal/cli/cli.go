@@ -76,7 +76,7 @@ func (c Console) Report(err error) int {
 		code, message = exitUsage, message+"\nAdd --help to see the options and some examples."
 	case errors.Is(err, context.Canceled):
 		code, message = exitInterrupted, "interrupted"
-	case errors.Is(err, errUnhealthy):
+	case errors.Is(err, errUnhealthy), errors.Is(err, errUnsound):
 		code = exitUnhealthy
 	case errors.Is(err, client.ErrNobodyListens):
 		code, message = exitUnreachable, message+"\nStart one with \"ogham serve\", or name another with --url."

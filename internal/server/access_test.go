@@ -58,7 +58,7 @@ var routeNeeds = map[access.Level][]string{
 		`GET /druid/indexer/v1/workers`,
 	},
 	access.Operator: {
-		`\w+ /api/v1/(tenants.*|backup)`,
+		`\w+ /api/v1/(tenants.*|backup|verify)`,
 		`POST /druid/coordinator/v1/config(/compaction/(cluster|taskslots))?`,
 		`POST /druid/indexer/v1/compaction/config/cluster`,
 		`GET /debug/pprof.*`,

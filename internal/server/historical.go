@@ -21,7 +21,7 @@ type historicalRole struct {
 func (s *Server) wireHistorical() (err error) {
 	config := historical.Config{CacheDir: filepath.Join(s.spillDir, "cache"), CacheBytes: s.config.CacheBytes, Store: s.store, Log: s.config.Log}
 	if s.has(discovery.Historical) {
-		config.CacheDir = filepath.Join(s.config.DataDir, "cache")
+		config.CacheDir = filepath.Join(s.config.DataDir, cacheFolder)
 	}
 	if s.segments, err = historical.New(config); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/api/ingestapi"
@@ -18,6 +17,7 @@ import (
 )
 
 type middleManagerRole struct {
+	localLogs
 	sampler        ingestapi.Sampler
 	restore        metadata.Restorer
 	liveRows       serving.LiveHolder
@@ -72,9 +72,5 @@ func (s *Server) openPushLog(table *metadata.Table) (middlemanager.PushLog, erro
 		}
 		return kafka.OpenOwned(connection, kafka.PushPrefix+string(table.ID), work.MaxPushBytes)
 	}
-	return locallog.Open(s.pushLogDir(table), locallog.Options{FS: s.config.FS})
-}
-
-func (s *Server) pushLogDir(table *metadata.Table) string {
-	return filepath.Join(s.config.DataDir, logsFolder, filepath.FromSlash(table.Folder()))
+	return locallog.Open(s.pushLogDir(table), locallog.Options{FS: s.config.FS, MustExist: s.needsPushLog(table.ID)})
 }

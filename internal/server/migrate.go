@@ -82,6 +82,7 @@ func (m Migration) Run(ctx context.Context) (_ Migrated, err error) {
 // publishPushes turns what a crash left in the local logs into segments. It runs the roles only for that long.
 func (s *Server) publishPushes(ctx context.Context) (err error) {
 	roles := newServer(s.config)
+	roles.localLogs = s.localLogs
 	roles.catalog, roles.store, roles.address, roles.budget = s.catalog, s.store, s.config.Listen, shareMemory(s.config.MemoryBytes)
 	defer func() { err = errors.Join(err, roles.Close()) }()
 	if err := roles.join(ctx); err != nil {

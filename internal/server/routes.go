@@ -32,7 +32,7 @@ func (s *Server) router() *api.Router {
 	s.onClose(jdbc.Close)
 	router.Add(jdbc.Routes()...)
 	router.Add(ingestapi.SamplerRoute(s.sampler))
-	router.Add(metricsRoute(), api.DescriptionRoute())
+	router.Add(s.verifyRoute(), metricsRoute(), api.DescriptionRoute())
 	router.Add(consoleapi.FileRoutes()...)
 	router.Add(consoleapi.DashboardRoutes(s.catalog)...)
 	if s.config.Pprof {

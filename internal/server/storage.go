@@ -19,6 +19,7 @@ const (
 	catalogFile    = "catalog.db"
 	segmentsFolder = "segments"
 	logsFolder     = "logs"
+	cacheFolder    = "cache"
 	// markerFolder in deep storage has an object for each cluster that uses it, named by the catalog's identity.
 	markerFolder  = "_clusters/"
 	markerTimeout = 3 * time.Second
@@ -47,6 +48,8 @@ func (s *Server) openStorage(ctx context.Context) error {
 		if s.identity, err = pairStorage(ctx, s.catalog, s.store); err != nil {
 			return err
 		}
+	} else if err := s.takeOverPushLogs(); err != nil {
+		return err
 	}
 	if err := os.RemoveAll(s.spillDir); err != nil {
 		return err

@@ -78,7 +78,17 @@ func (f *Files) Read(ctx context.Context, at *metadata.Deletions) (rows *rowset.
 	if rows = f.cached(at).Load(); rows != nil {
 		return rows, nil
 	}
-	entry, err := f.Store.ReadRange(ctx, at.Key, at.Offset, at.SizeBytes)
+	if rows, err = Fetch(ctx, f.Store, at); err != nil {
+		f.entries.Drop(*at)
+		return nil, fmt.Errorf("cannot read which rows are deleted from [%s]: %w", at.Key, err)
+	}
+	f.keep(at, rows)
+	return rows, nil
+}
+
+// Fetch reads an entry from deep storage, past any cache.
+func Fetch(ctx context.Context, store *deepstore.Store, at *metadata.Deletions) (rows *rowset.Set, err error) {
+	entry, err := store.ReadRange(ctx, at.Key, at.Offset, at.SizeBytes)
 	if errs.KindOf(err) == errs.NotFound {
 		err = serving.ErrMissing
 	} else if err == nil {
@@ -87,12 +97,7 @@ func (f *Files) Read(ctx context.Context, at *metadata.Deletions) (rows *rowset.
 	if err == nil && rows.Count() != at.Rows {
 		err = errDamaged
 	}
-	if err != nil {
-		f.entries.Drop(*at)
-		return nil, fmt.Errorf("cannot read which rows are deleted from [%s]: %w", at.Key, err)
-	}
-	f.keep(at, rows)
-	return rows, nil
+	return rows, err
 }
 
 // ReadAll returns the deleted rows of each of some segments.

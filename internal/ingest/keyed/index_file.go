@@ -2,9 +2,15 @@ package keyed
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"unsafe"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
@@ -103,15 +109,18 @@ func (x *Index) moveToDisk(dir string) error {
 		sectionOf((*[]uint64)(&x.filter)), sectionOf(&x.ends), sectionOf(&x.versions), sectionOf(&x.arrivals),
 		sectionOf(&x.starts), sectionOf(&x.hashes), sectionOf(&x.rows), sectionOf(&x.keys),
 	}
-	sizeBytes := 0
+	sizeBytes, sum := 0, xxh3.New()
 	for _, s := range sections {
-		if _, err := file.Write(s.data); err != nil {
+		if _, err := io.MultiWriter(file, sum).Write(s.data); err != nil {
 			return err
 		}
 		sizeBytes += len(s.data)
 	}
 	if x.mapping, err = mapFile(file, sizeBytes); err != nil {
 		return fmt.Errorf("map %s: %w", file.Name(), err)
+	}
+	if x.mapping.sum = sum.Sum64(); x.Damaged() {
+		return errors.New("it came back from the disk damaged")
 	}
 	data := x.mapping.data
 	for _, s := range sections {
@@ -124,7 +133,18 @@ func (x *Index) moveToDisk(dir string) error {
 }
 
 // mapping is a file's bytes. They stay valid for as long as it is reachable.
-type mapping struct{ data []byte }
+type mapping struct {
+	data []byte
+	sum  uint64
+}
+
+// Damaged reads all of the index's file, if it has one, and reports whether that has changed or cannot be read.
+func (x *Index) Damaged() (damaged bool) {
+	defer func() { damaged = recover() != nil || damaged }()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer runtime.KeepAlive(x)
+	return x.mapping != nil && xxh3.Hash(x.mapping.data) != x.mapping.sum
+}
 
 // section is a slice of numbers as bytes.
 type section struct {

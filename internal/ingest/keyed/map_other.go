@@ -6,5 +6,5 @@ import "os"
 
 func mapFile(file *os.File, _ int) (*mapping, error) {
 	data, err := os.ReadFile(file.Name())
-	return &mapping{data}, err
+	return &mapping{data: data}, err
 }

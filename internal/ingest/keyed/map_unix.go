@@ -14,7 +14,7 @@ func mapFile(file *os.File, sizeBytes int) (*mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &mapping{data}
+	m := &mapping{data: data}
 	runtime.AddCleanup(m, func(data []byte) { _ = unix.Munmap(data) }, data)
 	return m, nil
 }

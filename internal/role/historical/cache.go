@@ -27,6 +27,13 @@ func (h *Historical) copyPath(s serving.Stored) string {
 	return filepath.Join(h.config.CacheDir, string(s.ID)+"."+strconv.FormatInt(s.SizeBytes, 10))
 }
 
+// storedAs reads the name of a copy, which does not tell its key.
+func storedAs(name string) (s serving.Stored, isCopy bool) {
+	id, size, _ := strings.Cut(name, ".")
+	sizeBytes, err := strconv.ParseInt(size, 10, 64)
+	return serving.Stored{ID: metadata.SegmentID(id), SizeBytes: sizeBytes}, err == nil
+}
+
 // adoptCache counts every copy as assigned. The coordinator drops those that should not be.
 func (h *Historical) adoptCache() error {
 	dir := h.config.CacheDir
@@ -38,10 +45,9 @@ func (h *Historical) adoptCache() error {
 		return err
 	}
 	for _, file := range files {
-		id, size, _ := strings.Cut(file.Name(), ".")
-		if sizeBytes, err := strconv.ParseInt(size, 10, 64); err == nil {
-			e := h.entryFor(serving.Stored{ID: metadata.SegmentID(id), SizeBytes: sizeBytes})
-			e.assigned, e.cached, h.cachedBytes = true, true, h.cachedBytes+sizeBytes
+		if stored, isCopy := storedAs(file.Name()); isCopy {
+			e := h.entryFor(stored)
+			e.assigned, e.cached, h.cachedBytes = true, true, h.cachedBytes+stored.SizeBytes
 			h.ledger.Set(e.holding(serving.Warm))
 		} else if strings.HasSuffix(file.Name(), durable.TempSuffix) {
 			h.remove(filepath.Join(dir, file.Name()))

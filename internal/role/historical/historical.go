@@ -203,11 +203,7 @@ func (h *Historical) tryToReserve(segments []*metadata.Segment) (lent []hold, ea
 	for i, s := range segments {
 		e := h.entryFor(serving.StoredOf(s))
 		h.pin(e)
-		if e.reader == nil {
-			e.reader = h.newReader(e)
-			h.openCount++
-		}
-		lent[i] = hold{e.reader, h.ensureCopy(e)}
+		lent[i] = hold{h.readerOf(e), h.ensureCopy(e)}
 	}
 	h.evict(0, true)
 	return lent, nil, nil

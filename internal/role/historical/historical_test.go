@@ -200,7 +200,7 @@ func TestADamagedCopyIsFetchedAgain(t *testing.T) {
 	f.read("a")
 	path := f.copyPath(serving.StoredOf(f.segments['a']))
 	sound := must(os.ReadFile(path))
-	for at := 0; at < len(sound); at += 7 {
+	for at := 0; at < len(sound); at++ {
 		damaged := slices.Clone(sound)
 		damaged[at] ^= 0x55
 		f.shutDown()

@@ -3,6 +3,7 @@ package historical
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,7 @@ import (
 const refetchPause = time.Minute
 
 // reader is a segment that is opened when first lent. If a cached copy turns out damaged, it fetches another.
+// A damaged file that is read in place is opened again once somebody has put it right.
 type reader struct {
 	historical *Historical
 	entry      *entry
@@ -26,15 +28,20 @@ type reader struct {
 
 	opening   sync.Mutex
 	refetched time.Time
+	mapped    fs.FileInfo // of the file when it was opened
 }
 
-func (h *Historical) newReader(e *entry) *reader {
-	return &reader{historical: h, entry: e, stored: e.Stored}
+// readerOf returns an entry's reader, which counts as open from then on. The caller holds mu.
+func (h *Historical) readerOf(e *entry) *reader {
+	if e.reader == nil {
+		e.reader, h.openCount = &reader{historical: h, entry: e, stored: e.Stored}, h.openCount+1
+	}
+	return e.reader
 }
 
 func (r *reader) open() (segment.Reader, error) {
 	file := r.file.Load()
-	if file == nil || r.historical.copies && file.Damaged() {
+	if file == nil || file.Damaged() {
 		// A damaged file that cannot be replaced now still serves its sound columns.
 		if err := r.replace(file); err != nil && file == nil {
 			return nil, err
@@ -54,10 +61,11 @@ func (r *reader) replace(old *segment.File) error {
 		return nil
 	}
 	h, err := r.historical, errs.New(errs.Corrupt, "a column of it is damaged")
-	if old == nil {
+	if old == nil || !h.copies && r.changedOnDisk() {
 		err = r.mapFile()
 	}
-	if !h.copies || errs.KindOf(err) != errs.Corrupt || time.Since(r.refetched) < refetchPause {
+	// No checksum covers the format's version, so damage there looks like a file from a newer release.
+	if kind := errs.KindOf(err); !h.copies || kind != errs.Corrupt && kind != errs.Unsupported || time.Since(r.refetched) < refetchPause {
 		return err
 	}
 	h.config.Log.Warn("fetching a damaged copy of a segment again", "key", r.stored.Key)
@@ -68,17 +76,30 @@ func (r *reader) replace(old *segment.File) error {
 	return r.mapFile()
 }
 
-func (r *reader) mapFile() error {
-	path, local := r.historical.config.Store.LocalPath(r.stored.Key)
-	if !local {
-		path = r.historical.copyPath(r.stored)
+func (r *reader) path() string {
+	if path, local := r.historical.config.Store.LocalPath(r.stored.Key); local {
+		return path
 	}
-	file, err := segment.Open(path)
+	return r.historical.copyPath(r.stored)
+}
+
+func (r *reader) changedOnDisk() bool {
+	now, err := os.Stat(r.path())
+	return err == nil && (!os.SameFile(now, r.mapped) || !now.ModTime().Equal(r.mapped.ModTime()))
+}
+
+func (r *reader) mapFile() error {
+	var file *segment.File
+	info, err := os.Stat(r.path())
+	if err == nil {
+		file, err = segment.Open(r.path())
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return serving.ErrMissing
 	} else if err != nil {
 		return err
 	}
+	r.mapped = info
 	r.file.Store(file) // the one before may be in use, and is unmapped when it is collected
 	return nil
 }

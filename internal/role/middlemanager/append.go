@@ -288,6 +288,7 @@ func catchPanic(run func() error) (err error) {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short, or its disk fail
 	return run()
 }
 

@@ -33,6 +33,8 @@ type keyedTable struct {
 	// committing is held from resolving keys until they are committed, so that this server's writers take turns.
 	committing turn
 
+	checking sync.Mutex // held while the indexes are checked, and for a while after
+
 	resolving turn // guards the next two
 	resolver  *keyed.Resolver
 	resolved  metadata.Sequence // the Changed of the table that the resolver began with
@@ -121,6 +123,7 @@ func (m *MiddleManager) forgetRemovedKeys(snapshot *metadata.Snapshot) {
 
 // published returns the keys of a table's segments, in their order.
 func (t *keyedTable) published(ctx context.Context, table *metadata.Table) (p keyed.Published, err error) {
+	t.checkIndexes()
 	indexes, err := t.indexesOf(ctx, table, table.Segments)
 	if err != nil {
 		return p, err

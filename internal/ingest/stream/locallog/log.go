@@ -23,12 +23,17 @@ import (
 // Partition is the only partition of a local log.
 const Partition = stream.First
 
+// ResetFile is what a person creates in the folder of a log that is lost, to have it begin anew.
+const ResetFile = "RESET"
+
 const defaultFileBytes = 64 << 20
 
 // Options tune a log. The zero value is right for a server.
 type Options struct {
 	FS        durable.FS // default durable.OS
 	FileBytes int64      // a new file starts once the last has reached this size
+	// MustExist refuses a folder without a log, which has lost its records, unless it holds a file named ResetFile.
+	MustExist bool
 }
 
 // Log is a stream.Log, stream.Appender and stream.Trimmer. Its locks are taken in the order declared.
@@ -62,7 +67,7 @@ func Open(dir string, options Options) (*Log, error) {
 		syncTurn:  make(chan struct{}, 1),
 		changed:   make(chan struct{}),
 	}
-	if err := l.recover(); err != nil {
+	if err := l.recover(options.MustExist); err != nil {
 		return nil, fmt.Errorf("open the log in %s: %w", dir, err)
 	}
 	return l, nil

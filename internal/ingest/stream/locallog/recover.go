@@ -9,23 +9,29 @@ import (
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/durable"
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 )
 
 // recover finds the log's files, or makes the first, and opens the last for appending.
-func (l *Log) recover() error {
+func (l *Log) recover(mustExist bool) error {
 	if err := durable.MkdirAll(l.fs, l.dir); err != nil {
 		return err
 	}
-	if err := l.listFiles(); err != nil {
+	files, unfinished, err := listFiles(l.dir)
+	if err != nil {
 		return err
 	}
-	if len(l.files) == 0 {
-		return l.startFile()
+	for _, path := range unfinished {
+		if err := l.fs.Remove(path); err != nil {
+			return err
+		}
+	}
+	if l.files = files; len(l.files) == 0 {
+		return l.begin(mustExist)
 	}
 	var syncedBytes int64
 	for i, file := range l.files {
-		var err error
 		if syncedBytes, err = file.readHeader(l.fs); err != nil {
 			return err
 		}
@@ -46,32 +52,43 @@ func (l *Log) recover() error {
 	return nil
 }
 
-// listFiles notes the log's files in order, with their sizes, and removes unfinished ones.
-func (l *Log) listFiles() error {
-	entries, err := os.ReadDir(l.dir)
+func (l *Log) begin(mustExist bool) error {
+	marker := filepath.Join(l.dir, ResetFile)
+	if _, err := os.Stat(marker); err == nil {
+		if err := l.startFile(); err != nil {
+			return err
+		}
+		_ = l.fs.Remove(marker) // it means nothing while the log has a file
+		return nil
+	} else if mustExist {
+		return errs.New(errs.Corrupt, "its files are gone: put them back or, to give up what was not yet published, create the empty file %s", marker)
+	}
+	return l.startFile()
+}
+
+// listFiles returns a log's files in order, with their sizes, and the paths of unfinished ones.
+func listFiles(dir string) (files []*logFile, unfinished []string, err error) {
+	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	for _, entry := range entries {
-		path := filepath.Join(l.dir, entry.Name())
+		path := filepath.Join(dir, entry.Name())
 		if strings.HasSuffix(path, durable.TempSuffix) {
-			if err := l.fs.Remove(path); err != nil {
-				return err
-			}
+			unfinished = append(unfinished, path)
 		}
 		first, err := strconv.ParseUint(strings.TrimSuffix(entry.Name(), fileSuffix), 10, 63)
-		file := newLogFile(l.dir, stream.Offset(first))
+		file := newLogFile(dir, stream.Offset(first))
 		if err != nil || file.path != path {
 			continue // not ours
 		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
+		if info, err := entry.Info(); err == nil {
+			file.end.byteAt, files = info.Size(), append(files, file)
+		} else if !errors.Is(err, os.ErrNotExist) { // as it is when a log in use is trimmed
+			return nil, nil, err
 		}
-		file.end.byteAt = info.Size()
-		l.files = append(l.files, file)
 	}
-	return nil
+	return files, unfinished, nil
 }
 
 func (f *logFile) readHeader(fs durable.FS) (syncedBytes int64, err error) {
