@@ -11,7 +11,6 @@ package locallog
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sort"
 	"sync"
 
@@ -68,7 +67,11 @@ func Open(dir string, options Options) (*Log, error) {
 		changed:   make(chan struct{}),
 	}
 	if err := l.recover(options.MustExist); err != nil {
-		return nil, fmt.Errorf("open the log in %s: %w", dir, err)
+		kind := errs.KindOf(err)
+		if kind == errs.Internal { // the disk's own
+			kind = errs.Unavailable
+		}
+		return nil, errs.New(kind, "open the log in %s: %w", dir, err)
 	}
 	return l, nil
 }
