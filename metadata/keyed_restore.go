@@ -11,7 +11,7 @@ import (
 )
 
 // Restorer is Catalog.Restore for any table, with a key or without.
-type Restorer func(ctx context.Context, tenant Tenant, name string, asOf time.Time) (Restored, error)
+type Restorer func(ctx context.Context, tenant Tenant, name string, asOf time.Time, ending Ending) (Restored, error)
 
 // RestorePoint is what a restore gives a keyed table, in which some keys may still have several rows.
 type RestorePoint struct {
@@ -58,8 +58,8 @@ func (c *Catalog) RestorePoint(ctx context.Context, table *Table, asOf time.Time
 
 // RestoreKeyed is Restore for a keyed table. It gives some of the point's segments other deletions, which must leave
 // no key twice. It fails with errs.Conflict if the table has changed.
-func (c *Catalog) RestoreKeyed(ctx context.Context, point *RestorePoint, deleted map[SegmentID]*Deletions) (Restored, error) {
-	return c.restore(ctx, point.Table.Tenant, point.Table.Name, point.asOf, func(table *Table, wanted []span) ([]span, error) {
+func (c *Catalog) RestoreKeyed(ctx context.Context, point *RestorePoint, deleted map[SegmentID]*Deletions, ending Ending) (Restored, error) {
+	return c.restore(ctx, point.Table.Tenant, point.Table.Name, point.asOf, ending, func(table *Table, wanted []span) ([]span, error) {
 		if table.Changed != point.Table.Changed {
 			return nil, errs.New(errs.Conflict, "[%s] changed while it was being restored", table.Name)
 		}

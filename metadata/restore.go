@@ -1,6 +1,7 @@
 package metadata
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,11 +17,21 @@ type Restored struct {
 	SegmentsRemoved int   `json:"segmentsRemoved"`
 }
 
+// Ending gives the outcome of the running task that a restore or a clone ends in the same write. It may be nil.
+type Ending func(Restored) TaskOutcome
+
+func (w *writing) end(tenant Tenant, ending Ending, restored Restored) error {
+	if ending == nil {
+		return nil
+	}
+	return w.finishTask(tenant, ending(restored))
+}
+
 // Restore undoes every batch job, drop and marking that a table has had since a time within GracePeriod.
 // Rows that streams have delivered since then stay or come back, as nothing would read them again.
 // A restore can itself be undone by another. A keyed table needs RestoreKeyed.
-func (c *Catalog) Restore(ctx context.Context, tenant Tenant, name string, asOf time.Time) (Restored, error) {
-	return c.restore(ctx, tenant, name, asOf, func(table *Table, wanted []span) ([]span, error) {
+func (c *Catalog) Restore(ctx context.Context, tenant Tenant, name string, asOf time.Time, ending Ending) (Restored, error) {
+	return c.restore(ctx, tenant, name, asOf, ending, func(table *Table, wanted []span) ([]span, error) {
 		if table.Keyed() {
 			return nil, errs.New(errs.Conflict, "[%s] got a primary key while it was being restored", name)
 		}
@@ -32,7 +43,9 @@ func (c *Catalog) Restore(ctx context.Context, tenant Tenant, name string, asOf 
 const restoredSpans = `since_millis <= $3 AND (removed_millis IS NULL OR removed_millis > $3)
 	OR since_millis > $3 AND since = added AND (streamed = 1 OR rejects = 1)`
 
-func (c *Catalog) restore(ctx context.Context, tenant Tenant, name string, asOf time.Time, adjust func(*Table, []span) ([]span, error)) (restored Restored, err error) {
+func (c *Catalog) restore(ctx context.Context, tenant Tenant, name string, asOf time.Time, ending Ending,
+	adjust func(*Table, []span) ([]span, error),
+) (restored Restored, err error) {
 	err = c.write(ctx, func(w *writing) error {
 		table, atMillis := w.before.Table(tenant, name), asOf.UnixMilli()
 		if table == nil {
@@ -52,7 +65,7 @@ func (c *Catalog) restore(ctx context.Context, tenant Tenant, name string, asOf 
 			replaced, tenant, table.ID, disabled, atMillis)
 		w.noteOverwrite(table, []chrono.Interval{chrono.Eternity})
 		restored = w.become(table, wanted)
-		return w.undoDrop(table, atMillis, wanted)
+		return cmp.Or(w.undoDrop(table, atMillis, wanted), w.end(tenant, ending, restored))
 	})
 	return restored, err
 }
@@ -97,7 +110,7 @@ func (w *writing) become(table *Table, wanted []span) (restored Restored) {
 
 // Clone gives a new or empty table the published rows of another, and copies no file. From then on each goes its own way.
 // Publish the live rows of both first.
-func (c *Catalog) Clone(ctx context.Context, tenant Tenant, source, target string) (cloned Restored, err error) {
+func (c *Catalog) Clone(ctx context.Context, tenant Tenant, source, target string, ending Ending) (cloned Restored, err error) {
 	if from := c.Current(ctx).Table(tenant, source); from == nil || !from.Exists() {
 		return cloned, noSuchTable(source)
 	}
@@ -112,7 +125,7 @@ func (c *Catalog) Clone(ctx context.Context, tenant Tenant, source, target strin
 		from := w.before.Table(tenant, source)
 		rejects := ByID(from.Rejects)
 		cloned = w.clone(from, table, slices.DeleteFunc(w.spans(from, `state = $3`, used), func(s span) bool { return rejects[s.ID] != nil }))
-		return 0, nil
+		return 0, w.end(tenant, ending, cloned)
 	})
 	return cloned, err
 }

@@ -163,6 +163,7 @@ var workload = []action{
 	publish("publish upserts"),
 	load("load by key", "k", 8, 1, 7, 8),
 	statement("clone", "CREATE TABLE c CLONE k", func(m *model) { m.tables["c"] = maps.Clone(m.tables["k"]) }),
+	statement("truncate", "TRUNCATE TABLE k", remove("k", func(int) bool { return true })),
 }
 
 // stateBefore returns the model after the first actions.

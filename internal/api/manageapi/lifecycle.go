@@ -99,7 +99,7 @@ func (a *API) restoreTable(r *api.Request) (any, error) {
 	if err != nil {
 		return nil, errs.Invalid("asOf must be a time such as 2024-05-01T09:30:00Z: %w", err)
 	}
-	return a.Restore(r.Context(), r.Principal.Tenant, r.PathValue("table"), time.UnixMilli(millis))
+	return a.Restore(r.Context(), r.Principal.Tenant, r.PathValue("table"), time.UnixMilli(millis), nil)
 }
 
 func (a *API) cloneTable(r *api.Request) (any, error) {
@@ -114,7 +114,7 @@ func (a *API) cloneTable(r *api.Request) (any, error) {
 	if err := a.Overlord.Flush(r.Context(), snapshot.Table(tenant, source), snapshot.Table(tenant, body.Target)); err != nil {
 		return nil, err
 	}
-	return a.Catalog.Clone(r.Context(), tenant, source, body.Target)
+	return a.Catalog.Clone(r.Context(), tenant, source, body.Target, nil)
 }
 
 func (a *API) backUp(w http.ResponseWriter, r *api.Request) error {

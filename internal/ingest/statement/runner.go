@@ -115,7 +115,7 @@ func (r *Runner) attempt(ctx context.Context, task metadata.Task, given Spec, mu
 	case binder.Export:
 		report, err = r.export(ctx, task, p)
 	case binder.Restore, binder.Clone:
-		report, err = r.changeCatalog(ctx, task.Tenant, p)
+		return r.changeCatalog(ctx, task, p)
 	}
 	if mustStartAgain(err) {
 		return err
@@ -142,16 +142,17 @@ func (r *Runner) publishLiveRows(ctx context.Context, tenant metadata.Tenant, na
 	return r.Flush(ctx, snapshot, snapshot.Table(tenant, name))
 }
 
-func (r *Runner) changeCatalog(ctx context.Context, tenant metadata.Tenant, p *Planned) (Report, error) {
+// changeCatalog ends the task in the same write, so that no retry repeats a change that was made.
+func (r *Runner) changeCatalog(ctx context.Context, task metadata.Task, p *Planned) (err error) {
+	ending := func(done metadata.Restored) metadata.TaskOutcome {
+		return outcomeOf(task, metadata.TaskReport{}, Report{Rows: done.Rows}, nil)
+	}
 	if p.Verb == binder.Restore {
-		restored, err := r.Restore(ctx, tenant, p.Table, time.UnixMilli(p.AsOfMillis))
-		return Report{Rows: restored.Rows}, err
+		_, err = r.Restore(ctx, task.Tenant, p.Table, time.UnixMilli(p.AsOfMillis), ending)
+	} else if err = r.publishLiveRows(ctx, task.Tenant, p.Source); err == nil {
+		_, err = r.Catalog.Clone(ctx, task.Tenant, p.Source, p.Table, ending)
 	}
-	if err := r.publishLiveRows(ctx, tenant, p.Source); err != nil {
-		return Report{}, err
-	}
-	cloned, err := r.Catalog.Clone(ctx, tenant, p.Source, p.Table)
-	return Report{Rows: cloned.Rows}, err
+	return err
 }
 
 func (r *Runner) export(ctx context.Context, task metadata.Task, p *Planned) (Report, error) {

@@ -12,11 +12,12 @@ import (
 
 // Restore is Catalog.Restore for any table. In a keyed one, the events that streams have published since apply
 // again to the rows that come back. Any process can do it.
-func (m *MiddleManager) Restore(ctx context.Context, tenant metadata.Tenant, name string, asOf time.Time) (restored metadata.Restored, err error) {
+func (m *MiddleManager) Restore(ctx context.Context, tenant metadata.Tenant, name string, asOf time.Time, ending metadata.Ending,
+) (restored metadata.Restored, err error) {
 	snapshot := m.config.Catalog.Current(ctx)
 	table := snapshot.Table(tenant, name)
 	if table == nil || !snapshot.AsRestored(table, asOf).Keyed() {
-		return m.config.Catalog.Restore(ctx, tenant, name, asOf)
+		return m.config.Catalog.Restore(ctx, tenant, name, asOf, ending)
 	}
 	t := m.keyedTable(table.ID)
 	err = t.whileUnchanged(ctx, table, func(table *metadata.Table) error {
@@ -30,7 +31,7 @@ func (m *MiddleManager) Restore(ctx context.Context, tenant metadata.Tenant, nam
 		}
 		deleted, err := m.config.Deletions.Write(ctx, table, rows)
 		if err == nil {
-			restored, err = m.config.Catalog.RestoreKeyed(ctx, point, deleted)
+			restored, err = m.config.Catalog.RestoreKeyed(ctx, point, deleted, ending)
 		}
 		return err
 	})
