@@ -131,3 +131,11 @@ func TestFacetsNeverReplaceLabels(t *testing.T) {
 		t.Errorf("got %s", Shorten(long))
 	}
 }
+
+func TestABudgetIsExact(t *testing.T) {
+	for target, want := range map[float64]float64{99: 1000, 99.9: 100, 99.95: 50, 99.999: 1} {
+		if got := (&Objective{Target: target}).budget(100_000); got != want {
+			t.Errorf("%v%%: got %v, want %v", target, got, want)
+		}
+	}
+}

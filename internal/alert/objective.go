@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -105,8 +106,11 @@ func (t *Tally) add(more Tally) { t.Good, t.Valid = t.Good+more.Good, t.Valid+mo
 
 func (t Tally) bad() float64 { return float64(t.Valid - t.Good) }
 
-// budget is how many of some valid events may be bad.
-func (o *Objective) budget(valid int64) float64 { return float64(valid) * (100 - o.Target) / 100 }
+// budget is how many of some valid events may be bad. It counts in billionths, since in floats 100 - 99.9 is less than
+// 0.1, and a service that just meets its target would seem to miss it.
+func (o *Objective) budget(valid int64) float64 {
+	return float64(valid) * max(1, math.Round((100-o.Target)*1e7)) / 1e9
+}
 
 // grid is a span of time that ends with the clock, in buckets that stay put so that the counts of segments are cached.
 type grid struct {
