@@ -110,6 +110,10 @@ var migrations = [][]string{{
 		tenant {key} NOT NULL, receiver {key} NOT NULL, id {key} NOT NULL, sequence BIGINT NOT NULL, place BIGINT NOT NULL,
 		body TEXT NOT NULL, PRIMARY KEY (tenant, receiver, id))`,
 	`CREATE INDEX notices_order ON notices (tenant, receiver, sequence, place)`,
+}, {
+	`CREATE TABLE tenant_usage (
+		tenant {key} NOT NULL, start_millis BIGINT NOT NULL, period_millis BIGINT NOT NULL, measure {key} NOT NULL, amount BIGINT NOT NULL,
+		PRIMARY KEY (tenant, start_millis, period_millis, measure))`,
 }}
 
 func migrate(ctx context.Context, db *sql.DB, d dialect) error {

@@ -7,12 +7,12 @@ import (
 	"io"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/types"
 )
@@ -25,11 +25,14 @@ type SealOptions struct {
 	// Ranged lists columns whose ranges the summary has even beyond MaxRanges.
 	Ranged      []string
 	Projections []Projection
+	// Job, unless nil, is whose turns at the cores the work takes.
+	Job *fair.Job
 }
 
 // Seal writes the rows that some builders have at this moment as one file.
 // It leaves the builders as they are, so they may go on being read and appended to.
 func Seal(w io.Writer, builders []*Builder, options SealOptions) (Summary, error) {
+	options.Job.Pace()
 	sealers.Add(1)
 	defer sealers.Add(-1)
 	s, err := newSealing(builders)
@@ -46,7 +49,7 @@ func Seal(w io.Writer, builders []*Builder, options SealOptions) (Summary, error
 	if err != nil {
 		return Summary{}, err
 	}
-	if err := s.run(jobs); err != nil {
+	if err := s.run(jobs, options.Job); err != nil {
 		return Summary{}, err
 	}
 	addFilters(jobs, s.rows)
@@ -108,31 +111,26 @@ func (s *sealing) inOneBuilder() (*sealing, error) {
 var sealers atomic.Int64
 
 // run does the jobs, the largest first, with help from whichever cores are not sealing already.
-func (s *sealing) run(jobs []*job) error {
+func (s *sealing) run(jobs []*job, turns *fair.Job) error {
 	const leastRowsToShare = 1 << 14
 	queue := slices.Clone(jobs)
 	slices.SortStableFunc(queue, func(a, b *job) int { return cmp.Compare(b.weight(), a.weight()) })
 	var next atomic.Int64
-	work := func() {
+	work := func(int) {
 		w := &partWriter{scratch: newScratch(), sealing: s}
 		defer w.release()
 		for at := int(next.Add(1)); at <= len(queue); at = int(next.Add(1)) {
+			turns.Pace()
 			queue[at-1].err = w.write(queue[at-1])
 		}
 	}
-	var helpers sync.WaitGroup
-	for range len(jobs) - 1 {
-		if s.rows < leastRowsToShare || sealers.Load() >= int64(runtime.GOMAXPROCS(0)) {
-			break
-		}
+	helpers := 0
+	for helpers < len(jobs)-1 && s.rows >= leastRowsToShare && sealers.Load() < int64(runtime.GOMAXPROCS(0)) {
 		sealers.Add(1)
-		helpers.Go(func() {
-			defer sealers.Add(-1)
-			work()
-		})
+		helpers++
 	}
-	work()
-	helpers.Wait()
+	turns.Together(1+helpers, work)
+	sealers.Add(int64(-helpers))
 	for _, j := range jobs {
 		if j.err != nil {
 			return fmt.Errorf("seal %s: %w", describePath(j.part.path), j.err)

@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"strconv"
 
@@ -99,7 +100,7 @@ func beginFailure(w http.ResponseWriter, err error) int {
 	case f == unauthorized:
 		w.Header().Set("WWW-Authenticate", `Basic realm="Ogham"`)
 	case f.status == http.StatusTooManyRequests && w.Header().Get("Retry-After") == "":
-		w.Header().Set("Retry-After", "1")
+		w.Header().Set("Retry-After", strconv.Itoa(max(int(math.Ceil(errs.WaitOf(err).Seconds())), 1)))
 	}
 	return f.status
 }

@@ -18,12 +18,12 @@ type brokerRole struct {
 
 func (s *Server) wireBroker() error {
 	engine := &exec.Engine{Budget: s.budget, SpillDir: s.spillDir}
-	rows := &scatter.Server{Engine: engine, Commit: s.catalog.Snapshot, Segments: s.segments, Live: s.liveRows}
+	rows := &scatter.Server{Engine: engine, Commit: s.catalog.Snapshot, Segments: s.segments, Live: s.liveRows, Quotas: s.quotas}
 	if s.has(discovery.Historical) || s.has(discovery.MiddleManager) {
 		rows.Serve(s.calls)
 	}
 	s.broker = broker.New(broker.Config{
-		Timeout: s.config.QueryTimeout, MaxQueries: s.config.MaxQueries, Monitor: s.monitor, Commands: &s.commands, Standing: s.newStandingHub(engine),
+		Timeout: s.config.QueryTimeout, Quotas: s.quotas, Monitor: s.monitor, Commands: &s.commands, Standing: s.newStandingHub(engine),
 		Catalog: s.catalog, Historicals: s.historicals, MiddleManagers: s.middleManagers, Engine: engine,
 		Scatter: &scatter.Client{Self: s.address, Own: rows, Dial: s.client.To, Log: s.config.Log}, Store: s.store,
 		Cluster: systables.Cluster{Inventory: s.inventory, Replicas: s.wantedReplicas, Discovery: s.register, StreamStatus: s.overlord.StreamStatus, Started: s.started},

@@ -14,6 +14,7 @@ type roles struct {
 	brokerRole
 	statementRunner
 	monitoring
+	limiting
 }
 
 func (s *Server) startRoles(ctx context.Context) error {
@@ -22,7 +23,7 @@ func (s *Server) startRoles(ctx context.Context) error {
 	}
 	// A role may use those before it, and stops before them.
 	for _, wire := range []func() error{
-		s.newMonitor, s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker, s.wirePurge, s.wireStatements, s.startMonitor,
+		s.wireQuotas, s.newMonitor, s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker, s.wirePurge, s.wireStatements, s.startMonitor,
 		s.wireCreateTable, s.wireExternalTables,
 	} {
 		if err := wire(); err != nil {

@@ -19,7 +19,7 @@ func (s *Server) newStandingHub(engine *exec.Engine) *standing.Hub {
 	holders := follow[arrival.Holder](s, discovery.MiddleManager, own, func(_ discovery.Server, conn rpc.Conn) arrival.Holder {
 		return arrival.Remote{Conn: conn}
 	})
-	s.standing = standing.NewHub(standing.Config{Self: s.address, Catalog: s.catalog, Holders: holders, Engine: engine, Log: s.config.Log})
+	s.standing = standing.NewHub(standing.Config{Self: s.address, Catalog: s.catalog, Holders: holders, Engine: engine, Quotas: s.quotas, Log: s.config.Log})
 	s.onClose(func() error { s.standing.Close(); return nil })
 	return s.standing
 }

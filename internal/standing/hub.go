@@ -23,6 +23,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/query/upkeep"
+	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/internal/standing/arrival"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -41,6 +42,7 @@ type Config struct {
 	Catalog *metadata.Catalog
 	Holders *peers.Set[arrival.Holder]
 	Engine  *exec.Engine
+	Quotas  *quota.Service // optional
 	Log     *slog.Logger
 }
 
@@ -153,6 +155,9 @@ func (h *Hub) Open(requests []*Request, lastEventID string) (*Stream, error) {
 	if h.counts[tenant]+len(requests) > MaxTenantQueries || len(h.subscriptions)+len(requests) > maxQueries {
 		return nil, errs.New(errs.Overloaded, "a broker keeps at most %d standing queries for a tenant, and %d in all", MaxTenantQueries, maxQueries)
 	}
+	if err := h.config.Quotas.For(tenant).AddStanding(len(requests)); err != nil {
+		return nil, err
+	}
 	h.counts[tenant] += len(requests)
 	stream := newStream(h, len(requests))
 	for i, request := range requests {
@@ -220,6 +225,7 @@ func (h *Hub) end(s *subscription, cause error) {
 	}
 	h.detach(s)
 	delete(h.subscriptions, s)
+	_ = h.config.Quotas.For(s.Tenant).AddStanding(-1) // only more can be refused
 	if h.counts[s.Tenant]--; h.counts[s.Tenant] == 0 {
 		delete(h.counts, s.Tenant)
 	}

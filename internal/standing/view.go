@@ -1,6 +1,7 @@
 package standing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -73,7 +74,8 @@ type partOutput struct {
 }
 
 func (h *Hub) newView(request *Request) *view {
-	return &view{hub: h, request: request, hold: h.config.Engine.Budget.Hold(), pending: work{start: true}}
+	budget := cmp.Or(h.config.Quotas.For(request.Tenant).Memory(), h.config.Engine.Budget)
+	return &view{hub: h, request: request, hold: budget.Hold(), pending: work{start: true}}
 }
 
 func (v *view) abandon() {
@@ -157,7 +159,9 @@ func (v *view) run(w work) {
 		cancel()
 	}
 	v.mu.Unlock()
-	rest := v.do(ctx, w)
+	working, end := v.hub.config.Quotas.For(v.request.Tenant).Working(ctx)
+	rest := v.do(working, w)
+	end()
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.interrupt = nil

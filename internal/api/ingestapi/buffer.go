@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -14,6 +15,8 @@ import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
+	"github.com/ogham-db/ogham/internal/quota"
 )
 
 const (
@@ -32,11 +35,12 @@ type buffer struct {
 	free      *semaphore.Weighted
 	sizeBytes int64
 	patience  time.Duration
+	halves    *sync.Map // of *quota.Tenant to buffer
 }
 
 func newBuffer(sizeBytes int64) buffer {
 	sizeBytes = max(sizeBytes, 2*work.MaxPushBytes)
-	return buffer{semaphore.NewWeighted(sizeBytes), sizeBytes, maxBufferWait}
+	return buffer{semaphore.NewWeighted(sizeBytes), sizeBytes, maxBufferWait, new(sync.Map)}
 }
 
 // take waits briefly for a share, and returns what gives it back. Who needs more than there is gets it all.
@@ -52,12 +56,18 @@ func (b buffer) take(ctx context.Context, sizeBytes int64) (release func(), err 
 }
 
 // receive reads a push's body, and takes a share of the buffer for as much memory as need says that storing it takes.
+// From then on, the request takes its tenant's turns at the cores.
 func (a *API) receive(w http.ResponseWriter, r *api.Request, need func(body []byte) (int64, error)) (body []byte, release func(), err error) {
+	tenant := a.quotas.For(r.Principal.Tenant)
+	if err := tenant.AdmitIngest(); err != nil {
+		_, _ = io.Copy(io.Discard, r.Body) // as below
+		return nil, nil, err
+	}
 	plain, mostBytes, err := decompress(w, r)
 	if err != nil {
 		return nil, nil, err
 	}
-	metered := &meteredBody{Reader: plain, mostBytes: mostBytes, buffer: a.uploading, request: r, controller: http.NewResponseController(w)}
+	metered := &meteredBody{Reader: plain, mostBytes: mostBytes, buffer: a.uploading, tenant: tenant, request: r, controller: http.NewResponseController(w)}
 	defer metered.close()
 	if body, err = api.ReadAll(metered); metered.refusal != nil {
 		// A client that is still sending would see a broken connection, and not the refusal.
@@ -67,10 +77,17 @@ func (a *API) receive(w http.ResponseWriter, r *api.Request, need func(body []by
 		return nil, nil, err
 	}
 	sizeBytes, err := need(body)
-	if err == nil {
-		release, err = a.storing.take(r.Context(), requestBytes+sizeBytes)
+	if err != nil {
+		return nil, nil, err
 	}
-	return body, release, err
+	giveBack, err := a.storing.takeFor(r.Context(), tenant, requestBytes+sizeBytes)
+	if err != nil {
+		return nil, nil, err
+	}
+	ctx, end := tenant.Working(r.Context())
+	r.Request = r.WithContext(ctx)
+	fair.From(ctx).Pace()
+	return body, func() { end(); giveBack() }, nil
 }
 
 // decompress goes by the first bytes, since a .gz file is often sent without a header that says so.
@@ -101,6 +118,7 @@ func decompress(w http.ResponseWriter, r *api.Request) (io.Reader, int64, error)
 type meteredBody struct {
 	io.Reader
 	buffer     buffer
+	tenant     *quota.Tenant
 	request    *api.Request
 	controller *http.ResponseController
 	mostBytes  int64
@@ -111,7 +129,7 @@ type meteredBody struct {
 
 func (m *meteredBody) Read(p []byte) (int, error) {
 	if m.readBytes > smallBodyBytes && m.release == nil {
-		m.release, m.refusal = m.buffer.take(m.request.Context(), m.mostBytes)
+		m.release, m.refusal = m.buffer.takeFor(m.request.Context(), m.tenant, m.mostBytes)
 		_ = m.controller.SetReadDeadline(time.Now().Add(maxUploadTime)) // without it, only the limit on time is lost
 	}
 	if m.refusal != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -17,6 +18,7 @@ type API struct {
 	intakes *peers.Set[work.Intake]
 	// The two buffers are apart so that slow uploads never hold up a small push.
 	uploading, storing buffer
+	quotas             *quota.Service // optional
 }
 
 // New returns the API. The bodies of pushes under way hold about bufferBytes at most; further pushes are refused.

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +15,9 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/quota"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // busyIntake refuses as many pushes to each table as refusals says, and counts those that it stores.
@@ -38,7 +42,12 @@ func serve(t *testing.T) (*API, *busyIntake, func(path, body string) *httptest.R
 	if err := register.Announce(t.Context(), discovery.Server{ID: "m", Role: discovery.MiddleManager}); err != nil {
 		t.Fatal(err)
 	}
-	a := New(nil, peers.Follow(t.Context(), register, discovery.MiddleManager, func(discovery.Server) work.Intake { return intake }), 0)
+	catalog, err := metadata.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "catalog"), metadata.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { catalog.Close() })
+	a := New(catalog, peers.Follow(t.Context(), register, discovery.MiddleManager, func(discovery.Server) work.Intake { return intake }), 0)
 	a.uploading.patience, a.storing.patience = 0, 0
 	router := api.NewRouter("", slog.Default())
 	router.Add(a.Routes()...)
@@ -82,6 +91,21 @@ func TestEveryDoorRefusesOverload(t *testing.T) {
 		if !a.storing.free.TryAcquire(a.storing.sizeBytes) || !a.uploading.free.TryAcquire(a.uploading.sizeBytes) {
 			t.Errorf("%s kept a share of a buffer", door.path)
 		}
+	}
+}
+
+func TestOneTenantCannotFillTheBuffer(t *testing.T) {
+	a, _, post := serve(t)
+	if err := a.catalog.Edit(t.Context(), func(e metadata.Edit) error { return e.AddTenant("loud") }); err != nil {
+		t.Fatal(err)
+	}
+	loud := a.Within(quota.New(quota.Config{Catalog: a.catalog, Budget: memory.NewBudget(1)})).quotas.For("loud")
+	var takenBytes int64
+	for err := error(nil); err == nil; takenBytes += 1 << 20 {
+		_, err = a.storing.takeFor(t.Context(), loud, 1<<20)
+	}
+	if reply := post("/api/v1/tables/t/events", `{}`); reply.Code != 200 || takenBytes < a.storing.sizeBytes/2 {
+		t.Errorf("after one tenant took %d bytes, another got %d %s", takenBytes, reply.Code, reply.Body)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
 
@@ -49,6 +50,7 @@ func pushOf(r *api.Request, table string) (work.Push, error) {
 
 // Push passes events to a middle manager. After an error of the kind errs.Overloaded, they were not stored.
 func (a *API) Push(ctx context.Context, push work.Push) (pushed work.Pushed, err error) {
+	fair.From(ctx).Leave()
 	limited, cancel := context.WithTimeout(ctx, maxPushTime)
 	defer cancel()
 	intakes, err := a.intakesFor(push.Tenant, push.Table)
@@ -57,6 +59,9 @@ func (a *API) Push(ctx context.Context, push work.Push) (pushed work.Pushed, err
 		if pushed, err = intake.Client.Push(limited, push); errs.KindOf(err) != errs.Unavailable || push.IdempotencyKey == "" {
 			break
 		}
+	}
+	if err == nil && !pushed.Duplicate {
+		a.quotas.For(push.Tenant).Spend(pushed.Accepted+pushed.Rejected, int64(len(push.Events)))
 	}
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		err = errs.New(errs.Unavailable, "the events for [%s] were not confirmed within %v, but may yet be stored; send them again with the same Idempotency-Key",

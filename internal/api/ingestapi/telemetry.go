@@ -17,6 +17,7 @@ import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/otlp"
 	"github.com/ogham-db/ogham/internal/rule"
 )
@@ -94,6 +95,9 @@ func (a *API) pushTelemetry(ctx context.Context, push work.Push, request otlp.Re
 			push.IdempotencyKey += "/" + strconv.Itoa(parts)
 		}
 		pushed, err := a.Push(ctx, push)
+		if !last {
+			fair.From(ctx).Pace()
+		}
 		if outcome.rejected += pushed.Rejected; len(pushed.Errors) > 0 && reason == "" {
 			_, reason = cutLine(pushed.Errors[0])
 		}

@@ -3,6 +3,7 @@ package rpc
 import (
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
 )
@@ -22,13 +23,14 @@ type failure struct {
 	Message  string        `json:"message"`
 	Position errs.Position `json:"position,omitzero"`
 	Sentinel string        `json:"sentinel,omitempty"`
+	Wait     time.Duration `json:"wait,omitempty"`
 }
 
 func failureOf(err error) *failure {
 	if err == nil {
 		return nil
 	}
-	f := &failure{Kind: errs.KindOf(err), Position: errs.PositionOf(err)}
+	f := &failure{Kind: errs.KindOf(err), Position: errs.PositionOf(err), Wait: errs.WaitOf(err)}
 	// rebuild puts the position back into the text.
 	f.Message = strings.Replace(err.Error(), errs.At(f.Position, errors.New("")).Error(), "", 1)
 	for name, sentinel := range sentinels {
@@ -43,7 +45,7 @@ func (f *failure) rebuild() error {
 	if f.Kind > errs.Forbidden {
 		f.Kind = errs.Internal
 	}
-	return errs.At(f.Position, errs.New(f.Kind, "%w", f))
+	return errs.At(f.Position, errs.Later(f.Wait, errs.New(f.Kind, "%w", f)))
 }
 
 func (f *failure) Error() string { return f.Message }

@@ -43,10 +43,11 @@ type Client struct {
 
 // Query is one plan, and what it was made from.
 type Query struct {
-	Tenant  metadata.Tenant
-	Root    plan.Node
-	Recipe  *fragment.Recipe
-	Lookups fragment.Lookups
+	Tenant   metadata.Tenant
+	Priority int64
+	Root     plan.Node
+	Recipe   *fragment.Recipe
+	Lookups  fragment.Lookups
 }
 
 // reply is a share's output, not yet taken in.
@@ -92,7 +93,7 @@ func (s *scattering) attempt(ctx context.Context, server string, tasks []Task, h
 	if err != nil {
 		return reply{}, err
 	}
-	answer, err := s.ask(ctx, server, scanRequest{request, s.query.Tenant, items}, heard)
+	answer, err := s.ask(ctx, server, scanRequest{request, s.query.Tenant, items, s.query.Priority}, heard)
 	if !errors.Is(err, errMismatch) {
 		return answer, err
 	}
@@ -100,7 +101,7 @@ func (s *scattering) attempt(ctx context.Context, server string, tasks []Task, h
 	if s.Log != nil {
 		s.Log.Info("asking for plain columns, which is slower, as the server plans a query differently", "server", server)
 	}
-	return s.ask(ctx, server, scanRequest{fragment.NewColumnsRequest(s.fragment), s.query.Tenant, items}, heard)
+	return s.ask(ctx, server, scanRequest{fragment.NewColumnsRequest(s.fragment), s.query.Tenant, items, s.query.Priority}, heard)
 }
 
 // ask returns once it has the whole reply, or as much of it as may be held.
@@ -110,12 +111,13 @@ func (s *scattering) ask(ctx context.Context, server string, request scanRequest
 	if err != nil {
 		return reply{}, err
 	}
-	in := &inbox{frames: frames, heard: heard, hold: s.Own.Engine.Budget.Hold(), total: &s.sizeBytes}
+	budget := s.Own.Engine.AllowanceOf(ctx).Budget
+	in := &inbox{frames: frames, heard: heard, hold: budget.Hold(), total: &s.sizeBytes}
 	mostBytes := int64(heldRowBytes)
 	if _, groups := s.fragment.Root.(*plan.Aggregate); groups && !request.Plain() {
 		mostBytes = heldGroupBytes
 	}
-	if err := in.fill(min(mostBytes, s.Own.Engine.Budget.LimitBytes()/8)); err != nil {
+	if err := in.fill(min(mostBytes, budget.LimitBytes()/8)); err != nil {
 		in.close()
 		return reply{}, err
 	}

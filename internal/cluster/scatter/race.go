@@ -164,7 +164,7 @@ func othersMayDoBetter(err error) bool {
 	case errs.Unavailable:
 		return !errors.Is(err, serving.ErrStale)
 	case errs.Overloaded, errs.Corrupt, errs.Canceled, errs.Internal:
-		return true
+		return errs.WaitOf(err) == 0 // a tenant's limit is the same everywhere
 	}
 	return false
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/native"
+	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment/rowset"
 )
@@ -40,8 +41,9 @@ var errMismatch = rpc.Sentinel("mismatch", fragment.ErrMismatch)
 
 type scanRequest struct {
 	fragment.Request
-	Tenant metadata.Tenant `json:"tenant"`
-	Items  []*Item         `json:"items"`
+	Tenant   metadata.Tenant `json:"tenant"`
+	Items    []*Item         `json:"items"`
+	Priority int64           `json:"priority,omitempty"`
 }
 
 type summariseRequest struct {
@@ -84,6 +86,7 @@ type Server struct {
 	Commit   func() *metadata.Snapshot
 	Segments serving.Historical
 	Live     serving.LiveHolder
+	Quotas   *quota.Service // optional
 
 	digests sync.Map // of metadata.Tenant to *digest
 }
@@ -106,6 +109,8 @@ func (s *Server) scan(ctx context.Context, request scanRequest, send rpc.Send) e
 		return err
 	}
 	defer release()
+	ctx, end := s.Quotas.For(request.Tenant).Allow(ctx, request.Priority)
+	defer end()
 	return request.Answer(ctx, s.Engine, f, share, send)
 }
 

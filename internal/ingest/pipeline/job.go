@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/format"
 	"github.com/ogham-db/ogham/internal/ingest/source"
 	"github.com/ogham-db/ogham/segment"
@@ -77,6 +78,8 @@ func workersFor(inputs []source.Input) int {
 
 // inParallel runs work on several goroutines, and stops them all at the first error. A panic fails only the job.
 func inParallel(ctx context.Context, workers int, work func(ctx context.Context, worker int) error) error {
+	turns := fair.From(ctx)
+	turns.Leave()
 	group, ctx := errgroup.WithContext(ctx)
 	for worker := range workers {
 		group.Go(func() (err error) {
@@ -86,6 +89,9 @@ func inParallel(ctx context.Context, workers int, work func(ctx context.Context,
 					err = errs.New(errs.Internal, "ingestion failed: %v\n%s", cause, stack[:runtime.Stack(stack, false)])
 				}
 			}()
+			if turns.Join(ctx.Done()) {
+				defer turns.Leave()
+			}
 			return work(ctx, worker)
 		})
 	}
@@ -115,7 +121,7 @@ func (r *run) readAll(ctx context.Context, shaper *shaper) error {
 	defer r.count(reader.shaper)
 	var block format.Block
 	var current *content
-	for ctx.Err() == nil {
+	for turns := fair.From(ctx); ctx.Err() == nil; turns.Pace() {
 		next, err := r.feed.next(&block, &shaper.order)
 		switch {
 		case errors.Is(err, io.EOF):

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -47,7 +48,7 @@ func (p *Pipeline) writeFile(ctx context.Context, chunk chrono.Interval, builder
 		return err
 	}
 	return output(ctx, chunk, func(w io.Writer) (segment.Summary, error) {
-		summary, err := segment.Seal(w, builders, segment.SealOptions{SortBy: p.Schema.SortBy, Ranged: p.Tuning.Partitioning.Columns, Projections: projections})
+		summary, err := segment.Seal(w, builders, segment.SealOptions{SortBy: p.Schema.SortBy, Ranged: p.Tuning.Partitioning.Columns, Projections: projections, Job: fair.From(ctx)})
 		summary.Shard = shard
 		return summary, err
 	})

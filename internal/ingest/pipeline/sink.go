@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/segment"
@@ -81,6 +82,7 @@ func newBatchSink(p *Pipeline, job Job) *batchSink {
 }
 
 func (s *batchSink) add(ctx context.Context, worker int, batch *segment.Batch) error {
+	fair.From(ctx).Pace()
 	for _, route := range s.routers[worker].split(batch.Times, s.pipeline.Schema.SegmentGranularity) {
 		for rows := route.rows; len(rows) > 0; {
 			rows = rows[s.append(worker, route.chunk, batch, rows):]

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -82,6 +83,8 @@ func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vect
 	r := e.begin(ctx, q)
 	defer r.cleanUp()
 	defer recoverInto(&err)
+	r.job.Pace()
+	defer r.job.Leave()
 	root, err := r.compileRoot()
 	if err != nil {
 		return err
@@ -93,7 +96,7 @@ func (r *execution) deliver(root operator, emit func(*vector.Arena, vector.Batch
 	var oneAtATime sync.Mutex
 	err := root.run(func() sink {
 		return func(a *vector.Arena, batch vector.Batch, _ uint64) error {
-			if !r.query.Concurrent {
+			if r.job.Pace(); !r.query.Concurrent { // printing can cost more than all that came before
 				oneAtATime.Lock()
 				defer oneAtATime.Unlock()
 			}
@@ -107,15 +110,19 @@ func (r *execution) deliver(root operator, emit func(*vector.Arena, vector.Batch
 }
 
 func (e *Engine) begin(ctx context.Context, q Query) *execution {
-	return &execution{ctx: ctx, engine: e, query: q, workers: cmp.Or(e.Workers, runtime.GOMAXPROCS(0))}
+	return &execution{
+		ctx: ctx, engine: e, query: q, workers: cmp.Or(e.Workers, runtime.GOMAXPROCS(0)), job: fair.From(ctx), allowance: e.AllowanceOf(ctx),
+	}
 }
 
 // execution is the state of one query.
 type execution struct {
-	ctx     context.Context
-	engine  *Engine
-	query   Query
-	workers int
+	ctx       context.Context
+	engine    *Engine
+	query     Query
+	workers   int
+	job       *fair.Job
+	allowance *Allowance
 	scattering
 	gathered, spilledBytes meter
 
@@ -138,7 +145,7 @@ func (r *execution) cleanUp() {
 
 // hold returns a claim on the budget that ends with the query at the latest.
 func (r *execution) hold() *memory.Hold {
-	hold := r.engine.Budget.Hold()
+	hold := r.allowance.Budget.Hold()
 	r.onEnd(hold.Release)
 	return hold
 }

@@ -61,6 +61,8 @@ func (e *external) run(open func() sink) error {
 	if e.node.InOrder {
 		reading.Workers = 1
 	}
+	e.job.Leave()
+	defer e.job.Pace()
 	return e.node.Read(e.ctx, reading)
 }
 

@@ -182,6 +182,8 @@ func (e *Engine) runFragment(ctx context.Context, f *Fragment, leaf plan.Node, s
 	r := e.begin(ctx, Query{Plan: nodes[0], Storage: fixedParts(share.Parts), Caching: f.Caching, Limits: f.Limits})
 	defer r.cleanUp()
 	defer recoverInto(&err)
+	r.job.Pace()
+	defer r.job.Leave()
 	if f.InOrder {
 		r.workers = 1
 	}

@@ -174,8 +174,9 @@ func (g *Gather) run(open func() sink) error {
 		g.lanes[i].push = open()
 	}
 	defer g.startProfile()()
+	g.job.Leave()
 	err := g.remote.Scatter(g.ctx, g.fragment, g)
-	if err == nil && g.enough.Load() {
+	if g.job.Pace(); err == nil && g.enough.Load() {
 		return errEnough
 	}
 	return err
@@ -203,6 +204,7 @@ func (g *Gather) startProfile() func() {
 func (g *Gather) open() sink {
 	l := &g.lanes[int(g.nextLane.Add(1))%len(g.lanes)]
 	return func(a *vector.Arena, batch vector.Batch, position uint64) error {
+		g.job.Pace()
 		l.Lock()
 		defer l.Unlock()
 		for last := g.lastPosition.Load(); position > last; last = g.lastPosition.Load() {
@@ -227,7 +229,8 @@ type Stream func(push Push) ([]Step, error)
 // Take takes in the output of a share that ran elsewhere.
 func (g *Gather) Take(output Stream) (err error) {
 	defer recoverInto(&err)
-	return g.finish(output(g.gathering(g.open())))
+	defer g.job.Leave()
+	return g.finish(g.allowance.heard(output(g.gathering(g.open()))))
 }
 
 // Scan runs the fragment on parts that are at hand.
@@ -238,7 +241,7 @@ func (g *Gather) Scan(ctx context.Context, share Share) error {
 // TakeColumns runs the fragment on all columns of its scan, as read elsewhere and not yet filtered.
 func (g *Gather) TakeColumns(ctx context.Context, rows Stream) error {
 	scan := g.fragment.Scan()
-	read := &streamed{rows: func(push Push) ([]Step, error) { return rows(g.gathering(push)) }}
+	read := &streamed{rows: func(push Push) ([]Step, error) { return g.allowance.heard(rows(g.gathering(push))) }}
 	var leaf plan.Node = &source{scan.Columns(), read}
 	if scan.Filter != nil {
 		leaf = &plan.Filter{Input: leaf, Condition: scan.Filter}

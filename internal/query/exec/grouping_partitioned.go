@@ -81,7 +81,7 @@ func (s *partitioned) begin(keys []*group.Key, expected int) {
 		s.shared = append(s.shared, key)
 	}
 	expected = cmp.Or(expected+expected/8, mostBufferRows/8)
-	affordable := int(s.engine.Budget.LimitBytes()) / shareOfBudget / len(s.feeders) / group.ScatterBytesPerRow(s.columns)
+	affordable := int(s.allowance.Budget.FreeBytes()) / shareOfBudget / len(s.feeders) / group.ScatterBytesPerRow(s.columns)
 	s.bufferRows = max(min(expected, affordable, mostBufferRows), leastBufferRows)
 	partitionBits := bits.Len(uint(min(expected*len(s.feeders)/partitionRows, s.bufferRows/vector.BatchRows)))
 	s.parts = make([]scatterPart, 1<<min(max(partitionBits, leastPartitionBits), mostPartitionBits))
@@ -104,7 +104,7 @@ func (f *feeder) handOver() error {
 
 func (f *feeder) scatter(a *vector.Arena, batch vector.Batch) error {
 	if slices.ContainsFunc(f.shared, func(key *group.Key) bool {
-		return key != nil && uncachedBytes(key.Dictionary()) > f.engine.Budget.LimitBytes()/8
+		return key != nil && uncachedBytes(key.Dictionary()) > f.allowance.Budget.LimitBytes()/8
 	}) {
 		return f.own.add(a, batch) // a shared dictionary cannot spill, so must stop growing
 	}

@@ -64,7 +64,7 @@ func (w *groupingWorker) add(a *vector.Arena, batch vector.Batch) error {
 func (w *groupingWorker) startTable(keys []*group.Key) {
 	const shareOfBudget = 8
 	w.ownKeys, w.table = keys, group.NewTable(keys, w.calls)
-	w.table.SparseBytes = int(w.engine.Budget.LimitBytes()) / shareOfBudget / w.execution.workers
+	w.table.SparseBytes = int(w.allowance.Budget.LimitBytes()) / shareOfBudget / w.execution.workers
 }
 
 // account claims the table's memory, and spills it if the budget refuses.

@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"runtime"
 	"runtime/debug"
-	"sync"
 	"sync/atomic"
 
 	"github.com/ogham-db/ogham/internal/errs"
@@ -18,11 +17,11 @@ type pieceWork func(a *vector.Arena, piece int) error
 // share hands out pieces 0 to pieces-1, in order, to at most the given number of workers, and returns the first
 // error. It calls start once for each worker, on the calling goroutine, before any work.
 //
-// A piece should take about a millisecond. Between pieces a worker gives way to those of other queries,
-// and notices that its own has failed or been cancelled.
+// A piece should take about a millisecond. Between pieces a worker waits for its tenant's turn at the cores, gives
+// way to other queries, and notices that its own has failed or been cancelled.
 func (r *execution) share(workers, pieces int, start func() pieceWork) error {
 	const briefJobPieces = 64
-	if pieces <= briefJobPieces && int(activeJobs.Load()) >= r.workers {
+	if pieces <= briefJobPieces && int(activeJobs.Load()) >= r.workers && !r.job.IsFavored() {
 		workers = 1 // every core is busy, so more would only add merging
 	}
 	works := make([]pieceWork, max(1, min(workers, pieces)))
@@ -48,25 +47,19 @@ func (r *execution) share(workers, pieces int, start func() pieceWork) error {
 			if err := work(a, piece); err != nil {
 				return err
 			}
-			if activeJobs.Load() > 1 {
+			if activeJobs.Load() > 1 && !r.job.IsFavored() {
 				runtime.Gosched()
 			}
 		}
 		return nil
 	}
-	run := func(work pieceWork) {
-		if err := loop(work); err != nil {
-			failure.CompareAndSwap(nil, &err)
-		}
-	}
 	activeJobs.Add(1)
 	defer activeJobs.Add(-1)
-	var helpers sync.WaitGroup
-	for _, work := range works[1:] {
-		helpers.Go(func() { run(work) })
-	}
-	run(works[0])
-	helpers.Wait()
+	r.job.Together(len(works), func(worker int) {
+		if err := loop(works[worker]); err != nil {
+			failure.CompareAndSwap(nil, &err)
+		}
+	})
 	if err := failure.Load(); err != nil {
 		return *err
 	}
@@ -76,9 +69,10 @@ func (r *execution) share(workers, pieces int, start func() pieceWork) error {
 // activeJobs counts the calls of share under way in the process.
 var activeJobs atomic.Int32
 
-// interrupted returns why the query should stop, if it should. Any loop that may run long must ask.
+// interrupted waits for the query's turn at a core, and returns why it should stop, if it should.
+// Any loop that may run long must ask.
 func (r *execution) interrupted() error {
-	if r.ctx.Err() == nil {
+	if r.job.Pace(); r.ctx.Err() == nil {
 		return nil
 	}
 	return context.Cause(r.ctx)

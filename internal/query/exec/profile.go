@@ -34,6 +34,8 @@ type Step struct {
 	SegmentsCached int      `json:"segmentsCached,omitempty"`
 	RowsTested     int64    `json:"rowsTested,omitempty"`
 	Indexes        []string `json:"indexes,omitempty"`
+	// ScannedBytes is for a whole fragment: see Allowance.Report.
+	ScannedBytes int64 `json:"scannedBytes,omitempty"`
 }
 
 // steps returns what some nodes did.

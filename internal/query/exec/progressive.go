@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -48,8 +49,9 @@ type Watcher struct {
 func (e *Engine) RunProgressively(
 	ctx context.Context, q Query, list func(context.Context, *Fragment) (Pieces, error), w Watcher, emit func(*vector.Arena, vector.Batch) error,
 ) error {
-	p := &progression{engine: e, list: list, Watcher: w, started: time.Now(), hold: e.Budget.Hold(), readings: map[string]*reading{}}
+	p := &progression{engine: e, list: list, Watcher: w, started: time.Now(), hold: e.AllowanceOf(ctx).Budget.Hold(), readings: map[string]*reading{}}
 	defer p.hold.Release()
+	defer fair.From(ctx).Leave()
 	defer func() { p.first.cleanUp() }()
 	q.Remote = p
 	p.query = q

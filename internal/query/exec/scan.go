@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -16,6 +17,8 @@ import (
 const (
 	// pieceBlocks is how many blocks a worker takes at a time.
 	pieceBlocks = 32
+	// blocksBetweenChecks keeps a costly expression from holding a core for a whole piece.
+	blocksBetweenChecks = 4
 	// blocksWorthAWorker is the least work for which waking another core pays.
 	blocksWorthAWorker = 16
 	// locatedPerBlock is how many blocks that an index named, and so have few rows to give, are as much work as one other.
@@ -143,7 +146,11 @@ func (s *scan) run(open func() sink) error {
 	defer s.report(len(parts), scanned)
 	return s.share(min(s.workers, blocks/blocksWorthAWorker), len(pieces), func() pieceWork {
 		w := &scanWorker{scan: s, push: open(), backwards: backwards, source: blockSource{missed: make([]int, len(s.fields))}}
-		return func(a *vector.Arena, piece int) error { return w.read(a, pieces[piece]) }
+		return func(a *vector.Arena, piece int) error {
+			w.rowsOfPiece = 0
+			err := w.read(a, pieces[piece])
+			return cmp.Or(s.allowance.scanned(w.rowsOfPiece*max(len(s.node.Fields), 1)), err)
+		}
 	})
 }
 
@@ -176,10 +183,11 @@ func (s *scan) report(offered int, parts []*scannedPart) {
 // scanWorker is one worker's view of one block at a time.
 type scanWorker struct {
 	*scan
-	push      sink
-	backwards bool
-	frame     eval.Frame
-	source    blockSource
+	push        sink
+	backwards   bool
+	frame       eval.Frame
+	source      blockSource
+	rowsOfPiece int // tested so far
 
 	// What blocksOf knows of the part that the worker read last.
 	part         *scannedPart
@@ -218,7 +226,7 @@ func (w *scanWorker) read(a *vector.Arena, piece scanPiece) error {
 			if err := w.readBlock(a, p, block, rows, from, min(from+step, rows)); err != nil {
 				return err
 			}
-			if step < rows {
+			if step < rows || i%blocksBetweenChecks == blocksBetweenChecks-1 {
 				if err := w.interrupted(); err != nil {
 					return err
 				}
@@ -272,6 +280,7 @@ func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block, rows, fro
 		return nil
 	}
 	w.rowsTested.Add(int64(to - from))
+	w.rowsOfPiece += to - from
 	for condition := range w.conditions(p) {
 		if frame, wanted, err = condition.Apply(frame, wanted); frame == nil {
 			return err

@@ -57,7 +57,7 @@ func (r *Request) Answer(ctx context.Context, engine *exec.Engine, f *exec.Fragm
 	if err != nil {
 		return err
 	}
-	if did != nil {
+	if did = engine.AllowanceOf(ctx).Report(did); did != nil {
 		profile, err := json.Marshal(did)
 		if err != nil {
 			return err

@@ -21,22 +21,18 @@ import (
 	"github.com/ogham-db/ogham/internal/command"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/exec"
+	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
 	"github.com/ogham-db/ogham/internal/standing"
 	"github.com/ogham-db/ogham/metadata"
 )
 
-const (
-	defaultTimeout    = 5 * time.Minute
-	defaultMaxQueries = 128
-)
+const defaultTimeout = 5 * time.Minute
 
 // Config holds a broker's settings and dependencies.
 type Config struct {
 	// Timeout applies to queries that set none. Zero means five minutes.
 	Timeout time.Duration
-	// MaxQueries is how many queries run at once; more wait their turn. Zero means the default.
-	MaxQueries int
 
 	Catalog        *metadata.Catalog
 	Historicals    *peers.Set[serving.Historical]
@@ -45,6 +41,7 @@ type Config struct {
 	Store          *deepstore.Store
 	Engine         *exec.Engine
 	Cluster        systables.Cluster
+	Quotas         *quota.Service
 	Commands       *command.Set
 	Standing       *standing.Hub
 	Monitor        *monitor.Recorder // optional
@@ -53,7 +50,6 @@ type Config struct {
 // Broker is safe for concurrent use.
 type Broker struct {
 	config Config
-	slots  chan struct{} // holds one value for each running query
 
 	results, filters memory.Shelf
 	prefetching      atomic.Bool // whether filters are being fetched for later queries
@@ -68,8 +64,7 @@ type Caller = access.Principal
 // New returns a broker, which takes queries at once.
 func New(config Config) *Broker {
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
-	config.MaxQueries = cmp.Or(config.MaxQueries, defaultMaxQueries)
-	return &Broker{config: config, slots: make(chan struct{}, config.MaxQueries), queries: map[*Query]struct{}{}}
+	return &Broker{config: config, queries: map[*Query]struct{}{}}
 }
 
 // Tables returns the names of the users' tables that have rows and that the caller may query, in order.

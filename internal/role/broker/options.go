@@ -14,6 +14,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/fragment"
 	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/internal/types"
 )
 
@@ -34,6 +35,7 @@ type Options struct {
 	projections              plan.ProjectionChoice
 	keepSketches             bool
 	limits                   exec.Limits
+	admission                quota.Query
 	writing                  statement.Settings
 	progressInterval         time.Duration
 	watcher                  *exec.Watcher // of a progressive query
@@ -64,6 +66,7 @@ func (b *Broker) commonOptions(c *contextReader) Options {
 		nowMillis:         time.Now().UnixMilli(),
 		unnestMultiValues: c.flag("groupByEnableMultiValueUnnesting", true),
 		limits:            c.limits(),
+		admission:         c.admission(),
 
 		caching:             exec.Caching{Use: useSegments, Populate: c.flag("populateCache", useSegments)},
 		useResultCache:      useResults,
@@ -141,6 +144,20 @@ func (c *contextReader) limits() exec.Limits {
 		SubqueryRows: limit("maxSubqueryRows", "0"), SubqueryBytes: limit("maxSubqueryBytes", "0", "auto", "disabled", "unlimited"),
 		GatherBytes: limit("maxScatterGatherBytes"), SpillBytes: limit("maxOnDiskStorage"),
 	}
+}
+
+// admission puts a query of negative priority in the lane low, as Druid's strategy hilo does.
+func (c *contextReader) admission() quota.Query {
+	q := quota.Query{Lane: c.id("lane"), Priority: read(c, "priority", 0, "a whole number", func(text string) (int64, error) {
+		if n, ok := types.ParseLong(text); ok {
+			return n, nil
+		}
+		return 0, strconv.ErrSyntax
+	})}
+	if q.Lane == "" && q.Priority < 0 {
+		q.Lane = "low"
+	}
+	return q
 }
 
 func (c *contextReader) text(key string) string {

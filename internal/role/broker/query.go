@@ -15,9 +15,6 @@ import (
 	"github.com/ogham-db/ogham/metadata"
 )
 
-// maxWaiting is how many queries may wait for their turn before more are refused.
-const maxWaiting = 1024
-
 var errCanceled = errs.New(errs.Canceled, "the query was canceled")
 
 // Query is a query from its start until it is closed.
@@ -33,7 +30,7 @@ type Query struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	timer   *time.Timer // nil if there is no timeout
-	hasSlot bool        // guarded by Broker.mu
+	endTurn func()      // nil while it waits; set under Broker.mu
 
 	// These are for its record.
 	native   []byte
@@ -65,19 +62,14 @@ func (b *Broker) start(ctx context.Context, caller Caller, id, sql string, nativ
 func (b *Broker) admit(q *Query) error {
 	b.mu.Lock()
 	b.queries[q] = struct{}{}
-	waiting := len(b.queries) - cap(b.slots)
 	b.mu.Unlock()
-	if waiting > maxWaiting {
-		return errs.New(errs.Overloaded, "%d queries are running and %d are waiting; try again later", cap(b.slots), maxWaiting)
-	}
-	select {
-	case b.slots <- struct{}{}:
-	case <-q.ctx.Done():
-		return context.Cause(q.ctx)
+	ctx, end, err := b.config.Quotas.For(q.caller.Tenant).Admit(q.ctx, q.Options.admission)
+	if err != nil {
+		return err
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	q.hasSlot = true
+	q.ctx, q.endTurn = ctx, end
 	return nil
 }
 
@@ -94,13 +86,12 @@ func (q *Query) Close() {
 	if b.config.Monitor != nil && !q.recorded.Swap(true) {
 		q.record()
 	}
+	if q.endTurn != nil {
+		q.endTurn()
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.queries, q)
-	if q.hasSlot {
-		q.hasSlot = false
-		<-b.slots
-	}
 }
 
 // blame replaces a failure by the reason that the query was stopped, if it was, and keeps it for the record.
@@ -137,7 +128,7 @@ func (b *Broker) openQueries(caller Caller) (open []systables.Query) {
 	defer b.mu.Unlock()
 	for q := range b.queries {
 		if caller.Manages(q.caller.Owner()) {
-			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: metadata.PublicSQL(q.sql), Started: q.started, Waiting: !q.hasSlot})
+			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: metadata.PublicSQL(q.sql), Started: q.started, Waiting: q.endTurn == nil})
 		}
 	}
 	slices.SortFunc(open, func(a, b systables.Query) int { return a.Started.Compare(b.Started) })

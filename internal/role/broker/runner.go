@@ -7,6 +7,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/scatter"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/fragment"
@@ -29,6 +30,9 @@ func (r *runner) Env() *expr.Env { return r.env(r.options) }
 
 // Run implements native.Runner.
 func (r *runner) Run(ctx context.Context, node plan.Node, emit Emit) error {
+	job := fair.From(ctx)
+	job.Pace()
+	defer job.Leave()
 	node, err := r.optimize(node)
 	if err != nil {
 		return err
@@ -51,7 +55,7 @@ func (r *runner) optimize(node plan.Node) (plan.Node, error) {
 }
 
 func (r *runner) execute(ctx context.Context, node plan.Node, profile exec.Profile, emit Emit) error {
-	rows := &storage{snapshot: r.snapshot, query: scatter.Query{Tenant: r.tenant, Root: node}}
+	rows := &storage{snapshot: r.snapshot, query: scatter.Query{Tenant: r.tenant, Priority: r.options.admission.Priority, Root: node}}
 	defer rows.release()
 	query := exec.Query{Plan: node, Storage: rows, Profile: profile, Caching: r.options.caching, Limits: r.options.limits, Concurrent: r.concurrent}
 	query.Caching.Tenant, query.Caching.Scope, query.Unfinished = string(r.tenant), r.scope(), r.text.Upkeep != nil

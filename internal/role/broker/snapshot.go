@@ -96,7 +96,7 @@ func (s *snapshot) TableNames(schema string) (names []string) {
 func (s *snapshot) system() *systables.Source {
 	config := s.broker.config
 	return &systables.Source{
-		Cluster: config.Cluster, Catalog: config.Catalog, Caller: s.caller, Tenant: s.tenant, Commit: s.commit,
+		Cluster: config.Cluster, Catalog: config.Catalog, Caller: s.caller, Tenant: s.tenant, Commit: s.commit, Quotas: config.Quotas,
 		Tables: s.allTables, Queries: func() []systables.Query { return s.broker.openQueries(s.caller) },
 	}
 }

@@ -197,7 +197,7 @@ func (b *Broker) parse(request Request) (*sql.Statement, Options, error) {
 		values[setting.Key] = setting.Value
 	}
 	options, err := b.sqlOptions(values, request.AsTask)
-	options.language = language
+	options.language, options.admission.Resumed = language, request.running
 	return parsed, options, err
 }
 

@@ -78,6 +78,7 @@ func (q *standingQuery) Read(ctx context.Context, use func(standing.Snapshot) er
 	if err != nil {
 		return q.broker.refuse(q.request.Caller, q.request.SQL, nil, err)
 	}
+	options.admission.Resumed = true
 	query, err := q.broker.start(ctx, q.request.Caller, "", q.request.SQL, nil, options)
 	if err != nil {
 		return err

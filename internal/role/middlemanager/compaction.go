@@ -141,6 +141,8 @@ func (c *compaction) merge(ctx context.Context, b batch) error {
 			return c.rows.store(ctx, b.chunk, write)
 		}
 	}
+	ctx, end := c.manager.config.Quotas.For(c.table.Tenant).Working(ctx)
+	defer end()
 	counters, err := p.Run(ctx, job)
 	if c.counters.Add(counters); err == nil && counters.Processed+counters.ThrownAway != rows {
 		return errs.New(errs.Corrupt, "the segments of [%s] in %s should have %d rows, and gave %d", c.table.Name, b.chunk, rows, counters.Processed)
@@ -234,6 +236,7 @@ func (c *compaction) pipeline(b batch, readers []segment.Reader) (*pipeline.Pipe
 }
 
 func (c *compaction) compile(config pipeline.Config) (*pipeline.Pipeline, error) {
+	config.Budget = c.manager.config.Quotas.For(c.table.Tenant).Memory()
 	return c.manager.compile(config, c.manager.config.Catalog.Snapshot().Lookups(c.table.Tenant))
 }
 

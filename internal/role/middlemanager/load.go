@@ -26,6 +26,11 @@ func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, 
 	if err != nil {
 		return work.Loaded{}, err
 	}
+	tenant := m.config.Quotas.For(load.Tenant)
+	if err := tenant.AdmitIngest(); err != nil {
+		return work.Loaded{}, err
+	}
+	config.Budget = tenant.Memory()
 	config.Definition = definitionOf(m.config.Catalog.Current(ctx), load.Tenant, load.Table)
 	p, err := m.compile(config, nil)
 	if err != nil {
@@ -37,12 +42,12 @@ func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, 
 	}
 	defer os.Remove(spool.Name())
 	defer spool.Close()
-	inputs, err := receive(spool, load)
+	inputs, err := receive(spool, tenant.Slowed(ctx, spool), load)
 	if err != nil {
 		return work.Loaded{}, err
 	}
 
-	done, err := m.takeSlot(ctx)
+	ctx, done, err := m.takeSlot(ctx, load.Tenant)
 	if err != nil {
 		return work.Loaded{}, err
 	}
@@ -61,6 +66,7 @@ func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, 
 		return work.Loaded{}, err
 	}
 	loaded := work.Loaded{Loaded: report.Rows.Processed + report.Rows.ProcessedWithError, Rejected: report.Rows.Unparseable}
+	tenant.Spend(loaded.Loaded+loaded.Rejected, 0)
 	for _, file := range job.rows.files {
 		loaded.Columns = loaded.Columns.Widen(file.Summary.Schema)
 	}
@@ -68,7 +74,7 @@ func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, 
 }
 
 // receive copies the whole upload into one file first, so that a slow sender holds no slot and no memory.
-func receive(spool *os.File, load work.Load) ([]source.Input, error) {
+func receive(spool io.ReaderAt, toSpool io.Writer, load work.Load) ([]source.Input, error) {
 	var (
 		inputs []source.Input
 		offset int64
@@ -80,7 +86,7 @@ func receive(spool *os.File, load work.Load) ([]source.Input, error) {
 		if len(inputs) == maxUploadedFiles {
 			return nil, errs.New(errs.ResourceLimit, "one load takes at most %d files", maxUploadedFiles)
 		}
-		sizeBytes, err := io.Copy(spool, file.Content)
+		sizeBytes, err := io.Copy(toSpool, file.Content)
 		if err != nil {
 			return nil, errs.Invalid("cannot receive [%s], so nothing was loaded: %v", file.Name, err)
 		}

@@ -28,6 +28,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
 )
@@ -67,6 +68,7 @@ type Config struct {
 	Prefetch    func(context.Context, []metadata.File) error // optional; has historicals cache files
 	OpenPushLog func(*metadata.Table) (PushLog, error)
 	Budget      *memory.Budget
+	Quotas      *quota.Service    // optional
 	Monitor     *monitor.Recorder // optional
 	Log         *slog.Logger
 }
@@ -75,6 +77,7 @@ type Config struct {
 type MiddleManager struct {
 	config      Config
 	uploadSlots chan struct{}
+	uploaders   sync.Map // of metadata.Tenant to a chan struct{} like that one
 	rejectRows  *pipeline.Pipeline
 	// Tests replace these.
 	newParser func(*pipeline.Pipeline, func(*segment.Batch) error, func(pipeline.Reject) error) recordParser
@@ -159,7 +162,7 @@ func (m *MiddleManager) allConsumers() []*consumer {
 
 // compile makes a pipeline with the server's resources and the tenant's present lookups.
 func (m *MiddleManager) compile(config pipeline.Config, lookups []*metadata.Lookup) (*pipeline.Pipeline, error) {
-	config.Budget, config.ScratchDir, config.Lookups = m.config.Budget, m.config.SpillDir, map[string]map[string]string{}
+	config.Budget, config.ScratchDir, config.Lookups = cmp.Or(config.Budget, m.config.Budget), m.config.SpillDir, map[string]map[string]string{}
 	for _, lookup := range lookups {
 		config.Lookups[lookup.Name] = lookup.Entries
 	}

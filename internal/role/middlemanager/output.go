@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
@@ -57,6 +58,7 @@ func (o *output) put(ctx context.Context, ingestion *metadata.Ingestion, chunk c
 	began, file := o.manager.config.Catalog.Now(), metadata.NewFile(o.table)
 	file.Chunk, file.Ingestion = chunk, ingestion
 	file.SizeBytes, err = o.manager.config.Store.Put(ctx, file.Key, func(w io.Writer) (err error) {
+		defer fair.From(ctx).Leave()
 		file.Summary, err = write(w)
 		return err
 	})

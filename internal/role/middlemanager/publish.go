@@ -112,6 +112,8 @@ func (c *consumer) keepPublishing(ctx context.Context) {
 		}
 		attempts := 0
 		c.retry(ctx, publishing, func() error {
+			ctx, end := c.quota().Working(ctx)
+			defer end()
 			if attempts++; c.manager.sync().TableByID(c.table.ID).Keyed() {
 				return c.publishKeyed(ctx, attempts == 1)
 			}

@@ -19,6 +19,7 @@ func (c *consumer) source() monitor.Source {
 // record notes rows that were just read, unless another replica does. The caller holds mu.
 func (l *lane) record(counters pipeline.Counters) {
 	if !l.standby {
+		l.count(counters)
 		l.manager.config.Monitor.Ingested(l.source(), monitor.Amounts{
 			Stored: counters.Stored(), Rejected: counters.Unparseable, Filtered: counters.ThrownAway,
 		})

@@ -25,7 +25,7 @@ func (m *MiddleManager) Replay(ctx context.Context, request work.Replay) (work.R
 	if err != nil {
 		return work.Replayed{}, err
 	}
-	done, err := m.takeSlot(ctx)
+	ctx, done, err := m.takeSlot(ctx, table.Tenant)
 	if err != nil {
 		return work.Replayed{}, err
 	}

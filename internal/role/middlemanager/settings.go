@@ -58,7 +58,7 @@ func (m *MiddleManager) settingsFor(snapshot *metadata.Snapshot, c *consumer, ol
 		}
 		compiled, err := m.compile(pipeline.Config{
 			Schema: spec.PushSchema(c.table.Name), Format: spec.Format{Type: "json"}, Tuning: spec.Tuning{MaxRejects: spec.NoLimit},
-			Definition: definition,
+			Definition: definition, Budget: c.quota().Memory(),
 		}, nil)
 		if err != nil {
 			return &settings{paused: true, failure: err}
@@ -108,6 +108,6 @@ func (m *MiddleManager) supervisorSettings(snapshot *metadata.Snapshot, supervis
 		}
 	}
 	s.recipe = recipe.Sum64()
-	s.compiled, err = m.compile(pipeline.Config{Schema: parsed.Schema, Format: parsed.Format, Tuning: parsed.Tuning, Window: parsed.Window, Definition: s.definition}, s.lookups)
+	s.compiled, err = m.compile(pipeline.Config{Schema: parsed.Schema, Format: parsed.Format, Tuning: parsed.Tuning, Window: parsed.Window, Definition: s.definition, Budget: m.config.Quotas.For(supervisor.Tenant).Memory()}, s.lookups)
 	return s, err
 }

@@ -138,7 +138,7 @@ func (m *MiddleManager) RunShare(ctx context.Context, share work.Share) (made wo
 	if inputs, err = selectInputs(inputs, share.Inputs); err != nil {
 		return made, err
 	}
-	done, err := m.takeSlot(ctx)
+	ctx, done, err := m.takeSlot(ctx, share.Task.Tenant)
 	if err != nil {
 		return made, err
 	}
@@ -166,14 +166,4 @@ func selectInputs(inputs []source.Input, wanted []work.Input) (selected []source
 		selected = append(selected, seen[input][0])
 	}
 	return selected, nil
-}
-
-// takeSlot waits for room for a batch job that the overlord does not count.
-func (m *MiddleManager) takeSlot(ctx context.Context) (done func(), err error) {
-	select {
-	case m.uploadSlots <- struct{}{}:
-		return func() { <-m.uploadSlots }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

@@ -24,7 +24,7 @@ func (m *MiddleManager) beginLoad(ctx context.Context, task metadata.Task) (stat
 }
 
 func (l statementLoad) Store(ctx context.Context, config pipeline.Config, rollup *metadata.Ingestion, rows pipeline.Query) (pipeline.Counters, error) {
-	config.Definition = l.job.rows.table.Definition
+	config.Definition, config.Budget = l.job.rows.table.Definition, l.job.quota().Memory()
 	p, err := l.manager.compile(config, nil)
 	if err != nil {
 		return pipeline.Counters{}, err
@@ -34,7 +34,9 @@ func (l statementLoad) Store(ctx context.Context, config pipeline.Config, rollup
 		made.Rollup, made.Metrics, made.QueryGranularity = true, rollup.Metrics, rollup.QueryGranularity
 	}
 	l.job.rows.ingestion = made
-	return p.Store(ctx, rows, l.job.rows.store)
+	counters, err := p.Store(ctx, rows, l.job.rows.store)
+	l.job.quota().Ingested(eventsOf(counters), counters.ProcessedBytes)
+	return counters, err
 }
 
 func (l statementLoad) Reject(ctx context.Context, reject pipeline.Reject) error {

@@ -44,6 +44,7 @@ func (m *MiddleManager) compileTask(tenant metadata.Tenant, text []byte) (*spec.
 
 func (m *MiddleManager) compileSpec(snapshot *metadata.Snapshot, tenant metadata.Tenant, task *spec.Task) (*pipeline.Pipeline, error) {
 	return m.compile(pipeline.Config{
+		Budget: m.config.Quotas.For(tenant).Memory(),
 		Schema: task.Schema, Format: task.Format, Tuning: task.Tuning, Definition: definitionOf(snapshot, tenant, task.Schema.Table),
 	}, snapshot.Lookups(tenant))
 }
@@ -51,6 +52,8 @@ func (m *MiddleManager) compileSpec(snapshot *metadata.Snapshot, tenant metadata
 // RunTask implements work.Worker.
 func (m *MiddleManager) RunTask(ctx context.Context, order work.Order) error {
 	task, text := order.Task, order.Spec
+	ctx, end := m.config.Quotas.For(task.Tenant).Working(ctx)
+	defer end()
 	if task.Type == work.StatementTask {
 		return m.config.Statements.Run(ctx, task, text, m.beginLoad)
 	}
@@ -144,6 +147,7 @@ func (j *batchJob) run(ctx context.Context, p *pipeline.Pipeline, job pipeline.J
 	}
 	counters, err := p.Run(ctx, job)
 	report.Rows.Add(rowStats(counters))
+	j.quota().Ingested(eventsOf(counters), counters.ProcessedBytes)
 	if err != nil {
 		return err
 	}
@@ -151,6 +155,11 @@ func (j *batchJob) run(ctx context.Context, p *pipeline.Pipeline, job pipeline.J
 }
 
 func (j *batchJob) commit(ctx context.Context, commit metadata.Commit) (rowsRemoved int64, err error) {
+	if grows(commit) {
+		if err := j.quota().AdmitGrowth(); err != nil {
+			return 0, err
+		}
+	}
 	rowsRemoved, err = j.manager.commitBatch(ctx, commit)
 	j.keep = err == nil || errs.KindOf(err) == errs.Unavailable
 	if err == nil {

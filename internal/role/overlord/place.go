@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -21,6 +22,8 @@ type claim struct {
 	cell   metadata.Cell // in which it must start
 	worker string        // empty while it waits
 	avoid  string        // the worker on which it last failed
+	// leavesRoom keeps its tenant from taking all slots.
+	leavesRoom bool
 }
 
 // placement starts the task of one claim.
@@ -30,15 +33,18 @@ type placement struct {
 	helpers []string // other workers with room, idlest first
 }
 
-// place chooses workers for the claims, oldest first, that can start. A table's tasks run one at a time and in
+// place chooses workers for the claims, in their order, that can start. A table's tasks run one at a time and in
 // the order submitted: each uses all cores anyway, and so overwrites wait for each other rather than fail.
 func place(claims []claim, workers []slots) (placements []placement) {
 	free := map[string]int{}
 	for _, w := range workers {
 		free[w.worker] = w.capacity
 	}
+	running := map[metadata.Tenant]int64{}
 	for _, c := range claims {
-		free[c.worker]--
+		if free[c.worker]--; c.worker != "" {
+			running[c.tenant]++
+		}
 	}
 	taken := map[claim]bool{}
 	for i, c := range claims {
@@ -48,12 +54,13 @@ func place(claims []claim, workers []slots) (placements []placement) {
 			continue
 		}
 		var roomy []string
+		var room int64
 		for _, w := range workers {
 			if w.cell == c.cell && free[w.worker] > 0 {
-				roomy = append(roomy, w.worker)
+				roomy, room = append(roomy, w.worker), room+int64(free[w.worker])
 			}
 		}
-		if len(roomy) == 0 {
+		if own := running[c.tenant]; room == 0 || c.leavesRoom && own > 0 && !memory.LeavesRoom(own+1, room-1) {
 			continue
 		}
 		slices.SortStableFunc(roomy, func(a, b string) int { return cmp.Compare(free[b], free[a]) })
@@ -61,6 +68,7 @@ func place(claims []claim, workers []slots) (placements []placement) {
 			roomy = slices.DeleteFunc(roomy, func(worker string) bool { return worker == c.avoid })
 		}
 		free[roomy[0]]--
+		running[c.tenant]++
 		placements = append(placements, placement{i, roomy[0], roomy[1:]})
 	}
 	return placements

@@ -14,6 +14,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/metadata"
@@ -33,6 +34,7 @@ type Cluster struct {
 type Source struct {
 	Cluster
 	Catalog *metadata.Catalog
+	Quotas  *quota.Service
 	Caller  access.Principal
 	Tenant  metadata.Tenant
 	Commit  *metadata.Snapshot
