@@ -98,10 +98,11 @@ func (l *lane) take(fetched *stream.Batch, lost *stream.ExpiredError) error {
 		return err
 	}
 	after, at := l.parser.Counters(), l.at
-	at.Next, at.LagRecords, at.HeardMillis = fetched.After(), int64(fetched.Latest-fetched.Next), l.rejects.nowMillis
-	l.samples.set(&at.clock)
+	read, unreadable := after.Stored()-before.Stored(), after.Unparseable-before.Unparseable
+	if at.Next, at.LagRecords = fetched.After(), int64(fetched.Latest-fetched.Next); read > 0 {
+		l.samples.set(&at.clock)
+	}
 	t.update(func() {
-		read, unreadable := after.Stored()-before.Stored(), after.Unparseable-before.Unparseable
 		l.at, l.topic.read, l.topic.unreadable = at, l.topic.read+read, l.topic.unreadable+unreadable
 		if t.pendingRows += int(read + unreadable); t.pendingRows >= t.stepRows {
 			select {

@@ -70,8 +70,6 @@ func (r *runner) run(ctx context.Context) error {
 // claim commits the checkpoint again, which stops any earlier runner from committing. So of the files that were there
 // before, none will ever be wanted but those that it lists.
 func (r *runner) claim(ctx context.Context) (err error) {
-	const bytesPerRow, fewestRows, mostRows = 1 << 10, 1 << 12, 1 << 20
-	r.stepRows = int(min(max(r.Engine.Budget.LimitBytes()/bytesPerRow, fewestRows), mostRows))
 	create, err := parseDefinition(r.definition)
 	if err != nil {
 		return err

@@ -16,10 +16,11 @@ const (
 
 // clock is how far in event time a partition has come. Neither time can be moved far by a few wild events.
 type clock struct {
-	// Reached is the median of its latest events' times, and Front is near their top. They are never at first.
+	// Reached is the median of its latest events' times, and Front is near their top, with the time that has passed
+	// since each was read added to it. Both are never at first.
 	Reached int64 `json:"reached"`
 	Front   int64 `json:"front"`
-	// HeardMillis is when it last gave a record.
+	// HeardMillis is when it last gave an event.
 	HeardMillis int64 `json:"heardMillis"`
 }
 
@@ -42,16 +43,21 @@ func (s *sampler) add(times []int64, nowMillis int64) {
 // set moves a clock to what the samples say, where they are enough to outvote one of them.
 func (s sampler) set(c *clock) {
 	const wildShare = 16
-	times := make([]int64, len(s))
+	nowMillis := s[len(s)-1].heardMillis
+	times, aged := make([]int64, len(s)), make([]int64, len(s))
 	for i, one := range s {
-		times[i] = one.eventMillis
+		times[i], aged[i] = one.eventMillis, one.eventMillis+nowMillis-one.heardMillis
 	}
-	switch slices.Sort(times); {
-	case len(times) >= fewestSamples:
-		c.Reached, c.Front = times[(len(times)-1)/2], times[len(times)-1-max(1, len(times)/wildShare)]
-	case len(times) > 0 && c.Reached == never:
-		c.Front = times[0]
+	slices.Sort(times)
+	switch slices.Sort(aged); {
+	case len(s) >= fewestSamples:
+		c.Reached, c.Front = times[(len(s)-1)/2], aged[len(s)-1-max(1, len(s)/wildShare)]
+	case c.Reached == never:
+		c.Front = aged[0]
+	default:
+		c.Front += nowMillis - c.HeardMillis
 	}
+	c.HeardMillis = nowMillis
 }
 
 // reached returns the event time that all partitions have come to, which is never past the present. An idle one has

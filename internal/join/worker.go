@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
@@ -89,10 +90,12 @@ func (w *Worker) Run(ctx context.Context) error {
 func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first *metadata.Checkpoint) {
 	files := &state{store: w.Store, folder: folderOf(w.Catalog.Snapshot().TableByID(first.Table), first)}
 	defer func() { _ = os.RemoveAll(files.dir) }() // the next start empties the scratch folder anyway
+	const bytesPerRow, fewestRows, mostRows = 1 << 10, 1 << 10, 1 << 20
+	stepRows := int(min(max(w.Engine.Budget.LimitBytes()/bytesPerRow, fewestRows), mostRows))
 	for backoff := firstBackoff; ctx.Err() == nil; {
 		snapshot := w.Catalog.Current(ctx)
 		r := &runner{
-			Worker: w, tenant: tenant, state: files,
+			Worker: w, tenant: tenant, state: files, stepRows: stepRows,
 			definition: pipelines.Get(snapshot, tenant, first.Pipeline), checkpoint: metadata.Checkpoints.Get(snapshot, tenant, first.Pipeline),
 		}
 		if c := r.checkpoint; c == nil || c.ID != first.ID || c.Server != w.ID || c.Suspended {
@@ -105,6 +108,9 @@ func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first 
 		failure := r.attempt(ctx)
 		if r.stepped {
 			backoff = firstBackoff
+		}
+		if errs.KindOf(failure) == errs.ResourceLimit { // as when each event matches very many
+			stepRows = max(r.stepRows/4, fewestRows)
 		}
 		if ctx.Err() != nil || errors.Is(failure, metadata.ErrCheckpointMoved) {
 			continue

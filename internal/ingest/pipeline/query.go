@@ -98,7 +98,7 @@ func (s *shaper) giveColumns(scan Scan, from provenance, push visitor) error {
 			several = append(several, field.Name)
 			continue
 		}
-		batch.Columns[i] = s.vectorOf(field.Type, leaves)
+		batch.Columns[i] = lasting(s.arena, s.vectorOf(field.Type, leaves))
 	}
 	if several != nil {
 		return scan.SeveralValues(several)

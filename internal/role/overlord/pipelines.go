@@ -9,14 +9,14 @@ import (
 	"github.com/ogham-db/ogham/metadata"
 )
 
-// keepPlacingPipelines gives each pipeline that is not suspended to one running middle manager.
+// keepPlacingPipelines gives each pipeline that is not suspended to one running middle manager of its tenant's cell.
 func (t *term) keepPlacingPipelines(ctx context.Context) {
 	for ctx.Err() == nil {
 		workersChanged, snapshot := t.Workers.Changed(), t.Catalog.Snapshot()
 		workers, _ := t.Workers.All() // with none, the pipelines wait
-		servers := make([]string, len(workers))
-		for i, worker := range workers {
-			servers[i] = worker.ID
+		servers := map[metadata.Cell][]string{}
+		for _, worker := range workers {
+			servers[worker.Cell] = append(servers[worker.Cell], worker.ID)
 		}
 		var retry <-chan time.Time
 		if len(placePipelines(snapshot, servers)) > 0 {
@@ -47,11 +47,11 @@ type pipelineMove struct {
 }
 
 // placePipelines moves only the pipelines whose server has gone, since a move means fetching all of their state.
-func placePipelines(snapshot *metadata.Snapshot, servers []string) (moves []pipelineMove) {
+func placePipelines(snapshot *metadata.Snapshot, cells map[metadata.Cell][]string) (moves []pipelineMove) {
 	var homeless []pipelineMove
 	running := map[string]int{}
 	for tenant, c := range metadata.Checkpoints.All(snapshot) {
-		switch {
+		switch servers := cells[snapshot.CellOf(tenant)]; {
 		case c.Suspended:
 		case slices.Contains(servers, c.Server):
 			running[c.Server]++
@@ -60,7 +60,7 @@ func placePipelines(snapshot *metadata.Snapshot, servers []string) (moves []pipe
 		}
 	}
 	for _, move := range homeless {
-		if len(servers) > 0 {
+		if servers := cells[snapshot.CellOf(move.tenant)]; len(servers) > 0 {
 			move.server = slices.MinFunc(servers, func(a, b string) int { return cmp.Compare(running[a], running[b]) })
 			running[move.server]++
 		}
