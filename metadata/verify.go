@@ -38,11 +38,12 @@ type StoredFile struct {
 	Table     TableID // one that shows it or, failing that, one that did
 	Shown     bool    // else it is kept only for undoing a change
 	Rows      int     // of a segment
-	// Entries is the parts of a modification file that are in use. It is nil for a segment.
+	// Entries is the parts of a modification file that are in use. It is nil for any other file.
 	Entries []Deletions
+	State   *StateFile // nil unless it is a pipeline's
 }
 
-// StoredFiles lists, by key, every file to which a table refers, if only for the grace period.
+// StoredFiles lists, by key, every file to which a table or a pipeline refers, if only for the grace period.
 func (c *Catalog) StoredFiles(ctx context.Context) ([]*StoredFile, error) {
 	files, listed := map[string]*StoredFile{}, map[Deletions]bool{}
 	note := func(row span, key string, sizeBytes int64) *StoredFile {
@@ -63,12 +64,18 @@ func (c *Catalog) StoredFiles(ctx context.Context) ([]*StoredFile, error) {
 			file.Entries, listed[*row.Deleted] = append(file.Entries, *row.Deleted), true
 		}
 	})
+	for _, checkpoint := range Checkpoints.All(c.Current(ctx)) {
+		for file := range checkpoint.AllFiles() {
+			files[file.Key] = &StoredFile{Key: file.Key, SizeBytes: file.SizeBytes, Table: checkpoint.Table, Shown: true, State: &file}
+		}
+	}
 	return slices.SortedFunc(maps.Values(files), func(a, b *StoredFile) int { return strings.Compare(a.Key, b.Key) }), s.err
 }
 
-// RefersTo reports whether any table refers to a file, if only for the grace period.
+// RefersTo reports whether any table or pipeline refers to a file, if only for the grace period.
 func (c *Catalog) RefersTo(ctx context.Context, key string) (bool, error) {
 	s := c.read(ctx)
 	found := s.row(`SELECT 1 FROM segments WHERE file_key = $1 OR deletions_key = $1 LIMIT 1`, []any{key}, new(int))
-	return found, s.err
+	_, isState := s.stateFiles()[key]
+	return found || isState, s.err
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/ingest/stream/locallog"
+	"github.com/ogham-db/ogham/internal/join"
 	"github.com/ogham-db/ogham/internal/role/historical"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -39,7 +40,7 @@ func (s *Server) verifyRoute() api.Route {
 		run := &verify.Run{Send: func(update verify.Update) error {
 			return errors.Join(json.NewEncoder(w).Encode(update), http.NewResponseController(w).Flush())
 		}}
-		if err := (verify.Storage{Catalog: s.catalog, Store: s.store, ScratchDir: s.spillDir}).Check(r.Context(), run); err != nil {
+		if err := s.verifyShared(r.Context(), s.spillDir, run); err != nil {
 			return err
 		}
 		if err := s.verifyServers(r.Context(), run); err != nil {
@@ -47,6 +48,10 @@ func (s *Server) verifyRoute() api.Route {
 		}
 		return run.Finish()
 	}}
+}
+
+func (s *Server) verifyShared(ctx context.Context, scratchDir string, run *verify.Run) error {
+	return verify.Storage{Catalog: s.catalog, Store: s.store, ScratchDir: scratchDir, CheckState: join.VerifyFile}.Check(ctx, run)
 }
 
 // verifyServers has every process check what it alone keeps. One that does not answer is a finding.
@@ -177,7 +182,7 @@ func (s *Server) verifyStopped(ctx context.Context, run *verify.Run) error {
 		return err
 	}
 	defer s.store.Close()
-	if err := (verify.Storage{Catalog: s.catalog, Store: s.store, ScratchDir: scratchDir}).Check(ctx, run); err != nil {
+	if err := s.verifyShared(ctx, scratchDir, run); err != nil {
 		return err
 	}
 	checked, err := s.verifyOwn(ctx)

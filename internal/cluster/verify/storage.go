@@ -22,6 +22,8 @@ type Storage struct {
 	Catalog    *metadata.Catalog
 	Store      *deepstore.Store
 	ScratchDir string // for downloads
+	// CheckState checks a local copy of a pipeline's state file.
+	CheckState func(path string, file metadata.StateFile) error
 }
 
 // TableName names a table for an operator, who sees those of every tenant.
@@ -100,7 +102,7 @@ func (s Storage) problemOf(ctx context.Context, file *metadata.StoredFile, sizes
 	case file.Entries != nil:
 		fault = s.checkDeletions(ctx, file)
 	default:
-		fault = s.checkSegment(ctx, file)
+		fault = s.checkWhole(ctx, file)
 	}
 	if fault == nil || ctx.Err() != nil {
 		return "", context.Cause(ctx)
@@ -126,7 +128,7 @@ func (s Storage) checkDeletions(ctx context.Context, file *metadata.StoredFile) 
 	return nil
 }
 
-func (s Storage) checkSegment(ctx context.Context, file *metadata.StoredFile) error {
+func (s Storage) checkWhole(ctx context.Context, file *metadata.StoredFile) error {
 	path, local := s.Store.LocalPath(file.Key)
 	if !local {
 		path = filepath.Join(s.ScratchDir, "verify-"+metadata.NewID())
@@ -136,6 +138,9 @@ func (s Storage) checkSegment(ctx context.Context, file *metadata.StoredFile) er
 		} else if err != nil {
 			return errs.New(errs.Unavailable, "cannot fetch %s to check it: %w", file.Key, err)
 		}
+	}
+	if file.State != nil {
+		return s.CheckState(path, *file.State)
 	}
 	rows, err := Segment(path, file.SizeBytes)
 	if err == nil && rows != file.Rows {

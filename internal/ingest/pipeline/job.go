@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -92,6 +93,7 @@ func inParallel(ctx context.Context, workers int, work func(ctx context.Context,
 			if turns.Join(ctx.Done()) {
 				defer turns.Leave()
 			}
+			defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short, or its disk fail
 			return work(ctx, worker)
 		})
 	}
