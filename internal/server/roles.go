@@ -14,6 +14,7 @@ type roles struct {
 	brokerRole
 	statementRunner
 	monitoring
+	ruling
 	limiting
 }
 
@@ -23,8 +24,8 @@ func (s *Server) startRoles(ctx context.Context) error {
 	}
 	// A role may use those before it, and stops before them.
 	for _, wire := range []func() error{
-		s.wireQuotas, s.newMonitor, s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker, s.wirePurge, s.wireStatements, s.startMonitor,
-		s.wireCreateTable, s.wireExternalTables,
+		s.wireQuotas, s.newMonitor, s.newRuleBook, s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker, s.wirePurge, s.wireStatements, s.startMonitor,
+		s.wireCreateTable, s.wireExternalTables, s.wireRules,
 	} {
 		if err := wire(); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 // Sample is a request to the sampler: a task or a supervisor to try out.
 type Sample struct {
+	Table      string // that the spec names, if any; its rules apply
 	Task       *Task
 	Supervisor []byte // its spec, if there is no task
 	Rows       int
@@ -53,6 +54,8 @@ func ParseSample(data []byte) (*Sample, error) {
 	if body.DataSchema == nil {
 		body.DataSchema = map[string]json.RawMessage{}
 	}
+	var table string
+	_ = json.Unmarshal(body.DataSchema["dataSource"], &table) // it may be left out
 	body.DataSchema["dataSource"] = []byte(`"sample"`)
 	if !present(body.DataSchema["timestampSpec"]) && io.InputFormat.Type != "auto" {
 		body.DataSchema["timestampSpec"] = []byte("{}")
@@ -64,6 +67,7 @@ func ParseSample(data []byte) (*Sample, error) {
 		return nil, err
 	}
 	sample := &Sample{
+		Table:   table,
 		Rows:    int(cmp.Or(config.NumRows, defaultSampleRows)),
 		Timeout: time.Duration(cmp.Or(config.TimeoutMs, defaultSampleMillis)) * time.Millisecond,
 	}

@@ -205,7 +205,11 @@ func (l *lane) rejectWhole(ctx context.Context, records []stream.Record, cause e
 	maps.DeleteFunc(l.strikes, func(at stream.Offset, _ strike) bool { return at < l.open.from.Offset })
 	return l.guarded(func() error {
 		for _, record := range records {
-			if err := l.reject(ctx, pipeline.Reject{Origin: withContent(blankRecord(l.using, l.partition), &record).Origin, Bytes: record.Value, Reason: cause.Error()}); err != nil {
+			reject := pipeline.Reject{Origin: withContent(blankRecord(l.using, l.partition), &record).Origin, Bytes: record.Value, Reason: cause.Error()}
+			if l.using.compiled.Rules.Hides() {
+				reject = pipeline.Discreet(reject)
+			}
+			if err := l.reject(ctx, reject); err != nil {
 				return err
 			}
 		}
@@ -235,6 +239,9 @@ func (l *lane) parse(ctx context.Context, records []stream.Record) (counters pip
 		l.parser = l.manager.newParser(l.using.compiled, l.emit, func(reject pipeline.Reject) error { return l.reject(ctx, reject) })
 	}
 	before, blank := l.parser.Counters(), blankRecord(l.using, l.partition)
+	l.mu.Lock()
+	blank.Uncounted = l.standby
+	l.mu.Unlock()
 	err = l.guarded(func() error {
 		for i := range records {
 			if l.isPush() {

@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,16 +30,16 @@ func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, 
 		return work.Loaded{}, err
 	}
 	config.Budget = tenant.Memory()
-	config.Definition = definitionOf(m.config.Catalog.Current(ctx), load.Tenant, load.Table)
+	snapshot := m.config.Catalog.Current(ctx)
+	config.Definition, config.Rules = definitionOf(snapshot, load.Tenant, load.Table), m.config.Rules.For(snapshot, load.Tenant, load.Table)
 	p, err := m.compile(config, nil)
 	if err != nil {
 		return work.Loaded{}, err
 	}
-	spool, err := os.CreateTemp(m.config.SpillDir, "upload")
+	spool, err := source.NewScratchFile(m.config.SpillDir)
 	if err != nil {
 		return work.Loaded{}, err
 	}
-	defer os.Remove(spool.Name())
 	defer spool.Close()
 	inputs, err := receive(spool, tenant.Slowed(ctx, spool), load)
 	if err != nil {

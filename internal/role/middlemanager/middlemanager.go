@@ -29,6 +29,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/quota"
+	"github.com/ogham-db/ogham/internal/rule"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
 )
@@ -62,6 +63,7 @@ type Config struct {
 	Catalog     *metadata.Catalog
 	Store       *deepstore.Store
 	Deletions   *deletion.Files
+	Rules       *rule.Book // optional
 	Statements  *statement.Runner
 	Historicals *peers.Set[serving.Historical]
 	Workers     func() ([]peers.Peer[work.Worker], error)    // optional; may include this server
@@ -106,6 +108,7 @@ func New(config Config) *MiddleManager {
 	config.PublishBytes = cmp.Or(config.PublishBytes, defaultPublishBytes)
 	config.PublishAge = cmp.Or(config.PublishAge, defaultPublishAge)
 	config.ShareBytes = cmp.Or(config.ShareBytes, defaultShareBytes)
+	config.Rules = cmp.Or(config.Rules, rule.NewBook(config.Catalog))
 	m := &MiddleManager{
 		config:      config,
 		newParser:   newParser,

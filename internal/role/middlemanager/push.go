@@ -31,6 +31,7 @@ const (
 	keyHeader     = "key"     // the client's idempotency key
 	unusedHeader  = "unused"  // an offset before which the key is known not to be in use
 	opHeader      = "op"      // what the events do to a keyed table, unless they say otherwise
+	digestHeader  = "digest"  // of the events as they were sent, if rules have rewritten them
 )
 
 // envelope is what a record says about the push that it holds. It is zero in other streams.
@@ -44,17 +45,23 @@ func envelopeOf(streamName string, record *stream.Record) (e envelope) {
 	if streamName != metadata.PushStream {
 		return e
 	}
+	var sent []byte
 	for _, header := range record.Headers {
 		switch string(header.Key) {
 		case requestHeader:
 			e.request = string(header.Value)
 		case keyHeader:
 			e.key, e.arrivalMillis, e.digest = string(header.Value), record.TimestampMillis, int64(xxhash.Sum64(record.Value))
+		case digestHeader:
+			sent = header.Value
 		case unusedHeader:
 			if offset, err := strconv.ParseInt(string(header.Value), 10, 64); err == nil {
 				e.unusedBefore = new(stream.Offset(offset))
 			}
 		}
+	}
+	if digest, err := strconv.ParseInt(string(sent), 10, 64); err == nil {
+		e.digest = digest
 	}
 	return e
 }
@@ -83,11 +90,15 @@ type pushResult struct {
 	err    error
 }
 
-// Push implements work.Intake. The events are parsed by the log's consumer, which then answers.
-func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, error) {
+func checkPush(push work.Push) error {
 	if len(bytes.TrimSpace(push.Events)) == 0 {
-		return work.Pushed{}, errs.Invalid("the request has no events: send JSON lines or a JSON array")
+		return errs.Invalid("the request has no events: send JSON lines or a JSON array")
 	}
+	return nil
+}
+
+// appendPush logs events. They are parsed by the log's consumer, which then answers.
+func (m *MiddleManager) appendPush(ctx context.Context, push work.Push, headers ...stream.Header) (work.Pushed, error) {
 	op, err := keyed.ParseOp(push.Op)
 	if err != nil {
 		return work.Pushed{}, err
@@ -107,7 +118,7 @@ func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, 
 		TimestampMillis: m.config.Catalog.Now().UnixMilli(), Value: push.Events,
 		Headers: []stream.Header{{Key: []byte(requestHeader), Value: []byte(metadata.NewID())}},
 	}
-	if op != keyed.Upsert {
+	if record.Headers = append(record.Headers, headers...); op != keyed.Upsert {
 		record.Headers = append(record.Headers, stream.Header{Key: []byte(opHeader), Value: []byte(push.Op)})
 	}
 	if push.IdempotencyKey != "" {

@@ -130,7 +130,7 @@ func (r *replay) replayFile(ctx context.Context, snapshot *metadata.Snapshot, fi
 	if err != nil {
 		return false, err
 	}
-	wanted := func(row *rejectRow) bool { return !row.stored && r.pipelines[row.source] != nil }
+	wanted := func(row *rejectRow) bool { return !row.stored && row.bytes != "" && r.pipelines[row.source] != nil }
 	if err := eachReject(opened.Reader, func(row *rejectRow) error { changed = changed || wanted(row); return nil }); err != nil || !changed {
 		return false, err
 	}

@@ -39,9 +39,9 @@ func (m *MiddleManager) Sample(ctx context.Context, tenant metadata.Tenant, requ
 
 func (m *MiddleManager) sampleTask(ctx context.Context, tenant metadata.Tenant, request *spec.Sample) (*pipeline.Sampler, error) {
 	task := request.Task
-	stored := &storedRows{historicals: m.config.Historicals, snapshot: m.config.Catalog.Snapshot(), tenant: tenant}
+	stored := &storedRows{historicals: m.config.Historicals, snapshot: m.config.Catalog.Current(ctx), tenant: tenant}
 	defer stored.release()
-	p, err := m.compile(pipeline.Config{Schema: task.Schema, Format: task.Format}, stored.snapshot.Lookups(tenant))
+	p, err := m.compile(pipeline.Config{Schema: task.Schema, Format: task.Format, Rules: m.config.Rules.For(stored.snapshot, tenant, request.Table)}, stored.snapshot.Lookups(tenant))
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,9 @@ func (m *MiddleManager) sampleStream(ctx context.Context, tenant metadata.Tenant
 	if err != nil {
 		return nil, err
 	}
-	sampler, err := pipeline.NewSampler(settings.compiled.Config, request.Rows)
+	config := settings.compiled.Config
+	config.Rules = m.config.Rules.For(m.config.Catalog.Current(ctx), tenant, request.Table)
+	sampler, err := pipeline.NewSampler(config, request.Rows)
 	if err != nil {
 		return nil, err
 	}

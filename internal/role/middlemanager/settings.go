@@ -19,6 +19,7 @@ type settings struct {
 	supervisor *metadata.Supervisor // nil for pushes, and once it has been terminated
 	lookups    []*metadata.Lookup   // nil if the spec has no expression that could use one
 	definition *spec.Definition
+	rules      uint64 // the version of the table's
 	paused     bool
 	failure    error // why the spec cannot run here; the rest is then unset
 
@@ -26,7 +27,7 @@ type settings struct {
 	connection connection
 	compiled   *pipeline.Pipeline
 	ingestion  *metadata.Ingestion
-	// spec identifies the spec, whose rows are sealed apart from any other's. The recipe adds the lookups.
+	// spec identifies the spec and the rules, whose rows are sealed apart from any other's. The recipe adds the lookups.
 	spec, recipe uint64
 	publishAge   time.Duration
 	fromLatest   bool // where a stream that has no offsets starts
@@ -49,7 +50,8 @@ func (m *MiddleManager) CheckSupervisor(_ context.Context, supervisor *metadata.
 // settingsFor returns old, which is nil at first, unless the snapshot changes something in it.
 func (m *MiddleManager) settingsFor(snapshot *metadata.Snapshot, c *consumer, old *settings) *settings {
 	definition := snapshot.TableByID(c.table.ID).Definition
-	if old != nil && definedSince(old.definition) != definedSince(definition) {
+	rules := m.config.Rules.For(snapshot, c.table.Tenant, c.table.Name)
+	if old != nil && (definedSince(old.definition) != definedSince(definition) || old.rules != rules.Version()) {
 		old = nil
 	}
 	if c.isPush() {
@@ -58,14 +60,14 @@ func (m *MiddleManager) settingsFor(snapshot *metadata.Snapshot, c *consumer, ol
 		}
 		compiled, err := m.compile(pipeline.Config{
 			Schema: spec.PushSchema(c.table.Name), Format: spec.Format{Type: "json"}, Tuning: spec.Tuning{MaxRejects: spec.NoLimit},
-			Definition: definition, Budget: c.quota().Memory(),
+			Definition: definition, Rules: rules.AfterScreen(), Screened: true, Budget: c.quota().Memory(),
 		}, nil)
 		if err != nil {
-			return &settings{paused: true, failure: err}
+			return &settings{definition: definition, rules: rules.Version(), paused: true, failure: err}
 		}
 		return &settings{
 			source: metadata.PushStream, definition: definition, compiled: compiled, ingestion: ingestionOf(compiled.Config),
-			recipe: uint64(definedSince(definition)), publishAge: m.config.PublishAge,
+			rules: rules.Version(), spec: rules.Version(), recipe: uint64(definedSince(definition)) + rules.Version(), publishAge: m.config.PublishAge,
 		}
 	}
 
@@ -79,7 +81,7 @@ func (m *MiddleManager) settingsFor(snapshot *metadata.Snapshot, c *consumer, ol
 	s, err := m.supervisorSettings(snapshot, supervisor)
 	if err != nil {
 		c.log.Warn("cannot run a supervisor", "error", err)
-		return &settings{supervisor: supervisor, definition: definition, paused: true, failure: err}
+		return &settings{supervisor: supervisor, definition: definition, rules: rules.Version(), paused: true, failure: err}
 	}
 	return s
 }
@@ -100,6 +102,8 @@ func (m *MiddleManager) supervisorSettings(snapshot *metadata.Snapshot, supervis
 		}
 	}
 	s.definition = definitionOf(snapshot, supervisor.Tenant, supervisor.Table)
+	rules := m.config.Rules.For(snapshot, supervisor.Tenant, supervisor.Table)
+	s.rules, s.spec = rules.Version(), s.spec+rules.Version()
 	recipe := xxhash.NewWithSeed(s.spec + uint64(definedSince(s.definition)))
 	if len(parsed.Schema.Transforms) > 0 || parsed.Schema.Filter != nil {
 		s.lookups = append([]*metadata.Lookup{}, snapshot.Lookups(supervisor.Tenant)...)
@@ -108,6 +112,6 @@ func (m *MiddleManager) supervisorSettings(snapshot *metadata.Snapshot, supervis
 		}
 	}
 	s.recipe = recipe.Sum64()
-	s.compiled, err = m.compile(pipeline.Config{Schema: parsed.Schema, Format: parsed.Format, Tuning: parsed.Tuning, Window: parsed.Window, Definition: s.definition, Budget: m.config.Quotas.For(supervisor.Tenant).Memory()}, s.lookups)
+	s.compiled, err = m.compile(pipeline.Config{Schema: parsed.Schema, Format: parsed.Format, Tuning: parsed.Tuning, Window: parsed.Window, Definition: s.definition, Rules: rules, Budget: m.config.Quotas.For(supervisor.Tenant).Memory()}, s.lookups)
 	return s, err
 }

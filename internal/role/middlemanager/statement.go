@@ -25,6 +25,7 @@ func (m *MiddleManager) beginLoad(ctx context.Context, task metadata.Task) (stat
 
 func (l statementLoad) Store(ctx context.Context, config pipeline.Config, rollup *metadata.Ingestion, rows pipeline.Query) (pipeline.Counters, error) {
 	config.Definition, config.Budget = l.job.rows.table.Definition, l.job.quota().Memory()
+	config.Rules = l.manager.config.Rules.For(l.manager.config.Catalog.Snapshot(), l.tenant, l.job.rows.table.Name)
 	p, err := l.manager.compile(config, nil)
 	if err != nil {
 		return pipeline.Counters{}, err

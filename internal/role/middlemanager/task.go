@@ -46,6 +46,7 @@ func (m *MiddleManager) compileSpec(snapshot *metadata.Snapshot, tenant metadata
 	return m.compile(pipeline.Config{
 		Budget: m.config.Quotas.For(tenant).Memory(),
 		Schema: task.Schema, Format: task.Format, Tuning: task.Tuning, Definition: definitionOf(snapshot, tenant, task.Schema.Table),
+		Rules: m.config.Rules.For(snapshot, tenant, task.Schema.Table),
 	}, snapshot.Lookups(tenant))
 }
 

@@ -21,6 +21,7 @@ type queue struct {
 
 type job struct {
 	task    metadata.Task
+	payload []byte // if the catalog may not hold it
 	worker  peers.Peer[work.Worker]
 	helpers []string
 	stop    context.CancelCauseFunc // nil while the job waits
@@ -36,10 +37,10 @@ func (q *queue) length() int {
 	return len(q.jobs)
 }
 
-func (q *queue) add(task metadata.Task) {
+func (q *queue) add(task metadata.Task, payload []byte) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.jobs = append(q.jobs, &job{task: task})
+	q.jobs = append(q.jobs, &job{task: task, payload: payload})
 	signal(q.changed)
 }
 

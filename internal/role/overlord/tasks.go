@@ -13,6 +13,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/rule"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -59,10 +60,16 @@ func (o *Overlord) QueueTask(ctx context.Context, task metadata.Task, text []byt
 	if t.queue.length() >= maxUnfinishedTasks {
 		return errs.New(errs.Overloaded, "%d tasks are already waiting", maxUnfinishedTasks)
 	}
+	var withheld []byte
+	if rule.Hides(t.Catalog.Current(ctx), task.Tenant, task.Table) {
+		if shown := rule.WithholdTask(text); shown != nil {
+			text, withheld = shown, text
+		}
+	}
 	t.queueing.RLock()
 	defer t.queueing.RUnlock()
 	if err = t.Catalog.AddTask(ctx, t.epoch, task, text); err == nil {
-		t.queue.add(task)
+		t.queue.add(task, withheld)
 	} else if errs.KindOf(err) == errs.Unavailable {
 		signal(t.inDoubt)
 	}
@@ -127,7 +134,7 @@ func (t *term) queuePending(ctx context.Context) error {
 	pending, err := t.Catalog.Tasks(ctx, metadata.TaskFilter{State: metadata.TaskPending})
 	for _, task := range slices.Backward(pending) {
 		if !queued[taskID{task.Tenant, task.ID}] {
-			t.queue.add(task)
+			t.queue.add(task, nil)
 		}
 	}
 	return err
@@ -221,6 +228,11 @@ func (t *term) attempt(ctx context.Context, j *job) error {
 	text, err := t.Catalog.TaskSpec(ctx, j.task.Tenant, j.task.ID)
 	if err != nil {
 		return err
+	}
+	if j.payload != nil {
+		text = j.payload
+	} else if rule.IsWithheld(text) {
+		return errs.Invalid("the overlord restarted, and the task's own data was not kept, since [%s] has rules that drop or mask; submit it again", j.task.Table)
 	}
 	if j.task.Type == work.StatementTask {
 		return j.worker.Client.RunTask(ctx, work.Order{Task: j.task, Spec: text})

@@ -1,0 +1,38 @@
+package server
+
+import (
+	"github.com/ogham-db/ogham/internal/api/ingestapi"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/rule"
+)
+
+type ruling struct {
+	rules         *rule.Book
+	entityTracker *rule.Tracker
+}
+
+// newRuleBook comes before the roles, so that it saves all that they count.
+func (s *Server) newRuleBook() error {
+	s.rules = rule.NewBook(s.catalog)
+	s.run(s.rules)
+	return nil
+}
+
+func (s *Server) ruleCommands() rule.Commands { return rule.Commands{Book: s.rules, Queries: s.broker} }
+
+func (s *Server) wireRules() error {
+	s.ruleCommands().Offer(&s.commands)
+	if !s.has(discovery.Coordinator) {
+		return nil
+	}
+	directory, self := s.newDirectory(), s.self(discovery.Coordinator).ID
+	s.entityTracker = &rule.Tracker{
+		Book: s.rules, Queries: s.broker, Push: ingestapi.New(s.catalog, s.intakes, 0).Push,
+		Leads: func() bool {
+			leader, err := directory.leader(discovery.Coordinator)
+			return err == nil && leader.ID == self
+		},
+	}
+	s.run(s.entityTracker)
+	return nil
+}
