@@ -21,6 +21,7 @@ spec:
           env:
             - {name: OGHAM_ADVERTISE, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
             - {name: OGHAM_RACK, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: OGHAM_CELL, valueFrom: {fieldRef: {fieldPath: "metadata.labels['cell']"}}}
           ports:
             - {name: http, containerPort: 8888}
           volumeMounts:

@@ -1,7 +1,7 @@
 # Every role, on PostgreSQL, ZooKeeper, Kafka and a bucket that you provide. See docs/cluster.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [roles.yaml, service.yaml, autoscalers.yaml]
+resources: [masters.yaml, service.yaml, cell] # add east for a second cell
 images:
   - {name: ogham, newName: registry.example/ogham, newTag: latest}
 configMapGenerator:

@@ -1,10 +1,10 @@
-# The one address that clients need.
+# The one address that clients need. Any broker passes a request to its tenant's cell.
 apiVersion: v1
 kind: Service
 metadata: {name: ogham}
 spec:
   selector: {app: ogham, role: broker}
-  sessionAffinity: ClientIP # a query is cancelled on the broker that runs it
+  sessionAffinity: ClientIP # a JDBC connection stays on one broker
   ports:
     - {name: http, port: 8888, targetPort: http}
 ---

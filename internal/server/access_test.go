@@ -54,6 +54,7 @@ var routeNeeds = map[access.Level][]string{
 	},
 	access.Monitor: {
 		`GET /metrics`,
+		`GET /api/v1/cells`,
 		`GET /druid/coordinator/v1/(servers.*|tiers|loadqueue|config|config/history)`,
 		`GET /druid/indexer/v1/workers`,
 	},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
@@ -24,10 +25,11 @@ type membership struct {
 	register discovery.Discovery
 	calls    *rpc.Server // what other processes may ask of this one
 	client   *rpc.Client
+	withdraw map[discovery.Role]func()
 }
 
 func (s *Server) join(ctx context.Context) error {
-	s.started, s.register = time.Now(), discovery.NewMemory()
+	s.started, s.register, s.withdraw = time.Now(), discovery.NewMemory(), map[discovery.Role]func(){}
 	cluster := rpc.Cluster{TLS: s.clientTLS, Catalog: s.catalog}
 	if s.config.clustered() {
 		cluster.Secret = s.config.ClusterSecret
@@ -73,7 +75,13 @@ func (s *Server) self(role discovery.Role) discovery.Server {
 // announce makes a role known. It is withdrawn before the roles that were started earlier stop.
 func (s *Server) announce(self discovery.Server) error {
 	announced, withdraw := context.WithCancel(s.alive)
-	s.onClose(func() error { withdraw(); return nil })
+	s.withdraw[self.Role] = sync.OnceFunc(func() {
+		// A query tries another historical by itself, but a request or a push that was refused is not sent again.
+		if withdraw(); s.config.clustered() && (self.Role == discovery.Broker || self.Role == discovery.MiddleManager) {
+			time.Sleep(noticeTime)
+		}
+	})
+	s.onClose(func() error { s.withdraw[self.Role](); return nil })
 	defer time.AfterFunc(announceTimeout, withdraw).Stop()
 	if err := s.register.Announce(announced, self); err != nil {
 		return fmt.Errorf("cannot announce this %s: %v", self.Role, err) //nolint:errorlint // a timeout must not look like an interrupt

@@ -27,6 +27,7 @@ func (s *Server) router() *api.Router {
 	router.Add(ingestapi.New(s.catalog, s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)
 	router.Add(queries.Routes()...)
 	router.Add(s.liveRoute())
+	router.Add(s.wireCells()...)
 	router.Add(s.schemaRoutes()...)
 	jdbc := avatica.New(s.broker)
 	s.onClose(jdbc.Close)

@@ -91,6 +91,7 @@ func (s *Server) start(ctx context.Context) error {
 	web.serve(s.routeTable, s.calls)
 	s.onClose(web.drain)
 	s.onClose(func() error { s.routeTable.EndLasting(); return nil })
+	s.onClose(s.beginLeaving)
 	return nil
 }
 

@@ -31,8 +31,9 @@ const patience = 90 * time.Second
 type cluster struct {
 	*testing.T
 	*local.Cluster
-	name       string // unlike that of any other run
-	catalogURL string
+	name          string // unlike that of any other run
+	catalogURL    string
+	token, tenant string // of requests, if any
 }
 
 func isFull() bool { return os.Getenv("OGHAM_TEST_FAULTS") == "full" }
@@ -113,7 +114,13 @@ func (c *cluster) call(to *local.Process, request, body string) (status int, rep
 	if err != nil {
 		return 0, "", err
 	}
-	r.Header.Set("Content-Type", "application/json")
+	if r.Header.Set("Content-Type", "application/json"); strings.HasPrefix(body, "--b\r\n") {
+		r.Header.Set("Content-Type", "multipart/form-data; boundary=b")
+	}
+	if c.token != "" {
+		r.Header.Set("Authorization", "Bearer "+c.token)
+		r.Header.Set("Ogham-Tenant", c.tenant)
+	}
 	response, err := http.DefaultClient.Do(r)
 	if err != nil {
 		return 0, "", err

@@ -42,7 +42,7 @@ type traffic struct {
 func (c *cluster) startTraffic() *traffic {
 	t := &traffic{cluster: c, ledger: newLedger(), brokers: c.Of(discovery.Broker)}
 	for _, broker := range t.brokers {
-		api, err := client.New(broker.URL(), "")
+		api, err := client.New(broker.URL(), c.token)
 		c.check(err)
 		t.clients = append(t.clients, api)
 	}

@@ -57,10 +57,8 @@ func (t *term) assign() error {
 		return errs.New(errs.Unavailable, "this overlord no longer leads")
 	}
 	workers, _ := t.Workers.All() // with none, streams can still be ended
-	servers, cells := make([]string, len(workers)), map[metadata.Cell][]string{}
-	for i, worker := range workers {
-		servers[i], cells[worker.Cell] = worker.ID, append(cells[worker.Cell], worker.ID)
-	}
+	cells := idsByCell(workers)
+	servers := slices.Concat(slices.Collect(maps.Values(cells))...)
 	snapshot, current := t.Catalog.Snapshot(), map[streamKey]readers{}
 	for _, assignment := range snapshot.Assignments() {
 		current[streamKey{assignment.Table, assignment.Stream}] = assignment.Groups

@@ -92,6 +92,7 @@ func (o *Overlord) lead(ctx context.Context, epoch metadata.Epoch) error {
 	duties.Go(func() { t.keepAdopting(ctx) })
 	duties.Go(func() { t.keepAssigning(ctx) })
 	duties.Go(func() { t.keepPlacingPipelines(ctx) })
+	duties.Go(func() { t.keepScaling(ctx) })
 	duties.Wait()
 	return nil
 }
@@ -106,6 +107,14 @@ func (o *Overlord) leading() (*term, error) {
 // workersOf returns the middle managers of a tenant's cell.
 func (t *term) workersOf(tenant metadata.Tenant) ([]peers.Peer[work.Worker], error) {
 	return t.Workers.In(t.Catalog.Snapshot().CellOf(tenant))
+}
+
+func idsByCell(workers []peers.Peer[work.Worker]) map[metadata.Cell][]string {
+	cells := map[metadata.Cell][]string{}
+	for _, worker := range workers {
+		cells[worker.Cell] = append(cells[worker.Cell], worker.ID)
+	}
+	return cells
 }
 
 // DropTable removes all of a table's rows, live ones too, and returns how many segments held them.

@@ -14,10 +14,7 @@ func (t *term) keepPlacingPipelines(ctx context.Context) {
 	for ctx.Err() == nil {
 		workersChanged, snapshot := t.Workers.Changed(), t.Catalog.Snapshot()
 		workers, _ := t.Workers.All() // with none, the pipelines wait
-		servers := map[metadata.Cell][]string{}
-		for _, worker := range workers {
-			servers[worker.Cell] = append(servers[worker.Cell], worker.ID)
-		}
+		servers := idsByCell(workers)
 		var retry <-chan time.Time
 		if len(placePipelines(snapshot, servers)) > 0 {
 			err := t.Catalog.EditAsLeader(ctx, t.epoch, func(e metadata.Edit) error {

@@ -36,7 +36,7 @@ func demandsOf(snapshot *metadata.Snapshot) map[streamKey]demand {
 	}
 	for s := range snapshot.AllSupervisors() {
 		if table := snapshot.Table(s.Tenant, s.Table); !s.Suspended && table != nil {
-			demands[streamKey{table.ID, s.Stream()}] = demand{max(min(s.TaskCount, len(table.Streams[s.Stream()])), 1), max(s.Replicas, 1)}
+			demands[streamKey{table.ID, s.Stream()}] = demand{max(min(taskCountOf(snapshot, s), len(table.Streams[s.Stream()])), 1), max(s.Replicas, 1)}
 		}
 	}
 	return demands

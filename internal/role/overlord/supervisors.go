@@ -30,6 +30,9 @@ func (o *Overlord) SubmitSupervisor(ctx context.Context, tenant metadata.Tenant,
 		Tenant: tenant, ID: parsed.ID, Type: parsed.Connection.Type, Table: parsed.Schema.Table, Source: parsed.Connection.Source,
 		IsPattern: parsed.Connection.IsPattern, TaskCount: parsed.TaskCount, Replicas: parsed.Replicas, Suspended: parsed.Suspended, Spec: text,
 	}
+	if err := startScaled(t.Catalog.Snapshot(), supervisor); err != nil {
+		return "", err
+	}
 	workers, err := t.workersOf(tenant)
 	if err != nil {
 		return "", err
@@ -61,7 +64,10 @@ func (o *Overlord) SuspendSupervisor(ctx context.Context, tenant metadata.Tenant
 
 // TerminateSupervisor publishes a supervisor's rows and removes it. Its offsets stay.
 func (o *Overlord) TerminateSupervisor(ctx context.Context, tenant metadata.Tenant, id string) error {
-	return o.changeSupervisor(ctx, tenant, id, func(t *term, _ metadata.Supervisor) error {
+	return o.changeSupervisor(ctx, tenant, id, func(t *term, supervisor metadata.Supervisor) error {
+		if err := t.putScaledCount(ctx, &supervisor, nil); err != nil {
+			return err
+		}
 		return t.Catalog.DeleteSupervisor(ctx, t.epoch, tenant, id)
 	})
 }
@@ -116,7 +122,11 @@ func (t *term) changeStream(ctx context.Context, change func() (*metadata.Superv
 
 // StreamStatus asks a supervisor's readers how they are doing. It needs no leader.
 func (o *Overlord) StreamStatus(ctx context.Context, supervisor *metadata.Supervisor) work.StreamStatus {
-	snapshot := o.config.Catalog.Snapshot()
+	return o.config.streamStatus(ctx, supervisor)
+}
+
+func (c *Config) streamStatus(ctx context.Context, supervisor *metadata.Supervisor) work.StreamStatus {
+	snapshot := c.Catalog.Snapshot()
 	table := snapshot.Table(supervisor.Tenant, supervisor.Table)
 	committed, assignment := table.Streams[supervisor.Stream()], snapshot.Assignment(table.ID, supervisor.Stream())
 	status := work.StreamStatus{Connected: assignment != nil, Partitions: map[stream.Partition]work.Progress{}}
@@ -124,12 +134,12 @@ func (o *Overlord) StreamStatus(ctx context.Context, supervisor *metadata.Superv
 		status.Partitions[partition] = work.Progress{Start: at, Current: at}
 	}
 	fail := func(err error) {
-		status.AddProblem(work.Problem{SinceMillis: o.config.Catalog.Now().UnixMilli(), Message: err.Error()})
+		status.AddProblem(work.Problem{SinceMillis: c.Catalog.Now().UnixMilli(), Message: err.Error()})
 	}
-	workers, err := o.config.Workers.All()
-	if err != nil && !supervisor.Suspended {
+	if _, err := c.Workers.In(snapshot.CellOf(supervisor.Tenant)); err != nil && !supervisor.Suspended {
 		fail(err)
 	}
+	workers, _ := c.Workers.All() // the readers of a tenant that is moving are in another cell
 	if assignment == nil {
 		return status
 	}

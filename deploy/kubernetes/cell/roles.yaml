@@ -1,4 +1,4 @@
-# What differs between the roles; common.yaml has the rest. The autoscalers set the other roles' replicas.
+# What differs between a cell's roles; ../common.yaml has the rest. The autoscalers set their replicas.
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -38,31 +38,3 @@ spec:
         - name: ogham
           args: [serve, --roles, middlemanager]
           resources: {requests: {cpu: "2"}, limits: {memory: 8Gi}}
----
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: ogham-coordinator}
-spec:
-  replicas: 2
-  selector: {matchLabels: {app: ogham, role: coordinator}}
-  template:
-    metadata: {labels: {app: ogham, role: coordinator}}
-    spec:
-      containers:
-        - name: ogham
-          args: [serve, --roles, coordinator]
-          resources: {requests: {cpu: "250m"}, limits: {memory: 2Gi}}
----
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: ogham-overlord}
-spec:
-  replicas: 2
-  selector: {matchLabels: {app: ogham, role: overlord}}
-  template:
-    metadata: {labels: {app: ogham, role: overlord}}
-    spec:
-      containers:
-        - name: ogham
-          args: [serve, --roles, overlord]
-          resources: {requests: {cpu: "250m"}, limits: {memory: 2Gi}}
