@@ -32,6 +32,7 @@ func (e *evaluator) run(ctx context.Context) {
 	// An evaluation counts as made when it was due, so that a duration of three cadences is three, never four.
 	for due := timeOf(time.Now().UnixMilli()); ctx.Err() == nil; pause(ctx, min(time.Until(due), every), nil) {
 		var r result
+		own.cell = e.Catalog.Snapshot().CellOf(e.tenant)
 		e.lanes.run(ctx, own, func() {
 			began := time.Now()
 			r.at = due.Add(max(0, began.Sub(due)).Truncate(every))

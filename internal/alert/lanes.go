@@ -11,7 +11,7 @@ import (
 const (
 	// An evaluation that takes longer than slowEvaluation is a slow one.
 	slowEvaluation = 2 * time.Second
-	// How many evaluations of either pace may run at once, for one tenant and for all.
+	// How many evaluations of either pace may run at once, for one tenant and for all of a cell.
 	tenantLaneWidth = 8
 	sharedLaneWidth = 24
 )
@@ -24,12 +24,13 @@ type lanes struct {
 
 type lane struct {
 	tenant metadata.Tenant // empty for the shared one
+	cell   metadata.Cell
 	slow   bool
 }
 
 // run waits its turn in a tenant's lane and then in the shared one, and calls do unless ctx ends first.
 func (l *lanes) run(ctx context.Context, own lane, do func()) {
-	for _, slots := range []chan struct{}{l.slotsOf(own, tenantLaneWidth), l.slotsOf(lane{slow: own.slow}, sharedLaneWidth)} {
+	for _, slots := range []chan struct{}{l.slotsOf(own, tenantLaneWidth), l.slotsOf(lane{cell: own.cell, slow: own.slow}, sharedLaneWidth)} {
 		select {
 		case slots <- struct{}{}:
 			defer func() { <-slots }()

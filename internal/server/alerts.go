@@ -14,14 +14,18 @@ import (
 
 // newWatcher returns the coordinator's watcher of alerts, and offers this process's broker to those of others.
 func (s *Server) newWatcher() *alert.Watcher {
-	s.watcher = &alert.Watcher{Catalog: s.catalog, Log: s.config.Log, Broker: s.askOwnBroker}
+	s.watcher = &alert.Watcher{Catalog: s.catalog, Log: s.config.Log}
+	own := alert.Broker(s.askOwnBroker)
 	if s.has(discovery.Broker) {
-		s.watcher.Broker.Serve(s.calls)
-		return s.watcher
+		own.Serve(s.calls)
 	}
-	brokers := follow(s, discovery.Broker, nil, func(_ discovery.Server, conn rpc.Conn) alert.Broker { return alert.Remote(conn) })
+	brokers := follow(s, discovery.Broker, own, func(_ discovery.Server, conn rpc.Conn) alert.Broker { return alert.Remote(conn) })
 	s.watcher.Broker = func(ctx context.Context, q alert.Question) (answer alert.Answer, err error) {
-		all, err := brokers.All()
+		cell := s.catalog.Snapshot().CellOf(q.Owner.Tenant)
+		if s.has(discovery.Broker) && cell == s.config.Cell {
+			return own(ctx, q)
+		}
+		all, err := brokers.In(cell)
 		for _, i := range rand.Perm(len(all)) {
 			if answer, err = all[i].Client(ctx, q); err == nil || errs.KindOf(err) != errs.Unavailable {
 				break

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/ogham-db/ogham/internal/api"
@@ -9,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
+	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/internal/role/middlemanager"
 )
 
@@ -33,7 +35,7 @@ func (s *Server) reading(_ context.Context, role discovery.Role) (autoscale.Read
 	reading, err := autoscale.ReadProcess()
 	switch role {
 	case discovery.Broker:
-		reading.Queries = s.broker.Fullness()
+		reading.Queries = float64(s.broker.OpenQueries()) / float64(cmp.Or(s.config.MaxQueries, quota.DefaultMaxQueries))
 	case discovery.Historical:
 		reading.Cache = s.segments.Fill()
 	case discovery.MiddleManager:

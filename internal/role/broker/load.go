@@ -1,8 +1,8 @@
 package broker
 
-// Fullness returns the queries that are running or waiting, over those that may run at once.
-func (b *Broker) Fullness() float64 {
+// OpenQueries returns how many queries are running or waiting.
+func (b *Broker) OpenQueries() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return float64(len(b.queries)) / float64(b.config.MaxQueries)
+	return len(b.queries)
 }

@@ -31,10 +31,16 @@ var errWorkerLost = errs.New(errs.Unavailable, "its middle manager left the clus
 
 func newQueue() *queue { return &queue{changed: make(chan struct{}, 1)} }
 
-func (q *queue) length() int {
+// length counts the jobs of one cell's tenants.
+func (q *queue) length(snapshot *metadata.Snapshot, cell metadata.Cell) (count int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return len(q.jobs)
+	for _, j := range q.jobs {
+		if snapshot.CellOf(j.task.Tenant) == cell {
+			count++
+		}
+	}
+	return count
 }
 
 func (q *queue) add(task metadata.Task, payload []byte) {

@@ -17,6 +17,7 @@ import (
 	"github.com/ogham-db/ogham/metadata"
 )
 
+// maxUnfinishedTasks is for each cell, so that a dead one does not fill the queue for all.
 const maxUnfinishedTasks = 10_000
 
 // maxRetries bounds how often a task is run again after it lost its worker, its leader or a service. The task
@@ -57,7 +58,7 @@ func (o *Overlord) QueueTask(ctx context.Context, task metadata.Task, text []byt
 	if err != nil {
 		return err
 	}
-	if t.queue.length() >= maxUnfinishedTasks {
+	if snapshot := t.Catalog.Snapshot(); t.queue.length(snapshot, snapshot.CellOf(task.Tenant)) >= maxUnfinishedTasks {
 		return errs.New(errs.Overloaded, "%d tasks are already waiting", maxUnfinishedTasks)
 	}
 	var withheld []byte
