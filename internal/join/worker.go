@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/ingest/stream"

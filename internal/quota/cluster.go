@@ -116,8 +116,9 @@ func (s *Service) Settle(_ context.Context, report Report) (Standings, error) {
 	}
 	standings := Standings{Balances: map[metadata.Tenant]map[Limit]float64{}, Open: s.openBeyond(report.Server)}
 	for name, t := range s.tenants {
+		t.follow()
 		for limit, r := range t.rates {
-			if t.follow(); r.fill() < r.amount {
+			if r.fill() < r.amount {
 				put(standings.Balances, name, limit, r.balance)
 			}
 		}

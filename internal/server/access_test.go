@@ -59,7 +59,7 @@ var routeNeeds = map[access.Level][]string{
 		`GET /druid/indexer/v1/workers`,
 	},
 	access.Operator: {
-		`\w+ /api/v1/(tenants.*|backup|verify)`,
+		`\w+ /api/v1/(tenants.*|limits/defaults|backup|verify)`,
 		`POST /druid/coordinator/v1/config(/compaction/(cluster|taskslots))?`,
 		`POST /druid/indexer/v1/compaction/config/cluster`,
 		`GET /debug/pprof.*`,
@@ -287,6 +287,7 @@ func TestEveryStatementAsEveryone(t *testing.T) {
 		{`EXPLAIN PLAN FOR SELECT * FROM payroll`, "filtered," + readers},
 		{`EXPLAIN ANALYZE SELECT * FROM payroll`, readers},
 		{`SELECT * FROM sys.audit`, admins},
+		{`SELECT * FROM sys.usage`, admins},
 		{fmt.Sprintf(extern, `"type":"inline","data":"{}"`), "narrow,filtered," + readers},
 		{"EXPLAIN " + fmt.Sprintf(extern, `"type":"http","uris":["`+e.URL()+`"]`), "operator"},
 		{`INSERT INTO t` + rows + `PARTITIONED BY DAY`, "narrow," + admins},
@@ -308,7 +309,7 @@ func TestEveryStatementAsEveryone(t *testing.T) {
 		{`EXPLAIN PLAN FOR RESTORE TABLE t AS OF CURRENT_TIMESTAMP`, admins},
 	}
 	for _, row := range e.admin.ask(`SELECT TABLE_SCHEMA || '.' || TABLE_NAME FROM INFORMATION_SCHEMA.TABLES
-		WHERE TABLE_SCHEMA <> 'druid' AND TABLE_NAME NOT IN ('audit', 'ROUTINES')`).body.([]any) {
+		WHERE TABLE_SCHEMA <> 'druid' AND TABLE_NAME NOT IN ('audit', 'usage', 'ROUTINES')`).body.([]any) {
 		statements = slices.Insert(statements, 0, [2]string{fmt.Sprint("SELECT * FROM ", row.([]any)[0]), "narrow,filtered," + readers})
 	}
 	for _, s := range e.ranks() {

@@ -33,7 +33,7 @@ func (s *Server) wireMiddleManager() error {
 		ID: s.self(role).ID, Clustered: s.config.clustered(), Workers: func() ([]peers.Peer[work.Worker], error) { return s.workers.All() },
 		Statements: s.newStatementRunner(), Monitor: s.monitor, Rules: s.rules, Deletions: s.segments.Deletions(),
 		Catalog: s.catalog, Store: s.store, Historicals: s.historicals, Prefetch: s.prefetch, OpenPushLog: s.openPushLog,
-		Budget: s.budget, SpillDir: s.spillDir, PublishBytes: s.config.PublishBytes, PublishAge: s.config.PublishAge, Log: s.config.Log,
+		Quotas: s.quotas, Budget: s.budget, SpillDir: s.spillDir, PublishBytes: s.config.PublishBytes, PublishAge: s.config.PublishAge, Log: s.config.Log,
 	})
 	s.sampler, s.recordLag = manager, manager.RecordLag
 	if s.has(role) {

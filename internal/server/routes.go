@@ -5,6 +5,7 @@ import (
 	"github.com/ogham-db/ogham/internal/api/avatica"
 	"github.com/ogham-db/ogham/internal/api/consoleapi"
 	"github.com/ogham-db/ogham/internal/api/ingestapi"
+	"github.com/ogham-db/ogham/internal/api/limitsapi"
 	"github.com/ogham-db/ogham/internal/api/manageapi"
 	"github.com/ogham-db/ogham/internal/api/queryapi"
 )
@@ -24,9 +25,10 @@ func (s *Server) router() *api.Router {
 	}
 	router.Add(manage.Routes()...)
 	router.Add(manage.PipelinesRoute())
-	router.Add(ingestapi.New(s.catalog, s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Routes()...)
+	router.Add(ingestapi.New(s.catalog, s.intakes, s.config.MemoryBytes/100*pushBufferPercent).Within(s.quotas).Routes()...)
 	router.Add(queries.Routes()...)
 	router.Add(s.liveRoute())
+	router.Add(limitsapi.Routes(s.catalog)...)
 	router.Add(s.wireCells()...)
 	router.Add(s.schemaRoutes()...)
 	jdbc := avatica.New(s.broker)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/keyed"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
@@ -20,6 +21,7 @@ import (
 type appender struct {
 	open   *stretch
 	parser recordParser // nil until it is needed
+	job    *fair.Job    // of the parsing that is under way
 	using  *settings    // those of the parser
 
 	offsets    []int64
@@ -57,6 +59,11 @@ var errStruck = errors.New("a record could not be stored")
 
 // append adds a fetched batch to the live rows, once there is room for it.
 func (l *lane) append(ctx context.Context, batch *stream.Batch) error {
+	if !l.isPush() { // a push was let in before it was logged
+		if err := l.quota().AwaitIngest(ctx); err != nil {
+			return err
+		}
+	}
 	records := batch.Records
 	for len(records) > 0 && (l.isPush() || records[0].Offset < l.careful) {
 		count := 1
@@ -238,6 +245,10 @@ func (l *lane) parse(ctx context.Context, records []stream.Record) (counters pip
 	if l.parser == nil {
 		l.parser = l.manager.newParser(l.using.compiled, l.emit, func(reject pipeline.Reject) error { return l.reject(ctx, reject) })
 	}
+	working, end := l.quota().Working(ctx)
+	defer end()
+	l.job = fair.From(working)
+	l.job.Pace()
 	before, blank := l.parser.Counters(), blankRecord(l.using, l.partition)
 	l.mu.Lock()
 	blank.Uncounted = l.standby
@@ -262,6 +273,7 @@ func (l *lane) parse(ctx context.Context, records []stream.Record) (counters pip
 }
 
 func (l *lane) emit(batch *segment.Batch) error {
+	l.job.Pace()
 	l.offsets = l.parser.Offsets(l.offsets[:0])
 	l.open.rows.AppendEvents(batch, l.offsets, l.parser.Events())
 	return nil

@@ -58,8 +58,8 @@ func (o *Overlord) QueueTask(ctx context.Context, task metadata.Task, text []byt
 	if err != nil {
 		return err
 	}
-	if snapshot := t.Catalog.Snapshot(); t.queue.length(snapshot, snapshot.CellOf(task.Tenant)) >= maxUnfinishedTasks {
-		return errs.New(errs.Overloaded, "%d tasks are already waiting", maxUnfinishedTasks)
+	if err := t.queue.checkRoom(t.Catalog.Snapshot(), task.Tenant); err != nil {
+		return err
 	}
 	var withheld []byte
 	if rule.Hides(t.Catalog.Current(ctx), task.Tenant, task.Table) {
