@@ -11,7 +11,7 @@ from server import Server
 
 from features.push import drive
 
-# Each of the first three kinds drops little, so that the work that dropped events save does not hide the rules' cost.
+# They drop about one event in a hundred, so that the work which that saves does not hide their cost.
 RULES = [
     "DROP EVENTS WHERE severity = 'TRACE'",
     "DROP EVENTS WHERE http.route = '/healthz'",
@@ -57,16 +57,16 @@ def compare(bench: Workbench, way: str, statements: list[str], work: Callable[[S
 
 
 def measure(bench: Workbench) -> dict[str, float]:
-    logs = str(bench.data("logs").folder / "0.json")
+    files = sorted(bench.data("logs").folder.glob("*.json"))
     rules = [f"CREATE RULE r{i:02} ON logs {rule}" for i, rule in enumerate(RULES)]
 
     def load(server: Server) -> None:
-        subprocess.run([bench.tools / "ogham", "load", logs, "--table", "logs", "--url", server.url], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([bench.tools / "ogham", "load", *files, "--table", "logs", "--url", server.url], check=True, stdout=subprocess.DEVNULL)
 
     def push(server: Server) -> None:
-        drive(bench, server, "events", max(bench.scaled(2_000_000), 1_000_000), "-events", logs)
+        drive(bench, server, "events", max(bench.scaled(2_000_000), 500_000), "-events", str(files[0]))
 
     def spans(server: Server) -> None:
-        drive(bench, server, "spans", bench.scaled(3_000_000), "-batch", "512")
+        drive(bench, server, "spans", bench.scaled(2_000_000), "-batch", "512")
 
     return compare(bench, "load", rules, load) | compare(bench, "push", rules, push) | compare(bench, "spans", ["CREATE TELEMETRY RULES"], spans, 1)

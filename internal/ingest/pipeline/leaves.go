@@ -52,17 +52,28 @@ func onlyRows(a *vector.Arena, leaves []segment.Leaf, rows vector.Mask) (kept []
 
 // withoutRows closes the gaps that some rows leave. It reuses the batch's list of leaves.
 func withoutRows(a *vector.Arena, batch segment.Batch, dropped vector.Mask) segment.Batch {
-	times, newRows := a.Longs(len(batch.Times))[:0], a.Codes(len(batch.Times))
+	// Past the last row that is kept, each of these has room for one that is not.
+	times, keptRows, newRows, count := a.Longs(len(batch.Times)+1), a.Codes(len(batch.Times)+1), a.Codes(len(batch.Times)), 0
+	isKept := func(row uint32) int { return int(^dropped[row>>6] >> (row & 63) & 1) }
 	for row, millis := range batch.Times {
-		if newRows[row] = uint32(len(times)); !dropped.Has(row) {
-			times = append(times, millis)
-		}
+		times[count], keptRows[count], newRows[row] = millis, uint32(row), uint32(count)
+		count += isKept(uint32(row))
 	}
+	times, keptRows = times[:count], keptRows[:count]
 	leaves := batch.Leaves[:0]
 	for _, leaf := range batch.Leaves {
-		kept := keeping(a, leaf, func(_ int, row uint32) bool { return !dropped.Has(int(row)) })
-		for i, row := range kept.Rows {
-			kept.Rows[i] = newRows[row]
+		kept, places := leaf, keptRows
+		if kept.Rows = nil; leaf.Values.Len < len(batch.Times) || count == 0 {
+			n := 0
+			places, kept.Rows = a.Codes(leaf.Values.Len+1), a.Codes(leaf.Values.Len+1)
+			for i, row := range rowsOf(a, leaf) {
+				places[n], kept.Rows[n] = uint32(i), newRows[row]
+				n += isKept(row)
+			}
+			places, kept.Rows = places[:n], kept.Rows[:n]
+		}
+		if len(places) < leaf.Values.Len {
+			kept.Values = leaf.Values.Take(a, places)
 		}
 		// A field that only dropped rows had must leave no column behind.
 		if kept.Values.Len > 0 || leaf.Values.Len == 0 {

@@ -106,6 +106,10 @@ func (c *scrubber) scrubColumns() {
 	renames := false
 	for _, column := range c.columns {
 		given := column.leaves
+		if c.becomesTime(column) {
+			leaves = append(leaves, given...)
+			continue
+		}
 		if len(given) == 1 && !c.planFor(sql.DottedName(given[0].Path)).isIdle {
 			given = c.leavesOf(column.name)
 		}
@@ -119,6 +123,12 @@ func (c *scrubber) scrubColumns() {
 		c.reload(c.renamed())
 	}
 	c.refuseFailures()
+}
+
+// becomesTime reports whether nothing is kept of a column but its rows' times, and no rule names it.
+func (c *scrubber) becomesTime(column column) bool {
+	return !c.keepsAllFields && len(c.timeColumns) > 0 && column.name == c.timeColumns[0] && !c.used[column.name] &&
+		len(column.leaves) == 1 && column.leaves[0].Values.Type == types.String && c.planFor(column.name) == c.root
 }
 
 // hasSuspectKey reports whether a key on the way to a leaf may have to change, which is done to whole objects.

@@ -1,6 +1,7 @@
 package javaregex
 
 import (
+	"encoding/binary"
 	"math"
 	"regexp/syntax"
 	"unicode/utf8"
@@ -14,6 +15,14 @@ type Sieve struct {
 	words    []sieveWord
 	outlines []outlinePlace
 	passAll  bool // some pattern has no outline
+	// cleared remembers short texts that did not pass, since columns repeat them.
+	cleared *[1 << clearedBits]shortText
+}
+
+// shortText is all of a text of 4 to 16 bytes, as its first and last bytes, which may overlap.
+type shortText struct {
+	head, tail uint64
+	length     int
 }
 
 // sieveWord holds some outlines, with an unused bit between any two so that a sum can start them all.
@@ -34,11 +43,14 @@ const (
 	longestKept    = 15
 	enoughSurprise = 32 // bits
 	mostPartsTried = 32
+
+	clearedBits      = 12
+	fewestToRemember = 256
 )
 
 type characterSet [utf8.RuneSelf]bool
 
-// NewSieve returns a sieve for some patterns. It is safe for concurrent use.
+// NewSieve returns a sieve for some patterns. It belongs to one goroutine.
 func NewSieve(patterns []*Regex) *Sieve {
 	s, used := new(Sieve), 0
 	for _, pattern := range patterns {
@@ -90,14 +102,39 @@ func (s *Sieve) Next(texts []string) int {
 	if s.passAll {
 		return 0
 	}
+	if s.cleared == nil && len(texts) >= fewestToRemember {
+		s.cleared = new([1 << clearedBits]shortText)
+	}
 	for i, text := range texts {
-		for w := range s.words {
-			if s.words[w].scan(text) != 0 {
+		var short shortText
+		switch n := len(text); {
+		case s.cleared == nil || n > 16 || n < 4:
+			if s.passes(text) {
 				return i
 			}
+			continue
+		case n >= 8:
+			short = shortText{binary.LittleEndian.Uint64([]byte(text[:8])), binary.LittleEndian.Uint64([]byte(text[n-8:][:8])), n}
+		default:
+			short = shortText{uint64(binary.LittleEndian.Uint32([]byte(text[:4]))), uint64(binary.LittleEndian.Uint32([]byte(text[n-4:][:4]))), n}
+		}
+		if known := &s.cleared[(short.head*0x9e3779b97f4a7c15+short.tail)*0xc2b2ae3d27d4eb4f>>(64-clearedBits)]; *known != short {
+			if s.passes(text) {
+				return i
+			}
+			*known = short
 		}
 	}
 	return len(texts)
+}
+
+func (s *Sieve) passes(text string) bool {
+	for w := range s.words {
+		if s.words[w].scan(text) != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Candidates appends the places of the patterns that may match in a text.

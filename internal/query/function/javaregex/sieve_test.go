@@ -40,6 +40,10 @@ func TestSievePassesEveryMatch(t *testing.T) {
 	if got := NewSieve(patterns[:2]).Next([]string{"1 x", "a@", "x a@b.cd", "1234"}); got != 2 {
 		t.Errorf("the first text to pass is %d", got)
 	}
+	texts := append(slices.Repeat([]string{"111", "x1111x", "a-bbbbbbb.bb"}, fewestToRemember), "a@bbbbbbb.bb")
+	if got := NewSieve(patterns[:2]).Next(texts); got != 1 || NewSieve(patterns[1:2]).Next(texts) != len(texts)-1 {
+		t.Errorf("the first of many texts to pass is %d", got)
+	}
 	if digits, dashed := patterns[5].Shortest("0123456789"), patterns[5].Shortest("0123456789-"); digits != longestStudy || dashed != 5 {
 		t.Errorf("the shortest matches are %d and %d", digits, dashed)
 	}
