@@ -48,6 +48,7 @@ var routeNeeds = map[access.Level][]string{
 	},
 	access.Admin: {
 		`GET /api/v1/(users|keys|roles)`,
+		`GET /api/v1/rules`,
 		`GET /druid-ext/basic-security/.*`,
 		`GET /druid/indexer/v1/task/\{id\}`,
 		`GET /druid/\w+/v1/(rules|config/compaction|compaction/config).*/history`,

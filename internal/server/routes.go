@@ -35,6 +35,7 @@ func (s *Server) router() *api.Router {
 	s.onClose(jdbc.Close)
 	router.Add(jdbc.Routes()...)
 	router.Add(ingestapi.SamplerRoute(s.sampler))
+	router.Add(ingestapi.RuleRoutes(s.ruleCommands())...)
 	router.Add(s.verifyRoute(), metricsRoute(), api.DescriptionRoute())
 	router.Add(consoleapi.FileRoutes()...)
 	router.Add(consoleapi.DashboardRoutes(s.catalog)...)
