@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
-import { call, click, errors, look, openAsOperator, page, push, rowsOf, runQuery, see, seeTotal, serve } from './harness.js';
+import { call, click, errors, look, openAsOperator, page, push, rowsOf, runQuery, see, seeTotal, serve, until } from './harness.js';
 
 const line = (i) => ({
   timestamp: Date.now() - 1000 - i * 5000, level: ['info', 'info', 'warn', 'info', 'error'][i % 5], service: ['api', 'web', 'db'][i % 3], status: i % 5 === 4 ? 500 : 200,
@@ -10,13 +10,6 @@ const line = (i) => ({
 });
 const log = (message) => push('logs', [{ ...line(0), timestamp: Date.now(), message }]);
 const standing = async () => (await rowsOf("SELECT COUNT(*) FROM sys.queries WHERE state = 'STANDING'"))[0][0];
-
-async function until(holds) {
-  for (let tries = 0; !await holds(); tries++) {
-    assert.ok(tries < 200, `never so: ${holds}`);
-    await page.waitForTimeout(100);
-  }
-}
 
 before(async () => {
   await push('logs', Array.from({ length: 600 }, (_, i) => line(i)));

@@ -28,7 +28,16 @@ if (process.env.OGHAM_CONSOLE_FROM_DISK) {
   await page.route('**/console/**', (route) => route.fulfill({ path: local(`../../web/static/${route.request().url().split('/console/')[1]}`) }));
 }
 after(() => browser.close());
-afterEach(() => assert.deepEqual(errors.splice(0), []));
+afterEach(async (t) => {
+  if (t.passed === false) await picture(`failed ${t.name}`);
+  assert.deepEqual(errors.splice(0), []);
+});
+
+/** OGHAM_CONSOLE_SCREENSHOTS names a folder for pictures of the pages, and of each failure. */
+async function picture(name) {
+  const folder = process.env.OGHAM_CONSOLE_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: `${folder}/${name}.png` });
+}
 
 /** Calls the server directly, to set things up or to check what the console did. */
 export async function call(path, body) {
@@ -70,6 +79,13 @@ export async function serve(t, handler) {
 export const push = (table, events) => call(`/api/v1/tables/${table}/events`, events.map((event) => JSON.stringify(event)).join('\n'));
 export const row = (text) => page.getByRole('row').filter({ hasText: text });
 
+export async function until(holds) {
+  for (let tries = 0; !await holds(); tries++) {
+    assert.ok(tries < 200, `never so: ${holds}`);
+    await page.waitForTimeout(100);
+  }
+}
+
 /** Opens the console with the admin token. */
 export async function openAsOperator() {
   await page.goto('/console/icon.svg');
@@ -78,11 +94,11 @@ export async function openAsOperator() {
   await page.getByRole('heading', { name: 'Home' }).waitFor();
 }
 
-/** Checks that the page, as it stands, has finished loading and fits a phone. OGHAM_CONSOLE_SCREENSHOTS names a folder for a picture of it. */
+/** Checks that the page, as it stands, has finished loading and fits a phone. */
 export async function look(name) {
   await page.waitForFunction(() => !document.querySelector('.skeleton'));
-  const folder = process.env.OGHAM_CONSOLE_SCREENSHOTS, size = page.viewportSize();
-  if (folder) await page.screenshot({ path: `${folder}/${name}.png` });
+  await picture(name);
+  const size = page.viewportSize();
   await page.setViewportSize({ width: 390, height: 780 });
   await page.waitForFunction(() => [...document.querySelectorAll('main, dialog')].every((part) => part.scrollWidth <= part.clientWidth));
   await page.setViewportSize(size);

@@ -24,6 +24,8 @@ const groups = {
   ],
   Watch: [
     { id: 'tail', title: 'Live tail', load: () => import('./pages/tail/page.js') },
+    { id: 'alerts', title: 'Alerts', load: () => import('./pages/alerts/page.js'), loadOne: () => import('./pages/alerts/alert.js') },
+    { id: 'levels', title: 'Service levels', load: () => import('./pages/levels/page.js'), loadOne: () => import('./pages/levels/level.js') },
   ],
   Data: [
     { id: 'load', title: 'Load', needs: (can) => can.write, load: () => import('./pages/load/page.js') },

@@ -8,6 +8,7 @@ import { records } from '../lib/query.js';
 import { me } from '../lib/session.js';
 import { sql } from '../lib/sql.js';
 import { day, minute } from '../lib/time.js';
+import { alerts, levels } from './alerts/store.js';
 import { streamStatuses } from './ingestion/status.js';
 
 /** @typedef {{tone: 'warn' | 'bad', text: string, href: string}} Concern */
@@ -54,9 +55,19 @@ async function servers(signal) {
   ];
 }
 
+/** What is silenced needs no attention. @param {typeof alerts | typeof levels} collection @param {string} page @returns {Check} */
+const watches = (collection, page) => async (signal) => (await collection.list(signal)).flatMap(({ name, status: { state, error, facets } }) => {
+  const firing = facets.filter((facet) => facet.state === 'firing' && !facet.silencedBy?.length).length;
+  if (state === 'error') return concern('bad', `The ${collection.noun} ${name} cannot be checked: ${error}`, href(page, name));
+  return firing ? concern('bad', `The ${collection.noun} ${name} is firing${firing > 1 ? ` for ${count(firing, 'facet')}` : ''}.`, href(page, name)) : [];
+});
+
 /** The gravest first. A check that cannot be made is itself a concern. @param {AbortSignal} signal */
 export async function concerns(signal) {
-  const found = await Promise.all(Object.entries({ ...me.can.monitor && { servers }, streams, tasks, rejects, lookups }).map(([subject, check]) =>
+  const checks = {
+    ...me.can.monitor && { servers }, alerts: watches(alerts, 'alerts'), 'service levels': watches(levels, 'levels'), streams, tasks, rejects, lookups,
+  };
+  const found = await Promise.all(Object.entries(checks).map(([subject, check]) =>
     check(signal).catch((error) => concern('bad', `Cannot check the ${subject}: ${error.message}`, href(me.can.monitor ? 'cluster' : 'ingestion')))));
   return found.flat().sort((a, b) => a.tone.localeCompare(b.tone));
 }

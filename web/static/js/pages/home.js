@@ -32,7 +32,7 @@ export default function home({ root, signal }) {
     return fill(root, pageHeader('Home', location.host), empty('access', 'Your roles read no table', 'The console needs the right to read. An administrator can give you a role that has it.'));
   }
   const attention = region(signal, concerns, (all) => (all.length ? all.map((one) => notice(one.tone, one.text, linkButton('Look', one.href)))
-    : notice('good', [h('b', null, 'Nothing needs attention. '), me.can.monitor ? 'Every role is running, and no' : 'No', ' stream, task or row is in trouble.'])), 10_000);
+    : notice('good', [h('b', null, 'Nothing needs attention. '), me.can.monitor ? 'Every role is running, and no' : 'No', ' alert, stream, task or row is in trouble.'])), 10_000);
   attention.element.classList.add('attention');
   const tables = region(signal, async (wanted) => (await tableSizes(wanted)).filter((table) => !isMonitoring(table.name)),
     (all) => (all.length ? overview(all) : me.can.write ? welcome() : empty('tables', 'No tables yet', 'Those that you may read will be listed here.')), 5000);

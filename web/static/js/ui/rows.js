@@ -1,5 +1,5 @@
 import { h } from '../lib/dom.js';
-import { button, iconButton } from './controls.js';
+import { button, iconButton, input } from './controls.js';
 
 /**
  * A part of a form with any number of like rows.
@@ -28,4 +28,13 @@ export function rowsField(title, noun, items, blank, edit, hint) {
 
   items.forEach(add);
   return { element: h('fieldset', 'field', h('legend', null, title), list, h('div', 'row', adder, hint && h('small', null, hint))), read: () => [...rows.values()].map((read) => read()) };
+}
+
+/** Names with their values. @param {string} title @param {string} noun @param {Record<string, string>} pairs @param {string} [hint] */
+export function pairsField(title, noun, pairs, hint) {
+  const rows = rowsField(title, noun, /** @type {string[][]} */ (Object.entries(pairs)), ['', ''], (pair) => {
+    const controls = [`The ${noun}`, 'Its value'].map((name, i) => input({ required: true, value: pair[i], placeholder: name, 'aria-label': name }));
+    return { controls, read: () => controls.map((control) => control.value.trim()) };
+  }, hint);
+  return { element: rows.element, /** @returns {Record<string, string>} */ read: () => Object.fromEntries(rows.read()) };
 }

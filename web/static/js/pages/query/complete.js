@@ -1,8 +1,9 @@
 // What could be typed at the caret.
 
 import { nrqlFunctions, statements } from '../../lib/dialects.js';
-import { typeLabel } from '../../lib/schema.js';
-import { name } from '../../lib/sql.js';
+import { records } from '../../lib/query.js';
+import { allTables, typeLabel } from '../../lib/schema.js';
+import { name, sql } from '../../lib/sql.js';
 import { isJson, isSolid, keywordsFor, tokenize, verbOf } from '../../lib/tokens.js';
 
 /** @typedef {import('../../lib/dialects.js').Dialect} Dialect */
@@ -10,6 +11,12 @@ import { isJson, isSolid, keywordsFor, tokenize, verbOf } from '../../lib/tokens
 /** @typedef {{tables: Table[], functions: {name: string, usage: string}[]}} Vocabulary */
 
 const maxOffered = 10;
+
+/** @param {AbortSignal} [signal] @returns {Promise<Vocabulary>} */
+export async function vocabularyOf(signal) {
+  const [tables, routines] = await Promise.all([allTables(signal), records(sql`SELECT ROUTINE_NAME, SIGNATURES FROM INFORMATION_SCHEMA.ROUTINES`, signal)]);
+  return { tables, functions: routines.map((one) => ({ name: one.ROUTINE_NAME, usage: one.SIGNATURES })) };
+}
 
 /** @param {string} text */
 const unquoted = (text) => text.replace(/^["`]|["`]$/g, '').replaceAll('""', '"');

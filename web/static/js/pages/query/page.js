@@ -5,14 +5,12 @@ import { dialects, toDialect } from '../../lib/dialects.js';
 import { fill, h } from '../../lib/dom.js';
 import { ago, duration } from '../../lib/format.js';
 import { href } from '../../lib/location.js';
-import { records } from '../../lib/query.js';
-import { allTables } from '../../lib/schema.js';
-import { sql } from '../../lib/sql.js';
+import { me } from '../../lib/session.js';
 import { button, select } from '../../ui/controls.js';
 import { editor } from '../../ui/editor.js';
 import { picker } from '../../ui/popover.js';
 import { redraw, region } from '../../ui/states.js';
-import { complete, nameIn } from './complete.js';
+import { complete, nameIn, vocabularyOf } from './complete.js';
 import { outcomePane } from './outcome.js';
 import { isQuery, run, runs } from './run.js';
 import { schemaTree } from './schema-tree.js';
@@ -81,16 +79,13 @@ export default function query({ root, params, signal }) {
     showTab();
   }
 
-  const tree = region(signal, allTables, (tables) => {
-    vocabulary.tables = tables;
-    return schemaTree(tables, (column) => text.insert(nameIn(column, workspace.current.dialect)), (typed) => {
+  const tree = region(signal, vocabularyOf, (found) => {
+    Object.assign(vocabulary, found);
+    return schemaTree(found.tables, (column) => text.insert(nameIn(column, workspace.current.dialect)), (typed) => {
       openTab(typed);
       void start(false);
     });
   });
-  records(sql`SELECT ROUTINE_NAME, SIGNATURES FROM INFORMATION_SCHEMA.ROUTINES`, signal)
-    .then((all) => (vocabulary.functions = all.map((one) => ({ name: one.ROUTINE_NAME, usage: one.SIGNATURES }))))
-    .catch(() => {}); // the schema tree reports the same failure
 
   root.classList.add('query');
   root.addEventListener('keydown', (event) => {
@@ -104,6 +99,8 @@ export default function query({ root, params, signal }) {
         button('History', (anchor) => picker(anchor, 'Search past queries', pastQueries().map((past) => ({
           text: past.text, note: `${ago(past.at)} · ${past.failed ? 'failed' : duration(past.millis)}`, act: () => openTab(past.text, past.dialect),
         }))), { icon: 'clock', look: 'quiet' }),
+        me.can.write && button('Make an alert', async () => (await import('../alerts/edit.js')).createAlert({ query: text.chosen().text, dialect: workspace.current.dialect }),
+          { icon: 'alerts', look: 'quiet' }),
         dialect),
       output));
   showTab();
