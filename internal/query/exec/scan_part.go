@@ -229,11 +229,8 @@ func (b *blockSource) Bounds(column int) eval.Bounds {
 func (b *blockSource) Match(a *vector.Arena, dst vector.Mask, column int, low, high uint32) error {
 	c := &b.part.columns[column]
 	if c.index != nil && b.part.located == nil {
-		rows, err := b.part.indexedRows(codeRange{column, low, high})
-		if err != nil {
-			return err
-		}
-		if rows != nil {
+		// The codes have a checksum of their own, so a damaged index only makes the query scan them.
+		if rows, err := b.part.indexedRows(codeRange{column, low, high}); err == nil && rows != nil {
 			dst.Or(rows[b.block*vector.MaskWords(vector.BatchRows):][:len(dst)])
 			return nil
 		}
