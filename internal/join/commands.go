@@ -14,6 +14,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
+	"github.com/ogham-db/ogham/internal/rule"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/sql"
 )
@@ -27,6 +28,7 @@ const (
 type Commands struct {
 	Catalog *metadata.Catalog
 	Store   *deepstore.Store
+	Rules   *rule.Book
 	Log     *slog.Logger
 }
 
@@ -51,7 +53,7 @@ func (c Commands) createStream(ctx context.Context, who access.Principal, create
 		err = who.CheckReach(settings.Reach())
 	}
 	if err == nil {
-		_, err = s.compile(settings)
+		_, err = s.compile(settings, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -100,10 +102,10 @@ func dropped(what, name string, ifExists bool, err error) (command.Rows, error) 
 }
 
 // define checks a CREATE PIPELINE against a snapshot.
-func define(snapshot *metadata.Snapshot, who access.Principal, create *sql.CreatePipeline) (*definition, error) {
+func define(rules *rule.Book, snapshot *metadata.Snapshot, who access.Principal, create *sql.CreatePipeline) (*definition, error) {
 	c, err := compile(snapshot, who.Tenant, create)
 	if err == nil {
-		err = checkTimeless(snapshot, who.Tenant, create)
+		err = cmp.Or(checkTimeless(snapshot, who.Tenant, create), c.checkHiding(rules.For(snapshot, who.Tenant, c.insert.Table).Hiding()))
 	}
 	if err != nil {
 		return nil, err
@@ -138,7 +140,7 @@ func define(snapshot *metadata.Snapshot, who access.Principal, create *sql.Creat
 }
 
 func (c Commands) createPipeline(ctx context.Context, who access.Principal, create *sql.CreatePipeline) (command.Rows, error) {
-	d, err := define(c.Catalog.Current(ctx), who, create)
+	d, err := define(c.Rules, c.Catalog.Current(ctx), who, create)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +149,7 @@ func (c Commands) createPipeline(ctx context.Context, who access.Principal, crea
 		return nil, err
 	}
 	return command.Did("created the pipeline " + d.Name), c.Catalog.Edit(ctx, func(e metadata.Edit) error {
-		if d, err = define(e.Before, who, create); err != nil { // a stream may have changed meanwhile
+		if d, err = define(c.Rules, e.Before, who, create); err != nil { // a stream may have changed meanwhile
 			return err
 		}
 		checkpoint := &metadata.Checkpoint{Pipeline: d.Name, Table: table.ID, ID: metadata.NewID()}

@@ -31,6 +31,8 @@ type input struct {
 	parent      int
 	key, wanted *eval.Program
 	keyText     string
+	// compared names, for each equality, the columns of this input and those of the parent.
+	compared [][2][]string
 }
 
 // findKeys chooses the earliest input that the join has equalities with, and reports whether there is one.
@@ -41,6 +43,7 @@ func (in *input) findKeys(earlier []*input) bool {
 			for side := 0; condition.Op == expr.OpEqual && side < 2; side++ {
 				if a, b := condition.Args[side], condition.Args[1-side]; in.decides(a) && parent.decides(b) {
 					own, wanted = append(own, a), append(wanted, b)
+					in.compared = append(in.compared, [2][]string{namesIn(a), namesIn(b)})
 				}
 			}
 		}
@@ -51,6 +54,20 @@ func (in *input) findKeys(earlier []*input) bool {
 		}
 	}
 	return false
+}
+
+func namesIn(e *expr.Expr) (names []string) {
+	for _, column := range expr.Columns(e) {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+func (in *input) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the stream [%s]: %w", in.stream.Name, err)
 }
 
 // decides reports whether an expression's value follows from one of the input's events, and will never change.

@@ -3,7 +3,6 @@ package join
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -41,6 +40,7 @@ type topic struct {
 	*input
 	settings *spec.Supervisor
 	parsing  *pipeline.Pipeline
+	keys     []string
 	log      stream.Log
 
 	events           *fileWriter
@@ -50,15 +50,15 @@ type topic struct {
 
 // openIntake connects to the topics. Its lanes begin with the first survey.
 func (r *runner) openIntake(ctx context.Context) (_ *intake, err error) {
-	t := &intake{runner: r, hold: r.Engine.Budget.Hold(), full: make(chan struct{}, 1), rejects: r.state.newWriter(rejectsLayout)}
+	t := &intake{runner: r, hold: r.engine.Budget.Hold(), full: make(chan struct{}, 1), rejects: r.state.newWriter(rejectsLayout)}
 	t.changed.L = &t.mutex
 	t.nextID.Store(r.progress.NextID)
 	t.tardyBefore.Store(r.progress.Joined + r.definition.WindowMillis)
 	context.AfterFunc(ctx, func() { t.update(func() {}) })
-	for _, in := range r.compiled.inputs {
-		to := &topic{input: in, events: r.state.newWriter(in.layout()), lanes: map[stream.Partition]*lane{}}
+	for i, in := range r.compiled.inputs {
+		to := &topic{input: in, keys: r.compiled.keyColumns(i), events: r.state.newWriter(in.layout()), lanes: map[stream.Partition]*lane{}}
 		if to.settings, err = in.stream.settings(); err == nil {
-			to.parsing, err = in.stream.compile(to.settings)
+			to.parsing, err = in.stream.compile(to.settings, r.hiding)
 		}
 		if err == nil {
 			err = r.checkOwner(to.settings.Reach())
@@ -72,13 +72,6 @@ func (r *runner) openIntake(ctx context.Context) (_ *intake, err error) {
 		t.topics = append(t.topics, to)
 	}
 	return t, nil
-}
-
-func (to *topic) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("the stream [%s]: %w", to.stream.Name, err)
 }
 
 // close comes after the lanes have stopped.

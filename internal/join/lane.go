@@ -26,11 +26,11 @@ type lane struct {
 
 // run reads until ctx ends or something fails.
 func (l *lane) run(ctx context.Context) error {
-	l.parser = l.topic.parsing.NewColumnParser(l.topic.stream.Columns, l.keep, func(r pipeline.Reject) error {
+	l.parser = l.topic.parsing.NewColumnParser(l.topic.stream.Columns, l.topic.keys, l.keep, func(r pipeline.Reject) error {
 		return l.rejects.add(r.Origin.String(), r.Reason, string(r.Bytes), r.Stored)
 	})
 	var fetched stream.Batch
-	for l.awaitTurn(ctx) {
+	for l.intake.quota.AwaitIngest(ctx) == nil && l.awaitTurn(ctx) {
 		err := l.topic.log.Fetch(ctx, l.partition, l.at.Next, &fetched)
 		lost, expired := errors.AsType[*stream.ExpiredError](err)
 		switch {
@@ -99,6 +99,7 @@ func (l *lane) take(fetched *stream.Batch, lost *stream.ExpiredError) error {
 	}
 	after, at := l.parser.Counters(), l.at
 	read, unreadable := after.Stored()-before.Stored(), after.Unparseable-before.Unparseable
+	t.quota.Spend(read+unreadable, after.ProcessedBytes-before.ProcessedBytes)
 	if at.Next, at.LagRecords = fetched.After(), int64(fetched.Latest-fetched.Next); read > 0 {
 		l.samples.set(&at.clock)
 	}

@@ -29,6 +29,7 @@ var rejectsLayout = layout{columns: []types.Type{types.Timestamp, types.String, 
 type rejectWriter struct {
 	to        *fileWriter
 	nowMillis int64
+	discreet  bool // events must not be shown
 	pending   *vector.BatchBuilder
 }
 
@@ -54,6 +55,9 @@ func (w *rejectWriter) addEvent(from *declaredStream, events vector.Batch, row i
 	}
 	origin := pipeline.Origin{
 		Input: from.Name, Streamed: true, Partition: strconv.FormatInt(events.Columns[partitionAt].Longs[row], 10), Offset: events.Columns[offsetAt].Longs[row],
+	}
+	if w.discreet {
+		return w.add(origin.String(), reason, "", false)
 	}
 	return w.add(origin.String(), reason, string(types.AppendJSON(nil, fields)), false)
 }
@@ -85,6 +89,9 @@ func (s *step) publishRejects(ctx context.Context) error {
 		origins, reasons, texts, stored := rows.Columns[1].Strings, rows.Columns[2].Strings, rows.Columns[3].Strings, rows.Columns[4].Longs
 		for row := range rows.Len {
 			reject := pipeline.Reject{Origin: pipeline.Origin{Input: origins[row]}, Reason: reasons[row], Bytes: []byte(texts[row]), Stored: stored[row] != 0}
+			if s.hiding.Hides() && len(reject.Bytes) > 0 { // from before the rules were made
+				reject = pipeline.Discreet(reject)
+			}
 			if err := s.load.Reject(ctx, reject); err != nil {
 				return err
 			}

@@ -12,7 +12,10 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/identity"
+	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/query/exec"
+	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -26,15 +29,24 @@ type runner struct {
 	definition *definition
 	state      *state
 	compiled   *compiled
+	quota      *quota.Tenant
+	engine     *exec.Engine
+	// hiding is those of the table's rules that remove text, which events pass through as they are read.
+	hiding *pipeline.Rules
 	// stepRows is about the most events that a step takes in, and the most leading ones that it joins.
 	stepRows   int
 	reach      spec.Reach
 	checkpoint *metadata.Checkpoint // the last that was committed
 	progress   progress
-	stepped    bool // a step has been committed
+	// started says that events may have been read, and stepped that a step has been committed.
+	started, stepped bool
 }
 
 func (r *runner) nowMillis() int64 { return r.Catalog.Now().UnixMilli() }
+
+func (r *runner) rules() *pipeline.Rules {
+	return r.Rules.For(r.Catalog.Snapshot(), r.tenant, r.definition.Table)
+}
 
 // guarded turns a panic into a failure of only this pipeline.
 func guarded(work func() error) func() error {
@@ -58,6 +70,7 @@ func (r *runner) run(ctx context.Context) error {
 		if from, err = r.openIntake(ctx); err != nil {
 			return err
 		}
+		r.started = true
 		return r.keepStepping(ctx, from, group)
 	}))
 	failure := group.Wait()
@@ -75,6 +88,10 @@ func (r *runner) claim(ctx context.Context) (err error) {
 		return err
 	}
 	if r.compiled, err = compile(r.Catalog.Snapshot(), r.tenant, create); err != nil {
+		return err
+	}
+	r.hiding = r.rules().Hiding()
+	if err := r.compiled.checkHiding(r.hiding); err != nil {
 		return err
 	}
 	if r.progress, err = progressOf(r.checkpoint, len(r.compiled.inputs)); err != nil {
@@ -142,6 +159,8 @@ func (r *runner) keepStepping(ctx context.Context, from *intake, lanes *errgroup
 
 // step does one, and commits it if it must, if anything came of it, or if it is time to show that the pipeline lives.
 func (r *runner) step(ctx context.Context, from *intake, must bool) (behind bool, err error) {
+	ctx, end := r.quota.Working(ctx)
+	defer end()
 	snapshot := r.Catalog.Snapshot()
 	if err := r.checkOwner(spec.Inside); err != nil {
 		return false, err
@@ -153,10 +172,13 @@ func (r *runner) step(ctx context.Context, from *intake, must bool) (behind bool
 	}
 	s := &step{runner: r, atMillis: r.nowMillis(), load: r.Host.BeginLoad(snapshot.TableByID(r.checkpoint.Table), r.definition.source())}
 	defer s.load.Close(ctx)
-	s.rejects = rejectWriter{to: r.state.newWriter(rejectsLayout), nowMillis: s.atMillis}
+	s.rejects = rejectWriter{to: r.state.newWriter(rejectsLayout), nowMillis: s.atMillis, discreet: r.hiding.Hides()}
 	defer s.rejects.to.discard()
 	if err := s.run(ctx, from); err != nil {
 		return false, err
+	}
+	if r.rules().Version() != r.hiding.Version() { // what was read may hold what a new rule hides
+		return false, metadata.ErrCheckpointMoved
 	}
 	next := *r.checkpoint
 	if !must && !s.moved && next.Failure == "" && s.atMillis-r.progress.AtMillis < heartbeat.Milliseconds() {

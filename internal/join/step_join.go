@@ -36,11 +36,11 @@ type eventName struct{ millis, id int64 }
 
 // join runs the SELECT for the leading events in an interval.
 func (s *step) join(ctx context.Context, closing chrono.Interval) error {
-	hold := s.Engine.Budget.Hold()
+	hold := s.engine.Budget.Hold()
 	defer hold.Release()
 	all := make([]*candidates, len(s.compiled.inputs))
 	for i, in := range s.compiled.inputs {
-		all[i] = &candidates{input: in, file: spill.NewFile(s.Engine.SpillDir, in.layout().columns), number: expr.NewColumn("event", types.Long)}
+		all[i] = &candidates{input: in, file: spill.NewFile(s.engine.SpillDir, in.layout().columns), number: expr.NewColumn("event", types.Long)}
 		defer all[i].file.Close()
 	}
 	for i := range all {
@@ -110,7 +110,7 @@ func (s *step) execute(ctx context.Context, node plan.Node, concurrent bool, emi
 	if err != nil {
 		return err
 	}
-	return s.Engine.Run(ctx, exec.Query{Plan: node, Concurrent: concurrent}, emit)
+	return s.engine.Run(ctx, exec.Query{Plan: node, Concurrent: concurrent}, emit)
 }
 
 // planFor returns the pipeline's plan over some candidates. Its joins run as a query of their own, so that the

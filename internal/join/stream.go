@@ -102,7 +102,7 @@ func (s *declaredStream) settings() (*spec.Supervisor, error) {
 }
 
 // compile returns what parses the topic's records.
-func (s *declaredStream) compile(settings *spec.Supervisor) (*pipeline.Pipeline, error) {
+func (s *declaredStream) compile(settings *spec.Supervisor, hiding *pipeline.Rules) (*pipeline.Pipeline, error) {
 	schema := spec.Schema{Timestamp: spec.Timestamp{Format: s.TimeFormat, UseArrival: s.TimeField == ""}, QueryGranularity: chrono.None}
 	if s.TimeField != "" {
 		schema.Timestamp.Columns = []string{s.TimeField}
@@ -110,7 +110,7 @@ func (s *declaredStream) compile(settings *spec.Supervisor) (*pipeline.Pipeline,
 	for _, field := range s.Columns {
 		schema.Dimensions = append(schema.Dimensions, pipeline.DimensionOf(field))
 	}
-	return pipeline.New(pipeline.Config{Schema: schema, Format: settings.Format})
+	return pipeline.New(pipeline.Config{Schema: schema, Format: settings.Format, Rules: hiding})
 }
 
 // schema returns the columns that a SELECT sees.

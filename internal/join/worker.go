@@ -10,10 +10,13 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/query/exec"
+	"github.com/ogham-db/ogham/internal/quota"
+	"github.com/ogham-db/ogham/internal/rule"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -38,11 +41,13 @@ type Load interface {
 
 // Worker runs the pipelines that the overlord gives to one middle manager, each by itself.
 type Worker struct {
-	ID      string // as the middle manager is announced
-	Host    Host
-	Catalog *metadata.Catalog
-	Store   *deepstore.Store
-	Engine  *exec.Engine
+	ID       string // as the middle manager is announced
+	Host     Host
+	Catalog  *metadata.Catalog
+	Store    *deepstore.Store
+	Rules    *rule.Book
+	Quotas   *quota.Service
+	SpillDir string
 	// Period, unless zero, shortens the time between steps.
 	Period time.Duration
 	Log    *slog.Logger
@@ -91,11 +96,13 @@ func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first 
 	files := &state{store: w.Store, folder: folderOf(w.Catalog.Snapshot().TableByID(first.Table), first)}
 	defer func() { _ = os.RemoveAll(files.dir) }() // the next start empties the scratch folder anyway
 	const bytesPerRow, fewestRows, mostRows = 1 << 10, 1 << 10, 1 << 20
-	stepRows := int(min(max(w.Engine.Budget.LimitBytes()/bytesPerRow, fewestRows), mostRows))
+	account := w.Quotas.For(tenant)
+	engine := &exec.Engine{Budget: account.Memory(), SpillDir: w.SpillDir}
+	stepRows := int(min(max(engine.Budget.LimitBytes()/bytesPerRow, fewestRows), mostRows))
 	for backoff := firstBackoff; ctx.Err() == nil; {
 		snapshot := w.Catalog.Current(ctx)
 		r := &runner{
-			Worker: w, tenant: tenant, state: files, stepRows: stepRows,
+			Worker: w, tenant: tenant, state: files, stepRows: stepRows, quota: account, engine: engine,
 			definition: pipelines.Get(snapshot, tenant, first.Pipeline), checkpoint: metadata.Checkpoints.Get(snapshot, tenant, first.Pipeline),
 		}
 		if c := r.checkpoint; c == nil || c.ID != first.ID || c.Server != w.ID || c.Suspended {
@@ -126,7 +133,7 @@ func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first 
 // attempt runs the pipeline until it fails, or its definition or that of a stream changes.
 func (r *runner) attempt(ctx context.Context) (err error) {
 	if r.state.dir == "" {
-		if r.state.dir, err = os.MkdirTemp(r.Engine.SpillDir, "pipeline-"); err != nil {
+		if r.state.dir, err = os.MkdirTemp(r.SpillDir, "pipeline-"); err != nil {
 			return err
 		}
 	}
@@ -161,6 +168,9 @@ func (r *runner) awaitRedefinition(ctx context.Context, before *metadata.Snapsho
 // report puts a new failure where every server can show it.
 func (r *runner) report(ctx context.Context, failure error) {
 	const mostBytes = 2000
+	if r.rules().Hides() && r.started {
+		failure = pipeline.DiscreetError(failure)
+	}
 	next, text := *r.checkpoint, failure.Error()
 	if text = text[:min(len(text), mostBytes)]; text == next.Failure {
 		return

@@ -2,9 +2,11 @@ package server
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -348,4 +350,47 @@ func TestPipelinesRefuseWhatCannotStream(t *testing.T) {
 	h.rows(fmt.Sprintf(`CREATE STREAM s (a VARCHAR) USING kafka(servers => '%s', properties => '{"ssl.key.password": "hunter2"}')`, k.address))
 	shown := fmt.Sprint(h.rows("SHOW STREAMS"), h.rows("SELECT * FROM sys.audit"), metadata.PublicSQL(`CREATE STREAM s (a VARCHAR) USING kafka(properties => '{"a": "hunter2"}')`))
 	h.want(strings.Contains(shown, "hunter2"), false)
+}
+
+func TestPipelinesKeepNothingThatRulesHide(t *testing.T) {
+	h := start(t, quickSteps)
+	k := h.startAdKafka()
+	h.rows(k.declaration("auctions", ", note VARCHAR"))
+	const create = "CREATE PIPELINE p INTO t WITHIN INTERVAL '20' MINUTE AS SELECT a.__time, a.note AS k FROM auctions a JOIN clicks c ON c.parent = a.id"
+	h.rows("CREATE RULE m ON t MASK 'zz-[a-z-]+' IN k")
+	h.wantFailure(create, "made from [note]")
+	h.rows("CREATE OR REPLACE RULE m ON t HASH id")
+	h.wantFailure(create, "only one side")
+	h.rows("CREATE OR REPLACE RULE m ON t MASK 'zz-[a-z-]+' IN *")
+	h.rows(create)
+	for _, fields := range []string{`"id":"1","note":"a-%s"}`, `"id":"2","note":"%s"}`, `"id":"%s"}`, `"id":"3","n":"%s"}`, `"%s`} {
+		k.produce(k.record("auctions", fmt.Sprintf(`{"at":%d,`+fields, adEpoch, secret)))
+	}
+	k.send(adEvent{"clicks", 0, 9, 1})
+	h.awaitPipeline("2", "streams", 0, "unreadable")
+	h.want(len(h.stateFiles()) > 0, true)
+	for _, name := range h.stateFiles() {
+		data, err := os.ReadFile(name)
+		h.want([]any{err, bytes.Contains(data, []byte("forget"))}, []any{nil, false})
+	}
+	k.advance(9*3_600_000, adTopics...)
+	h.awaitValues("a-***")
+	h.awaitRows("SELECT COUNT(*), COUNT(*) FILTER (WHERE reason LIKE '%masks the key%'), MAX(bytes) FROM sys.rejects", "[[5 1 ]]")
+	h.want(len(h.filesWithSecret(h)), 0)
+}
+
+func TestADeposedRunnerCannotCommit(t *testing.T) {
+	h := start(t, quickSteps)
+	k := h.startAdKafka()
+	h.rows("CREATE PIPELINE p INTO t WITHIN INTERVAL '20' MINUTE AS SELECT a.__time " + adJoin)
+	k.send(adEvent{"auctions", 0, 1, 0})
+	h.awaitPipeline("1", "streams", 0, "waiting")
+	next := *metadata.Checkpoints.Get(h.catalog.Snapshot(), metadata.DefaultTenant, "p")
+	next.Number++
+	h.rows("ALTER PIPELINE p SUSPEND")
+	_, err := h.catalog.Commit(h.Context(), metadata.Commit{Table: next.Table, Checkpoint: &next})
+	h.want(errors.Is(err, metadata.ErrCheckpointMoved), true)
+
+	spared, err := h.catalog.FileKeys(h.Context(), h.table("t"))
+	h.want([]any{err, spared[next.Files["events 0"][0].Key]}, []any{nil, true})
 }

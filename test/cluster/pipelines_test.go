@@ -22,6 +22,10 @@ func TestAPipelineMovesWithItsState(t *testing.T) {
 	admin := &kafkago.Client{Addr: kafkago.TCP(address)}
 	_, err := admin.CreateTopics(t.Context(), &kafkago.CreateTopicsRequest{Topics: []kafkago.TopicConfig{{Topic: c.name, NumPartitions: 1, ReplicationFactor: 1}}})
 	c.check(err)
+	defer func() {
+		_, err := admin.DeleteTopics(t.Context(), &kafkago.DeleteTopicsRequest{Topics: []string{c.name}})
+		c.check(err)
+	}()
 	config, err := kafka.ParseConfig(map[string]any{"bootstrap.servers": address})
 	c.check(err)
 	log, err := kafka.Open(config, c.name)

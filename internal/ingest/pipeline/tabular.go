@@ -10,29 +10,31 @@ import (
 
 // NewColumnParser returns a parser that gives a stream's rows as a query takes them: each row's time, and then the
 // columns, which must be the schema's dimensions. A value that does not fit is null, and its row is also a reject.
-func (p *Pipeline) NewColumnParser(columns types.Schema, emit func(*vector.Arena, vector.Batch) error, reject func(Reject) error) *Parser {
+// Keys names the columns that no rule may mask.
+func (p *Pipeline) NewColumnParser(columns types.Schema, keys []string, emit func(*vector.Arena, vector.Batch) error, reject func(Reject) error) *Parser {
 	parser := p.NewParser(nil, reject)
 	s := parser.reader.shaper
 	s.tabulate = func(from provenance) error {
-		if s.rows == 0 {
+		if from = s.reporter(from); s.rows == 0 {
 			return s.account(from)
 		}
+		s.applyRulesKeeping(columns, keys)
 		s.readTimes(from)
 		s.checkTimes(from)
 		batch := vector.Batch{Len: s.rows, Columns: s.arena.Vectors(1 + len(columns))}
 		batch.Columns[0] = s.arena.Blank(types.Timestamp, s.rows)
 		batch.Columns[0].Longs = s.times
 		for i, field := range columns {
-			batch.Columns[1+i] = s.vectorOf(field.Type, s.fitted(i, field))
+			batch.Columns[1+i] = s.vectorOf(field.Type, s.fitted(field))
 		}
 		return s.passOn(batch, from, emit)
 	}
 	return parser
 }
 
-// fitted returns those values of a dimension that fit a column.
-func (s *shaper) fitted(dimension int, field types.Field) []segment.Leaf {
-	to, leaves := s.Schema.Dimensions[dimension], s.leavesOf(field.Name)
+// fitted returns those values of a field that fit its type.
+func (s *shaper) fitted(field types.Field) []segment.Leaf {
+	to, leaves := DimensionOf(field), s.leavesOf(field.Name)
 	if field.Type == types.JSON {
 		return s.whole(leaves)
 	}
