@@ -3,8 +3,7 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { test } from 'node:test';
-import { Kafka, logLevel, Partitioners } from 'kafkajs';
-import { answer, call, click, errors, expectRefusals, look, page, rowsOf, runQuery, see, seeTotal, serve, token, wikipedia } from './harness.js';
+import { answer, call, click, errors, expectRefusals, look, page, produce, rowsOf, runQuery, see, seeTotal, serve, token, wikipedia } from './harness.js';
 
 const { file, edits } = wikipedia();
 const chooseFile = (name, text) => page.locator('[type=file]').setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
@@ -175,10 +174,7 @@ async function startReading(brokers, topic) {
 test('sets up Kafka ingestion', async (t) => {
   const brokers = process.env.OGHAM_TEST_KAFKA, topic = `console-${Date.now()}`;
   if (brokers) {
-    const producer = new Kafka({ brokers: [brokers], logLevel: logLevel.NOTHING }).producer({ createPartitioner: Partitioners.DefaultPartitioner });
-    await producer.connect();
-    await producer.send({ topic, messages: edits.slice(0, 300).map((edit) => ({ value: JSON.stringify(edit) })) });
-    await producer.disconnect();
+    await produce(topic, edits.slice(0, 300));
     await startReading(brokers, topic);
     await see(edits[0].timestamp, page.getByRole('table'));
     await click('Start reading');
@@ -254,7 +250,7 @@ test('opens every page on a narrow screen', async () => {
   await page.setViewportSize({ width: 390, height: 780 });
   await page.reload(); // forgets the cancelled query's error
   const tabs = ['schema', 'history', 'columns', 'segments', 'retention', 'compaction', 'rejects'].map((tab) => `tables/wikipedia?tab=${tab}`);
-  for (const address of ['home', 'explore', 'query', 'tail', 'dashboards', 'dashboards/.ogham', 'load', 'tables', ...tabs, 'lookups', 'ingestion', 'access', 'cluster']) {
+  for (const address of ['home', 'explore', 'query', 'tail', 'dashboards', 'dashboards/.ogham', 'load', 'tables', ...tabs, 'lookups', 'ingestion', 'alerts', 'levels', 'services', 'usage', 'access', 'cluster']) {
     await page.goto(`/#/${address}`);
     await page.waitForFunction(() => document.querySelector('.page h1') && !document.querySelector('.skeleton'));
     assert.deepEqual(await page.getByRole('alert').allTextContents(), [], address);

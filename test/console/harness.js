@@ -8,6 +8,7 @@ import { createServer } from 'node:http';
 import { after, afterEach } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { Kafka, logLevel, Partitioners } from 'kafkajs';
 import { chromium } from 'playwright-core';
 
 export const { OGHAM_URL: server, OGHAM_ADMIN_TOKEN: token } = process.env;
@@ -78,6 +79,14 @@ export async function serve(t, handler) {
 
 export const push = (table, events) => call(`/api/v1/tables/${table}/events`, events.map((event) => JSON.stringify(event)).join('\n'));
 export const row = (text) => page.getByRole('row').filter({ hasText: text });
+
+/** Sends events to a topic of the Kafka that OGHAM_TEST_KAFKA names. */
+export async function produce(topic, events) {
+  const producer = new Kafka({ brokers: [process.env.OGHAM_TEST_KAFKA], logLevel: logLevel.NOTHING }).producer({ createPartitioner: Partitioners.DefaultPartitioner });
+  await producer.connect();
+  await producer.send({ topic, messages: events.map((event) => ({ value: JSON.stringify(event) })) });
+  await producer.disconnect();
+}
 
 export async function until(holds) {
   for (let tries = 0; !await holds(); tries++) {

@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { layOut } from '../../web/static/js/charts/layers.js';
 import { roundSteps } from '../../web/static/js/charts/scale.js';
 import { toCsv, toJsonLines } from '../../web/static/js/lib/export.js';
 import { applied } from '../../web/static/js/lib/live.js';
@@ -9,6 +10,7 @@ import { name, sql } from '../../web/static/js/lib/sql.js';
 import { floor, grains, steps } from '../../web/static/js/lib/time.js';
 import { offsetOf, tokenize } from '../../web/static/js/lib/tokens.js';
 import { complete } from '../../web/static/js/pages/query/complete.js';
+import { parseLimit, typedLimit } from '../../web/static/js/pages/usage/amounts.js';
 import { totalsQuery } from '../../web/static/js/views/queries.js';
 import { toggled, toView } from '../../web/static/js/views/view.js';
 
@@ -79,4 +81,19 @@ test('a live answer keeps its order', () => {
   const first = applied(new Map(), { keys: [1, 2, 3], rows: [['a'], ['b'], ['c']] });
   assert.deepEqual([...applied(first, { keys: [4, 1], rows: [['d'], ['A']], remove: [2] }).values()], [['A'], ['c'], ['d']]);
   assert.deepEqual([...applied(first, { order: [4, 1, 3] }).values()], [['d'], ['A'], ['c']]);
+});
+
+test('a graph with a cycle is laid out from left to right', () => {
+  const { places, routes } = layOut(['c', 'b', 'a', 'alone'], [['a', 'b'], ['b', 'c'], ['a', 'c'], ['c', 'b']]);
+  const [a, b, c, alone] = ['a', 'b', 'c', 'alone'].map((id) => places.get(id));
+  assert.ok(a.x < b.x && b.x < c.x && alone.x === a.x && alone.y !== a.y);
+  assert.deepEqual(routes.map(({ points, backwards }) => [points.length, backwards]), [[2, false], [2, false], [3, false], [2, true]]);
+  assert.ok(Math.abs(routes[2].points[1].y - b.y) > 22, 'the long edge passes beside b');
+});
+
+test('limits are read as people type them', () => {
+  const cases = { '': null, ' None ': -1, '1,000': 1000, '5k': 5000, '1.5 GB': 1.5e9, '2gib': 2 ** 31, 0: 0 };
+  for (const [text, value] of Object.entries(cases)) assert.equal(parseLimit(text, 'It'), value, text);
+  for (const text of ['1,5 GB', '1.000', '-2', 'lots', '99999 PB']) assert.throws(() => parseLimit(text, 'It'), /It must be/, text);
+  for (const value of [0, -1, 999, 1.5e9, 2 ** 31]) assert.equal(parseLimit(typedLimit(value, 'B'), 'It'), value);
 });

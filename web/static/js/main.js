@@ -26,6 +26,7 @@ const groups = {
     { id: 'tail', title: 'Live tail', load: () => import('./pages/tail/page.js') },
     { id: 'alerts', title: 'Alerts', load: () => import('./pages/alerts/page.js'), loadOne: () => import('./pages/alerts/alert.js') },
     { id: 'levels', title: 'Service levels', load: () => import('./pages/levels/page.js'), loadOne: () => import('./pages/levels/level.js') },
+    { id: 'services', title: 'Service map', load: () => import('./pages/services/page.js') },
   ],
   Data: [
     { id: 'load', title: 'Load', needs: (can) => can.write, load: () => import('./pages/load/page.js') },
@@ -34,6 +35,7 @@ const groups = {
     { id: 'ingestion', title: 'Ingestion', load: () => import('./pages/ingestion/page.js') },
   ],
   Operate: [
+    { id: 'usage', title: 'Usage', needs: (can) => can.admin, load: () => import('./pages/usage/page.js') },
     { id: 'access', title: 'Access', needs: (can) => can.admin, load: () => import('./pages/access/page.js') },
     { id: 'cluster', title: 'Cluster', needs: (can) => can.admin || can.monitor, load: () => import('./pages/cluster/page.js') },
   ],

@@ -55,6 +55,14 @@ async function servers(signal) {
   ];
 }
 
+/** @type {Check} */
+const pipelines = async (signal) => (await get('api/v1/pipelines', signal)).flatMap((/** @type {any} */ { name, state, error }) =>
+  (state === 'failing' ? concern('bad', `The pipeline ${name} is failing: ${error}`, href('ingestion', '', { tab: 'pipelines' })) : []));
+
+/** @type {Check} */
+const rules = async (signal) => (await get('api/v1/rules', signal)).flatMap((/** @type {any} */ { name, problem }) =>
+  (problem ? concern('bad', `The rule ${name} cannot be applied: ${problem}`, href('ingestion', '', { tab: 'rules' })) : []));
+
 /** What is silenced needs no attention. @param {typeof alerts | typeof levels} collection @param {string} page @returns {Check} */
 const watches = (collection, page) => async (signal) => (await collection.list(signal)).flatMap(({ name, status: { state, error, facets } }) => {
   const firing = facets.filter((facet) => facet.state === 'firing' && !facet.silencedBy?.length).length;
@@ -65,7 +73,8 @@ const watches = (collection, page) => async (signal) => (await collection.list(s
 /** The gravest first. A check that cannot be made is itself a concern. @param {AbortSignal} signal */
 export async function concerns(signal) {
   const checks = {
-    ...me.can.monitor && { servers }, alerts: watches(alerts, 'alerts'), 'service levels': watches(levels, 'levels'), streams, tasks, rejects, lookups,
+    ...me.can.monitor && { servers }, alerts: watches(alerts, 'alerts'), 'service levels': watches(levels, 'levels'), streams, pipelines,
+    ...me.can.admin && { rules }, tasks, rejects, lookups,
   };
   const found = await Promise.all(Object.entries(checks).map(([subject, check]) =>
     check(signal).catch((error) => concern('bad', `Cannot check the ${subject}: ${error.message}`, href(me.can.monitor ? 'cluster' : 'ingestion')))));

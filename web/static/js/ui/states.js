@@ -60,7 +60,7 @@ export function region(signal, load, show, everyMillis = 0) {
     /** @param {unknown} data @param {() => Children} content */
     function draw(data, content) {
       if (wanted.aborted || (quietly && (element.querySelector(inUse) || toJson(data) === toJson(shown)))) return;
-      (quietly ? redraw : refill)(element, content());
+      redraw(element, content());
       shown = data;
     }
 

@@ -7,8 +7,9 @@ import { stamp } from '../../lib/time.js';
 import { badge, button, card } from '../../ui/controls.js';
 import { empty, region } from '../../ui/states.js';
 import { table } from '../../ui/table.js';
+import { facetsLabel } from './status.js';
 
-/** @typedef {{alert: string, summary: string, openedAt: string, closedAt?: string, closedBecause?: string}} Incident */
+/** @typedef {{alert: string, facets: import('./store.js').Facets, summary: string, openedAt: string, closedAt?: string, closedBecause?: string}} Incident */
 
 const listedFirst = 50, maxListed = 1000;
 
@@ -26,7 +27,7 @@ export function historyCard(signal, alert) {
   /** @type {ReturnType<typeof region>} */
   const list = region(signal, load, (/** @type {Incident[]} */ all) => (all.length ? [
     table(all, [
-      ['Incident', (one) => (alert ? one.summary : [h('b', null, one.alert), h('small', 'under', one.summary)]), 'prose'],
+      ['Incident', (one) => [h('b', null, [!alert && one.alert, facetsLabel(one.facets)].filter(Boolean).join(': ') || one.alert), h('small', 'under', one.summary)], 'prose'],
       ['Outcome', ({ closedBecause: why }) => (why ? badge(endings[why] ?? why, why === 'recovered' ? 'good' : 'plain') : badge('Open', 'bad'))],
       ['Opened (UTC)', (one) => stamp(one.openedAt), 'number'],
       ['Lasted', ({ openedAt, closedAt }) => (closedAt ? duration(Date.parse(closedAt) - Date.parse(openedAt)) : '–'), 'number'],

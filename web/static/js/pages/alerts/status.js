@@ -30,7 +30,7 @@ export const facetsLabel = (facets) => Object.entries(facets).map(([name, value]
 
 /** @param {Watch} watch */
 export const scheduleLabel = ({ everySeconds, receivers, owner, status }) => [
-  `Every ${duration(everySeconds * 1000)}, as ${owner}`, status.evaluatedAt && `last ${ago(status.evaluatedAt)}`,
+  `Every ${duration(everySeconds * 1000)}, as ${owner}`, status.evaluatedAt && `checked ${ago(status.evaluatedAt)}`,
   receivers?.length ? `notifies ${receivers.join(', ')}` : 'notifies nobody',
 ].filter(Boolean).join(' · ');
 

@@ -5,11 +5,16 @@ import { indexer } from '../../lib/paths.js';
 import { me } from '../../lib/session.js';
 import { button, card, linkButton, pageHeader } from '../../ui/controls.js';
 import { editJson } from '../../ui/json-dialog.js';
+import { sections } from '../../ui/sections.js';
+import { pipelinesTab } from './pipelines.js';
+import { rulesTab } from './rules.js';
 import { streams } from './streams.js';
 import { tasks } from './tasks.js';
 
-/** @param {import('../../lib/location.js').Visit} visit */
-export default function ingestion({ root, signal }) {
+/** @typedef {(signal: AbortSignal) => {actions: import('../../lib/dom.js').Children, body: import('../../lib/dom.js').Children}} Tab */
+
+/** @type {Tab} */
+function streamsTab(signal) {
   const streamList = streams(signal), taskList = tasks(signal);
   const submit = () => editJson({
     title: 'Submit a spec', action: 'Submit', value: {},
@@ -19,8 +24,15 @@ export default function ingestion({ root, signal }) {
       await Promise.all([streamList.refresh(), taskList.refresh()]);
     },
   });
-  fill(root,
-    pageHeader('Ingestion', null, me.can.admin && button('Submit a spec', submit),
-      me.can.admin && me.can.external && linkButton('Connect a stream', href('load', 'kafka'), { look: 'primary', icon: 'plus' })),
-    streamList.element, card('Tasks', taskList.element));
+  return {
+    actions: [button('Submit a spec', submit), me.can.external && linkButton('Connect a stream', href('load', 'kafka'), { look: 'primary', icon: 'plus' })],
+    body: [streamList.element, card('Tasks', taskList.element)],
+  };
+}
+
+/** @param {import('../../lib/location.js').Visit} visit */
+export default function ingestion(visit) {
+  const { tabs, chosen } = sections('ingestion', visit, { 'Streams and tasks': streamsTab, Pipelines: pipelinesTab, Rules: me.can.admin && rulesTab });
+  const { actions, body } = chosen(visit.signal);
+  fill(visit.root, pageHeader('Ingestion', null, me.can.admin && actions), tabs, body);
 }
