@@ -394,3 +394,18 @@ func TestADeposedRunnerCannotCommit(t *testing.T) {
 	spared, err := h.catalog.FileKeys(h.Context(), h.table("t"))
 	h.want([]any{err, spared[next.Files["events 0"][0].Key]}, []any{nil, true})
 }
+
+func TestStreamValuesThatDoNotFitAreNullAndKept(t *testing.T) {
+	h := start(t, quickSteps)
+	k := h.startAdKafka()
+	h.rows(k.declaration("clicks", ", b BOOLEAN"))
+	h.rows("CREATE PIPELINE p INTO t AS SELECT * FROM clicks")
+	for n, fields := range []string{`"b":true,"id":5`, `"b":"FALSE"`, `"b":"maybe"`, `"id":["a","b"]`} {
+		k.produce(k.record("clicks", fmt.Sprintf(`{"at":%d,%s}`, adEpoch+n, fields)))
+	}
+	h.awaitPipeline("4", "stages", 2, "events")
+	h.want(h.rows("SELECT b, id FROM t ORDER BY __time"), "[[1 5] [0 <nil>] [<nil> <nil>] [<nil> <nil>]]")
+	h.awaitRows("SELECT COUNT(*) FROM sys.rejects WHERE stored", "[[2]]")
+	failure := h.call("POST /druid/v2/sql", sqlBody("RUN PIPELINE p INTO u OVERWRITE ALL WITH clicks AS (SELECT 1 AS id)")).at("errorMessage").(string)
+	h.want([]bool{strings.Contains(failure, "'__time' not found"), strings.Contains(failure, "line [")}, []bool{true, false})
+}

@@ -38,7 +38,17 @@ func (s *shaper) fitted(field types.Field) []segment.Leaf {
 	if field.Type == types.JSON {
 		return s.whole(leaves)
 	}
-	return slices.DeleteFunc(s.convert(to, s.prepare(to, leaves)), func(leaf segment.Leaf) bool {
+	if leaves = s.prepare(to, leaves); field.Type == types.Boolean { // which convert would cast, taking any text as false
+		var booleans []segment.Leaf
+		for _, leaf := range leaves {
+			if leaf.Values.Type != types.Boolean {
+				leaf = s.toBooleans(to, leaf)
+			}
+			booleans = appendValues(s.arena, booleans, to.Name, leaf.Rows, leaf.Values)
+		}
+		leaves = booleans
+	}
+	return slices.DeleteFunc(s.convert(to, leaves), func(leaf segment.Leaf) bool {
 		several := field.Type == types.String && leaf.Values.Type.IsList()
 		if several {
 			for i, row := range rowsOf(s.arena, leaf) {

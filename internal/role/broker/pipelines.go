@@ -2,7 +2,9 @@ package broker
 
 import (
 	"context"
+	"errors"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/join"
 	"github.com/ogham-db/ogham/sql"
 )
@@ -20,6 +22,14 @@ func (b *Broker) parseExpanding(ctx context.Context, request *Request) (*sql.Sta
 	if err != nil {
 		return nil, options, err
 	}
-	request.SQL = text
+	request.SQL, request.expanded = text, true
 	return b.parse(*request)
+}
+
+// placed takes from an error a place that is not in the caller's own text.
+func (r Request) placed(err error) error {
+	if at, is := errors.AsType[*errs.Error](err); is && r.expanded && at.Position != (errs.Position{}) {
+		return errs.New(at.Kind, "%v", at.Unwrap())
+	}
+	return err
 }

@@ -30,7 +30,8 @@ type Request struct {
 	// MultiValued lists the text columns of external input that are known to hold several values.
 	MultiValued []string
 
-	running bool // as that task
+	running  bool // as that task
+	expanded bool // SQL is not the text that the caller sent
 }
 
 // Emit takes a result's batches, one call at a time. A batch lasts only for the call.
@@ -77,7 +78,7 @@ func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, erro
 		return statement, nil
 	}
 	if err := b.withSnapshot(query.ctx, request.Caller, statement.bind); err != nil {
-		return nil, query.blame(err)
+		return nil, query.blame(request.placed(err))
 	}
 	statement.Columns = resultColumns(parsed.Explain, statement.plan.Columns())
 	return statement, nil
