@@ -8,7 +8,7 @@ import (
 )
 
 // writes matches, loosely enough for one with a slip in it, a statement that may bring rows of its own.
-var writes = regexp.MustCompile(`(?is)\b(?:insert|update)\b|\breplace\s+into\b|\brun\s+pipeline\b`)
+var writes = regexp.MustCompile(`(?is)(?:^|;)\s*(?:insert|replace|update)\b|\b(?:insert|replace)\s+into\b|\bupdate\s+\S+\s+set\b|\brun\s+pipeline\b`)
 
 // firstValue is where a statement's first constant or comment may start.
 var firstValue = regexp.MustCompile(`(?i)['‘’“”]|\bvalues\b|\bselect\b|\bset\b|\bwhere\b|--|/\*|\(`)

@@ -44,7 +44,9 @@ func TestEntitiesFollowEventsThroughCrashes(t *testing.T) {
 func TestTelemetryRulesDrawTheServiceMap(t *testing.T) {
 	h := start(t, Config{})
 	h.rows("CREATE TELEMETRY RULES")
-	text := func(key, value string) string { return fmt.Sprintf(`{"key":%q,"value":{"stringValue":%q}}`, key, value) }
+	text := func(key, value string) string {
+		return fmt.Sprintf(`{"key":%q,"value":{"stringValue":%q}}`, key, value)
+	}
 	span := func(service, resource string, id, parent, kind int, attributes string) {
 		h.ok("POST /v1/traces", fmt.Sprintf(`{"resourceSpans":[{"resource":{"attributes":[%s,%s]},"scopeSpans":[{"spans":[{"traceId":"%032x",
 			"spanId":"%016x","parentSpanId":"%016x","kind":%d,"startTimeUnixNano":"%d000000000","attributes":[%s]}]}]}]}`,

@@ -63,6 +63,7 @@ func TestRuleLife(t *testing.T) {
 	h.want(h.rows("SELECT who, m FROM logs_a ORDER BY n"), want)
 	h.want(h.ruleCounts(), words("people:1/1 quiet:1/0 twice:1/0"))
 
+	h.refused("INSERT INTO logs_a SELECT 'di' AS who, 0 AS n PARTITIONED BY ALL", "rule [people] cannot be applied")
 	h.rows("DROP RULE quiet")
 	h.change("REPLACE INTO logs_a OVERWRITE ALL SELECT * FROM logs_a PARTITIONED BY DAY")
 	h.want(h.rows("SELECT who, m FROM logs_a ORDER BY n"), strings.Replace(want, "ann <nil>", fmt.Sprint(h.ok("POST /api/v1/rules/hash", `{"text":"ann"}`).at("hash"), " 2"), 1))
@@ -82,6 +83,21 @@ func TestRulesOnKeyedTablesAndClusters(t *testing.T) {
 	h.want(h.rows("SELECT name FROM entities"), "[[1]]")
 	h.want(worker.Close(), nil)
 	h.want(h.ruleCounts(), words("keys:4/0 kinds:1/0"))
+}
+
+func TestRunningStreamTakesNewRules(t *testing.T) {
+	h := start(t, Config{})
+	topic := h.startKafka()
+	topic.produce("0", events("1:a"))
+	h.ok("POST "+supervisorPath, supervisor(topic.address, "", ""))
+	h.awaitValues("a")
+	h.rows("CREATE RULE r ON t MASK 'a' IN k WITH 'x'")
+	h.eventually(func() any { return len(h.table("t").Segments) }, "1") // so a replay reads only what came under the rule
+	topic.produce("0", events("1:ab"))
+	h.awaitValues("a xb")
+	h.want(h.ruleCounts(), words("r:1/0"))
+	h.want(h.Close(), nil)
+	start(t, h.config).awaitValues("a xb")
 }
 
 type transcript struct {

@@ -61,7 +61,7 @@ func (a *API) Push(ctx context.Context, push work.Push) (pushed work.Pushed, err
 		}
 	}
 	if err == nil && !pushed.Duplicate {
-		a.quotas.For(push.Tenant).Spend(pushed.Accepted+pushed.Rejected, int64(len(push.Events)))
+		a.quotas.For(push.Tenant).Spend(pushed.Accepted+pushed.Rejected+pushed.Dropped, int64(len(push.Events)))
 	}
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		err = errs.New(errs.Unavailable, "the events for [%s] were not confirmed within %v, but may yet be stored; send them again with the same Idempotency-Key",

@@ -41,8 +41,14 @@ func discreetReason(reason string) string {
 // quotation is where an error may start to show input: at a quote, a bracket, an example, or another library's words.
 var quotation = regexp.MustCompile("(?s)(?:^|[ :=(])(?:[\"'`\\[{]|such as |cannot be read: |did you mean ).*")
 
+// ruleFailure is how a statement ends when a rule fails on one of its rows.
+var ruleFailure = regexp.MustCompile(`^the query's result: rule \[[^\]]*\] cannot [a-z ,]*$`)
+
 // DiscreetError returns an error about some input, cut short before anything that may have come from it.
 func DiscreetError(err error) error {
+	if err != nil && ruleFailure.MatchString(err.Error()) {
+		return err
+	}
 	if kind := errs.KindOf(err); err != nil && kind != errs.Unavailable && kind != errs.Canceled && quotation.MatchString(err.Error()) {
 		return errs.New(kind, "%s… (the rest is withheld, since the table has rules that drop or mask)", quotation.ReplaceAllString(err.Error(), " "))
 	}

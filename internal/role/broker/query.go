@@ -12,7 +12,6 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/role/broker/systables"
-	"github.com/ogham-db/ogham/metadata"
 )
 
 var errCanceled = errs.New(errs.Canceled, "the query was canceled")
@@ -128,7 +127,7 @@ func (b *Broker) openQueries(caller Caller) (open []systables.Query) {
 	defer b.mu.Unlock()
 	for q := range b.queries {
 		if caller.Manages(q.caller.Owner()) {
-			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: metadata.PublicSQL(q.sql), Started: q.started, Waiting: q.endTurn == nil})
+			open = append(open, systables.Query{ID: q.ID, Identity: q.caller.Name, SQL: q.listedSQL(), Started: q.started, Waiting: q.endTurn == nil})
 		}
 	}
 	slices.SortFunc(open, func(a, b systables.Query) int { return a.Started.Compare(b.Started) })

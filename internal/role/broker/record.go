@@ -46,13 +46,25 @@ func (q *Query) record() {
 	if failure := q.failure.Load(); failure != nil {
 		record.Failure = *failure
 	}
-	// Which table a faulty statement was meant for is not known.
-	if q.broker.config.Monitor != nil && rule.Writes(q.sql) && rule.HidesSomewhere(q.broker.config.Catalog.Snapshot(), q.caller.Tenant) {
+	if q.broker.config.Monitor != nil && q.mayHoldHidden() {
 		if record.Text = rule.WithholdSQL(q.sql); record.Failure != nil {
 			record.Failure = errs.New(errs.KindOf(record.Failure), "withheld, since there are rules that drop or mask")
 		}
 	}
 	q.broker.config.Monitor.Query(record)
+}
+
+// mayHoldHidden reports whether the text may hold what a rule hides. Which table a faulty statement is for is not known.
+func (q *Query) mayHoldHidden() bool {
+	return q.sql != "" && rule.HidesSomewhere(q.broker.config.Catalog.Snapshot(), q.caller.Tenant) && rule.Writes(q.sql)
+}
+
+// listedSQL returns the text as sys.queries shows it.
+func (q *Query) listedSQL() string {
+	if q.mayHoldHidden() {
+		return metadata.PublicSQL(rule.WithholdSQL(q.sql))
+	}
+	return metadata.PublicSQL(q.sql)
 }
 
 // refuse records a query that was too faulty to start, and returns why.
