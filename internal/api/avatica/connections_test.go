@@ -16,7 +16,7 @@ func TestConnectionsAreBoundedAndExpire(t *testing.T) {
 		all := &New(nil).connections
 		defer all.closeAll()
 		for i := range maxConnections + 1 {
-			if err := all.add(connectionKey{id: strconv.Itoa(i)}, nil); (errs.KindOf(err) == errs.Overloaded) != (i == maxConnections) {
+			if err := all.add(connectionKey{id: strconv.Itoa(i)}, nil, ""); (errs.KindOf(err) == errs.Overloaded) != (i == maxConnections) {
 				t.Fatalf("connection %d: %v", i, err)
 			}
 		}
