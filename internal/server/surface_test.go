@@ -21,7 +21,7 @@ var refusedNames = []string{
 }
 
 // hints are the core context keys that change no result here, and so are ignored.
-var hints = words(`priority lane debug minTopNThreshold vectorize vectorizeVirtualColumns useGroupingSetForExactDistinct
+var hints = words(`debug minTopNThreshold vectorize vectorizeVirtualColumns useGroupingSetForExactDistinct
 	useApproximateTopN enableTimeBoundaryPlanning inSubQueryThreshold forceLimitPushDown maxNumTasks taskAssignment sqlJoinAlgorithm
 	maxRowsInMemory rowsInMemory indexSpec durableShuffleStorage faultTolerance waitUntilSegmentsLoad useConcurrentLocks`)
 
