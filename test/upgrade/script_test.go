@@ -155,7 +155,7 @@ var questions = append([]request{
 	"/druid/coordinator/v1/lookups/config/all", "/druid/coordinator/v1/rules/typed", "/druid/coordinator/v1/rules/typed/history",
 	"/druid/coordinator/v1/config/compaction/documents", "/druid/indexer/v1/supervisor/streamed", "/druid/indexer/v1/supervisor/streamed/history",
 	"/api/v1/tables/history/schema/history", "/api/v1/dashboards/overview", "/api/v1/external-tables", "/api/v1/pipelines",
-	"/api/v1/tenants", "/api/v1/tenants/acme/limits", "/api/v1/roles", "/api/v1/users", "/api/v1/keys",
+	"/api/v1/tenants", "/api/v1/tenants/acme/limits", "/api/v1/roles", "/api/v1/users", "/api/v1/keys", "/api/v1/rules",
 	"/api/v1/receivers", "/api/v1/silences", "/api/v1/alerts/many", "/api/v1/service-levels/cheap", "/api/v1/incidents?alert=many",
 )...)
 

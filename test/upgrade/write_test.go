@@ -99,6 +99,7 @@ func startProgram(t *testing.T, dir string) (s session, kill func()) {
 	free := mustGet(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
 	must(t, free.Close())
 	process := exec.CommandContext(t.Context(), path, "serve", "--data", dir, "--listen", free.Addr().String(), "--admin-token", adminToken)
+	process.Env = []string{} // or it would take settings from there
 	must(t, process.Start())
 	s = session{t, "http://" + free.Addr().String()}
 	await(t, func() error { _, err := s.call(sql("SELECT 1")); return err })

@@ -58,3 +58,14 @@ func (s *Store) removeFile(key string) error {
 	}
 	return err
 }
+
+// SettleDeletions sees to it that what a folder no longer lists stays gone, even where Delete failed halfway.
+func (s *Store) SettleDeletions(folder string) error {
+	if s.dir == "" {
+		return nil
+	}
+	if err := s.fs.SyncDir(filepath.Join(s.dir, filepath.FromSlash(folder))); !errors.Is(err, os.ErrNotExist) {
+		return storeError("delete from", folder, err)
+	}
+	return nil
+}

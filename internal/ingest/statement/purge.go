@@ -2,6 +2,7 @@ package statement
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
@@ -70,5 +71,5 @@ func (r *Runner) deleteHistory(ctx context.Context, table *metadata.Table, purge
 			return err
 		}
 	}
-	return r.Store.DeleteUnfinished(ctx, time.Now().Add(-abandonedAge))
+	return errors.Join(r.Store.DeleteUnfinished(ctx, time.Now().Add(-abandonedAge)), r.Store.SettleDeletions(table.Folder()))
 }
