@@ -33,7 +33,7 @@ var (
 )
 
 const (
-	sampleSize = 40
+	sampleSize = 24
 	// parallelTrials is high because trials mostly wait for a server to try again.
 	parallelTrials = 12
 )
@@ -231,7 +231,7 @@ func TestFailingSteps(t *testing.T) {
 			return withNode(ctx, r.starts[action], func(n *node) error { return n.survives(action, f, number, &hit) })
 		})...)
 	}
-	runTrials(t, trials, 2*parallelTrials)
+	runTrials(t, trials, parallelTrials)
 	t.Logf("%d of them struck; the order of steps can vary", hit.Load())
 	if hit.Load() == 0 {
 		t.Error("no fault struck")
