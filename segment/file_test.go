@@ -46,7 +46,7 @@ func fixtureRows() []row {
 	return rows
 }
 
-func fixtureBytes(t *testing.T) []byte {
+func fixtureBytes(t testing.TB) []byte {
 	b := NewBuilder(BuilderOptions{BitmapIndexes: []string{"kind"}})
 	appendObjects(b, fixtureRows()...)
 	data, _ := sealBytes(t, SealOptions{}, b)
@@ -221,4 +221,48 @@ func TestCraftedFilesDoNotPanic(t *testing.T) {
 	if refused < 1000 {
 		t.Errorf("only %d files were refused", refused)
 	}
+}
+
+// FuzzFile replaces one section of a sound file, or its footer, and mends the checksums.
+func FuzzFile(f *testing.F) {
+	sound := fixtureBytes(f)
+	start := footerStart(sound)
+	sectionsOf := func() (directory *footer, sections []*section, owners []*part) {
+		directory, _ = readFooter("", sound)
+		for _, p := range directory.parts {
+			for i := range p.sections {
+				sections, owners = append(sections, &p.sections[i]), append(owners, p)
+			}
+		}
+		return directory, sections, owners
+	}
+	_, sections, _ := sectionsOf()
+	for i, s := range sections {
+		f.Add(uint8(i), sound[s.offset:s.offset+s.sizeBytes])
+	}
+	f.Add(uint8(len(sections)), sound[start:len(sound)-trailerBytes])
+	f.Fuzz(func(t *testing.T, place uint8, content []byte) {
+		directory, sections, owners := sectionsOf()
+		data := slices.Concat(sound[:start], content)
+		if int(place) < len(sections) {
+			*sections[place] = section{sections[place].kind, start, len(content), checksum(content)}
+			data, owners = slices.Concat(data, make([]byte, 64), directory.bytes()), owners[place:place+1]
+		} else {
+			data = binary.LittleEndian.AppendUint32(data, uint32(len(content)))
+			data = append(binary.LittleEndian.AppendUint32(data, checksum(data[start:])), magic...)
+		}
+		file, err := OpenBytes(data)
+		if err != nil {
+			if errs.KindOf(err) != errs.Corrupt {
+				t.Error(err)
+			}
+			return
+		}
+		a := vector.NewArena()
+		defer a.Release()
+		for _, p := range owners {
+			exercise(a, file, p.path[:1])
+			exercise(a, file, p.path)
+		}
+	})
 }

@@ -1,6 +1,10 @@
 package sql
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/ogham-db/ogham/internal/errs"
+)
 
 // Parse reads one query or change, with any SET statements before it. Its errors have a position, and the kind
 // errs.BadRequest, or errs.Unsupported for SQL that is valid but not offered.
@@ -29,6 +33,7 @@ type parser struct {
 	tok, prev token
 	lastName  At // of the latest identifier, for guessing at mistakes
 	params    int
+	tokens    int
 	depth     int // how far below the root the construct being read is
 	deepest   int // how far below the root its lowest leaf is
 }
@@ -36,6 +41,10 @@ type parser struct {
 func (p *parser) advance() {
 	p.prev = p.tok
 	p.lexer.next(&p.tok)
+	p.tokens++
+	if err := CheckLength(p.tokens); err != nil {
+		panic(abort{errs.At(p.tok.Pos(), err)})
+	}
 }
 
 // peek returns the token after the current one.

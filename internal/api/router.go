@@ -148,6 +148,11 @@ func (rt *Router) serve(route Route, w http.ResponseWriter, r *http.Request) {
 		request.Request, release = rt.untilEnded(request.Request)
 		defer release()
 	}
+	if route.MaxBodyBytes == Streamed {
+		body := &pausingBody{ReadCloser: r.Body, connection: http.NewResponseController(w)}
+		defer body.end()
+		request.Body = body
+	}
 	reply := &watchedWriter{ResponseWriter: w}
 	elsewhere, err := rt.passOn(route, reply, request, passedOn)
 	if !elsewhere {

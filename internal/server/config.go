@@ -70,7 +70,7 @@ type Config struct {
 }
 
 const (
-	minMemoryBytes = 256 << 20
+	minMemoryBytes = 256e6
 	// defaultMemoryPercent leaves room for the page cache, from which segments are read.
 	defaultMemoryPercent = 70
 )
@@ -109,7 +109,7 @@ func (c *Config) resolve() error {
 	case c.MemoryBytes == 0:
 		c.MemoryBytes, err = defaultMemoryBytes()
 	case c.MemoryBytes < minMemoryBytes:
-		return errs.Invalid("the server needs at least %d MB of memory", minMemoryBytes>>20)
+		return errs.Invalid("the server needs at least %d MB of memory", int(minMemoryBytes/1e6))
 	}
 	return err
 }
@@ -156,7 +156,9 @@ func defaultMemoryBytes() (int64, error) {
 
 // shareMemory sets the limits that apply to the whole process, and returns the budget for work in progress.
 func shareMemory(totalBytes int64) *memory.Budget {
-	debug.SetMemoryLimit(totalBytes)
+	const programBytes = 64 << 20 // the executable's pages and SQLite's, which the collector does not count
+	debug.SetMemoryLimit(totalBytes - min(programBytes, totalBytes/5))
+	memory.SetStepLimit(totalBytes)
 	memory.SetCacheLimit(totalBytes / 100 * cachePercent)
 	return memory.NewBudget(totalBytes / 100 * workPercent)
 }

@@ -26,6 +26,11 @@ const (
 	callTimeout       = 5 * time.Second
 	readHeaderTimeout = 30 * time.Second
 	idleTimeout       = 10 * time.Minute
+	bodyTimeout       = 2 * time.Minute
+	writeTimeout      = 5 * time.Minute
+	maxHeaderBytes    = 64 << 10
+	// memoryPerRequest is how much of the process's memory allows one more request under way.
+	memoryPerRequest = 512 << 10
 )
 
 // web is the process's one port, for clients and for other servers.
@@ -34,6 +39,7 @@ type web struct {
 	tls      *tls.Config
 	log      *slog.Logger
 	http     http.Server
+	crowd    api.Crowd
 	// clients is held for reading by each client's request, and for writing from when the server begins to stop.
 	clients sync.RWMutex
 }
@@ -46,7 +52,7 @@ func (s *Server) listen() (*web, error) {
 	if s.address, err = s.config.advertised(listener.Addr().(*net.TCPAddr)); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	return &web{listener: listener, tls: s.serverTLS, log: s.config.Log}, nil
+	return &web{listener: listener, tls: s.serverTLS, log: s.config.Log, crowd: api.Crowd{Limit: int(s.config.MemoryBytes / memoryPerRequest)}}, nil
 }
 
 // advertised returns the address at which others reach a server that is bound to an address.
@@ -68,16 +74,15 @@ func (c *Config) advertised(bound *net.TCPAddr) (address string, err error) {
 func (w *web) serve(clients, servers http.Handler) {
 	w.http.ReadHeaderTimeout, w.http.IdleTimeout, w.http.TLSConfig = readHeaderTimeout, idleTimeout, w.tls
 	w.http.ErrorLog = slog.NewLogLogger(w.log.Handler(), slog.LevelWarn)
+	w.http.MaxHeaderBytes, w.http.ConnState = maxHeaderBytes, w.crowd.Track
 	w.http.Handler = http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		switch {
-		case strings.HasPrefix(r.URL.Path, rpc.PathPrefix):
-			servers.ServeHTTP(reply, r)
-		case w.clients.TryRLock():
-			defer w.clients.RUnlock()
-			clients.ServeHTTP(reply, r)
+		case !strings.HasPrefix(r.URL.Path, rpc.PathPrefix):
+			w.serveClient(clients, reply, r)
+		case r.ProtoMajor == 1: // as no server calls
+			w.serveClient(servers, reply, r)
 		default:
-			reply.Header().Set("Connection", "close")
-			api.WriteError(reply, errs.New(errs.Unavailable, "the server is stopping"))
+			servers.ServeHTTP(reply, r)
 		}
 	})
 	rpc.Configure(&w.http)
@@ -92,6 +97,23 @@ func (w *web) serve(clients, servers http.Handler) {
 			w.log.Error("cannot take requests any more", "error", err)
 		}
 	}()
+}
+
+func (w *web) serveClient(handler http.Handler, reply http.ResponseWriter, r *http.Request) {
+	err := w.crowd.Enter()
+	if err == nil {
+		defer w.crowd.Leave()
+		if w.clients.TryRLock() {
+			defer w.clients.RUnlock()
+			api.Patience{Body: bodyTimeout, Write: writeTimeout}.Serve(handler, reply, r)
+			return
+		}
+		err = errs.New(errs.Unavailable, "the server is stopping")
+	}
+	// The rest of the body is not worth a wait.
+	_ = http.NewResponseController(reply).SetReadDeadline(time.Now().Add(time.Second))
+	reply.Header().Set("Connection", "close")
+	api.WriteError(reply, err)
 }
 
 // drain refuses further requests of clients, and waits for those under way.

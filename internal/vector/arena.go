@@ -20,6 +20,8 @@ type Arena struct {
 	vectors  slab[Vector]
 	pointers slab[*Vector]
 	text     []byte // only ever appended to, so strings outlive Reset
+
+	chargedBytes int
 }
 
 type slab[T any] struct {
@@ -51,6 +53,7 @@ func (a *Arena) Release() {
 func (a *Arena) Reset() {
 	a.codes.used, a.words.used, a.longs.used, a.doubles.used = 0, 0, 0, 0
 	a.strings.used, a.objects.used, a.vectors.used, a.pointers.used = 0, 0, 0, 0
+	a.chargedBytes = 0
 }
 
 // Codes returns room for n codes, offsets or row numbers.

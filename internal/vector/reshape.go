@@ -60,10 +60,13 @@ func (v *Vector) gather(a *Arena, dst *Vector, rows []uint32) {
 	case types.Objects:
 		gather(dst.Objects, v.Objects, rows)
 	case types.Lists:
+		total := 0
 		for i, row := range rows {
-			dst.Offsets[i+1] = dst.Offsets[i] + v.Offsets[row+1] - v.Offsets[row]
+			total += int(v.Offsets[row+1] - v.Offsets[row])
+			dst.Offsets[i+1] = uint32(total)
 		}
-		elements := a.Codes(int(dst.Offsets[len(rows)]))[:0]
+		v.checkRepeats(total)
+		elements := a.Codes(total)[:0]
 		for _, row := range rows {
 			for element := v.Offsets[row]; element < v.Offsets[row+1]; element++ {
 				elements = append(elements, element)

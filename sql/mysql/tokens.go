@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/sql"
 )
 
@@ -35,8 +36,41 @@ type token struct {
 	end  int    // where the token ends in the skeleton
 }
 
+// nesting counts what the library's parser stacks up, at a kilobyte each, with no limit of its own.
+type nesting struct {
+	brackets, cases, joins, prefixes int
+}
+
+// maxBrackets is just under the library's limit, whose error has no place.
+const maxBrackets = 199
+
+func (n *nesting) add(t token) {
+	switch t.key {
+	case "NOT", "!", "-", "+", "~", "BINARY", "_BINARY", "INTERVAL":
+		n.prefixes++
+	case "(":
+		n.brackets++
+	case "CASE":
+		n.cases++
+	case "JOIN", "STRAIGHT_JOIN":
+		n.joins++
+	case ")":
+		n.brackets--
+	case "END":
+		n.cases = max(0, n.cases-1)
+	default:
+		n.prefixes = 0
+	}
+	if n.brackets > maxBrackets {
+		invalid(t.At, "the query nests more than %d brackets", maxBrackets)
+	} else if n.cases+n.joins+n.prefixes > sql.MaxDepth {
+		invalid(t.At, "the query nests or chains more than %d operations", sql.MaxDepth)
+	}
+}
+
 func tokenize(text string) (tokens []token) {
 	at := sql.At{Line: 1, Column: 1}
+	var nested nesting
 	for text != "" {
 		groups := tokenPattern.FindStringSubmatch(text)
 		raw := groups[0]
@@ -52,6 +86,10 @@ func tokenize(text string) (tokens []token) {
 				t.key = strings.ToUpper(raw)
 			}
 			tokens = append(tokens, t)
+			nested.add(t)
+			if err := sql.CheckLength(len(tokens)); err != nil {
+				panic(abort{errs.At(at.Pos(), err)})
+			}
 		}
 		if last := strings.LastIndexByte(raw, '\n'); last >= 0 {
 			at = sql.At{Line: at.Line + strings.Count(raw, "\n"), Column: utf8.RuneCountInString(raw[last:])}

@@ -55,6 +55,7 @@ func tokenize(text string) (tokens []token) {
 		if t.end = offset; t.kind != blank {
 			t.read(raw)
 			tokens = append(tokens, t)
+			check(at, sql.CheckLength(len(tokens)))
 		}
 		if lines := strings.Count(raw, "\n"); lines > 0 {
 			at, raw = sql.At{Line: at.Line + lines, Column: 1}, raw[strings.LastIndexByte(raw, '\n')+1:]

@@ -79,6 +79,7 @@ type request struct {
 
 	key    connectionKey
 	caller broker.Caller
+	tenant metadata.Tenant
 	cell   metadata.Cell
 	body   []byte // as it came
 }
@@ -118,7 +119,7 @@ func (a *API) answer(ctx context.Context, call *request) (object, error) {
 	key, done := call.key, object{"response": call.Request}
 	switch call.Request {
 	case "openConnection":
-		return done, a.connections.add(key, call.Info, call.cell)
+		return done, a.connections.add(key, call.Info, call.tenant, call.cell)
 	case "closeConnection":
 		a.connections.close(key)
 		return done, nil

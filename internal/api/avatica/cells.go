@@ -10,7 +10,7 @@ import (
 // for its login and its cell. After a move, results are read to their end in the old cell, and any other call makes
 // the driver connect again.
 func (a *API) passOn(w http.ResponseWriter, r *api.Request, call *request) (elsewhere bool, err error) {
-	call.cell = r.Cell()
+	call.tenant, call.cell = r.Principal.Tenant, r.Cell()
 	opened, isOpen := a.connections.cellOf(call.key)
 	switch call.Request {
 	case "fetch", "closeStatement", "closeConnection":
@@ -28,7 +28,7 @@ func (a *API) passOn(w http.ResponseWriter, r *api.Request, call *request) (else
 	}
 	switch call.Request {
 	case "openConnection":
-		err = a.connections.add(call.key, call.Info, call.cell)
+		err = a.connections.add(call.key, call.Info, call.tenant, call.cell)
 	case "closeConnection":
 		a.connections.close(call.key)
 	default:

@@ -12,11 +12,13 @@ import (
 )
 
 const (
-	maxConnections     = 4096
-	maxConnectionBytes = 16 << 10 // of its id and properties
-	connectionIdleTime = time.Hour
+	maxConnections       = 16384
+	maxTenantConnections = 4096
+	maxConnectionBytes   = 16 << 10 // of its id and properties
+	connectionIdleTime   = time.Hour
 	// An unfinished result holds one of the broker's turns, so these leave some for other clients.
 	maxCursors              = 96
+	maxTenantCursors        = 64
 	maxCursorsPerConnection = 32
 )
 
@@ -34,6 +36,7 @@ type connectionKey struct {
 
 type connection struct {
 	key     connectionKey
+	tenant  metadata.Tenant
 	context map[string]any // of its queries; never changed
 	expiry  *time.Timer
 	login   login // if the key has no owner
@@ -49,9 +52,23 @@ type connections struct {
 	mu      sync.Mutex
 	open    map[connectionKey]*connection
 	cursors int
+	held    map[metadata.Tenant]holding // of tenants that have a connection
 }
 
-func (all *connections) add(key connectionKey, info map[string]any, cell metadata.Cell) error {
+type holding struct{ connections, cursors int }
+
+func (all *connections) count(tenant metadata.Tenant, connections, cursors int) {
+	if all.held == nil {
+		all.held = map[metadata.Tenant]holding{}
+	}
+	before := all.held[tenant]
+	all.cursors, all.held[tenant] = all.cursors+cursors, holding{before.connections + connections, before.cursors + cursors}
+	if all.held[tenant] == (holding{}) {
+		delete(all.held, tenant)
+	}
+}
+
+func (all *connections) add(key connectionKey, info map[string]any, tenant metadata.Tenant, cell metadata.Cell) error {
 	var kept login
 	if key.owner == (access.Owner{}) {
 		kept = loginOf(info)
@@ -69,11 +86,14 @@ func (all *connections) add(key connectionKey, info map[string]any, cell metadat
 		known.cell = cell
 		return nil // the driver's threads may each reconnect
 	}
-	if len(all.open) >= maxConnections {
-		return errs.New(errs.Overloaded, "the limit of %d JDBC connections is reached; close those that are not in use", maxConnections)
+	if len(all.open) >= maxConnections || all.held[tenant].connections >= maxTenantConnections {
+		return errs.New(errs.Overloaded, "too many JDBC connections are open: the limit is %d for a tenant and %d in all; "+
+			"close those that are not in use", maxTenantConnections, maxConnections)
 	}
+	all.count(tenant, 1, 0)
 	all.open[key] = &connection{
-		key: key, cell: cell, login: kept, context: info, cursors: map[int32]*cursor{}, expiry: time.AfterFunc(connectionIdleTime, func() { all.close(key) }),
+		key: key, tenant: tenant, cell: cell, login: kept, context: info, cursors: map[int32]*cursor{},
+		expiry:     time.AfterFunc(connectionIdleTime, func() { all.close(key) }),
 		properties: object{"connProps": "connPropsImpl", "autoCommit": true, "readOnly": true, "transactionIsolation": 0},
 	}
 	return nil
@@ -130,6 +150,7 @@ func (all *connections) closeAll() {
 func (all *connections) remove(c *connection) {
 	c.expiry.Stop()
 	delete(all.open, c.key)
+	all.count(c.tenant, -1, 0)
 	for statement := range c.cursors {
 		all.removeCursor(c, statement)
 	}
@@ -143,12 +164,12 @@ func (all *connections) addCursor(c *connection, statement int32, added *cursor)
 	switch {
 	case all.open[c.key] != c:
 		return errNoConnection
-	case len(c.cursors) >= maxCursorsPerConnection || all.cursors >= maxCursors:
-		return errs.New(errs.Overloaded, "too many JDBC results are open: the limit is %d for a connection and %d in all; "+
-			"close statements, or read them to the end", maxCursorsPerConnection, maxCursors)
+	case len(c.cursors) >= maxCursorsPerConnection || all.held[c.tenant].cursors >= maxTenantCursors || all.cursors >= maxCursors:
+		return errs.New(errs.Overloaded, "too many JDBC results are open: the limit is %d for a connection, %d for a tenant and %d in all; "+
+			"close statements, or read them to the end", maxCursorsPerConnection, maxTenantCursors, maxCursors)
 	}
 	c.cursors[statement] = added
-	all.cursors++
+	all.count(c.tenant, 0, 1)
 	return nil
 }
 
@@ -180,6 +201,6 @@ func (all *connections) removeCursor(c *connection, statement int32) {
 	if removed := c.cursors[statement]; removed != nil {
 		removed.stop()
 		delete(c.cursors, statement)
-		all.cursors--
+		all.count(c.tenant, 0, -1)
 	}
 }

@@ -15,10 +15,13 @@ func TestConnectionsAreBoundedAndExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		all := &New(nil).connections
 		defer all.closeAll()
-		for i := range maxConnections + 1 {
-			if err := all.add(connectionKey{id: strconv.Itoa(i)}, nil, ""); (errs.KindOf(err) == errs.Overloaded) != (i == maxConnections) {
+		for i := range maxTenantConnections + 1 {
+			if err := all.add(connectionKey{id: strconv.Itoa(i)}, nil, "a", ""); (errs.KindOf(err) == errs.Overloaded) != (i == maxTenantConnections) {
 				t.Fatalf("connection %d: %v", i, err)
 			}
+		}
+		if err := all.add(connectionKey{id: "other"}, nil, "b", ""); err != nil {
+			t.Fatalf("another tenant: %v", err)
 		}
 		for range 2 {
 			time.Sleep(connectionIdleTime * 2 / 3)

@@ -1,6 +1,9 @@
 package format
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // dialect says how a file of delimited text is written.
 type dialect struct {
@@ -39,7 +42,10 @@ func (d *dialect) split(cells []string, data string, at int) ([]string, int, *tr
 				cell = strings.Trim(cell, " ")
 			}
 		}
-		cells = append(cells, cell)
+		if cells = append(cells, cell); len(cells) > maxRecordValues ||
+			len(cell) > maxRecordValues && d.listDelimiter != "" && strings.Count(cell, d.listDelimiter) > maxRecordValues {
+			return cells, lineEnd(data, end), &trouble{at, fmt.Sprintf("the record has more than %d values", maxRecordValues)}
+		}
 		if end == len(data) || isBreak(data[end]) {
 			return cells, end, nil
 		}

@@ -166,7 +166,11 @@ func (t *table) putPicks(pickers []picker, record any) error {
 }
 
 func (j *jsonReader) pick(from int) bool {
-	record, _ := j.box(from, 0)
+	j.listedBefore = j.listed
+	record, end := j.box(from, 0)
+	if end == failed {
+		return false
+	}
 	err := j.putPicks(j.pickers, record)
 	if err != nil {
 		j.fail(from, err.Error())

@@ -249,9 +249,11 @@ func (j *jsonReader) rarerValue(f *field, at, depth int) int {
 	case c == '{':
 		return j.object(f, at, depth+1)
 	case c == '[':
+		listed := j.listed
 		if end := j.plainList(f, at); end != failed {
 			return end
 		}
+		j.listed = listed
 		f.dropLists(j.row)
 		value, end := j.box(at, depth)
 		f.boxed.put(j.row, value)
@@ -284,6 +286,9 @@ func (j *jsonReader) plainList(f *field, at int) int {
 	at = skipSpace(data, at+1)
 	ofText, first := peek(data, at) == '"', NotNumber
 	for {
+		if j.listed++; j.listed-j.listedBefore > maxRecordValues {
+			return failed
+		}
 		if ofText && peek(data, at) == '"' {
 			var text string
 			if text, at = j.text(at); at == failed {
@@ -335,6 +340,9 @@ func (j *jsonReader) skip(at, depth int) int {
 
 // box reads any value into memory of its own.
 func (j *jsonReader) box(at, depth int) (value any, end int) {
+	if j.listed++; j.listed-j.listedBefore > maxRecordValues {
+		return nil, j.fail(at, fmt.Sprintf("the record has more than %d values in its arrays", maxRecordValues))
+	}
 	switch c := peek(j.data, at); {
 	case c == '"':
 		text, end := j.text(at)

@@ -93,6 +93,7 @@ func (p *Parser) Parse(tag int, data []byte, at int) int {
 	text := view(data)
 	for at < len(text) && !p.Full() {
 		p.table.attempt++
+		p.table.listedBefore = p.table.listed
 		from, to, trouble := p.records.read(text, at)
 		if trouble != nil || from < to {
 			p.finish(Span{tag, from, to}, trouble)
@@ -139,7 +140,8 @@ func (p *Parser) End(tag int, head, data []byte) {
 
 // Full reports whether the batch must be taken and Reset before more is parsed.
 func (p *Parser) Full() bool {
-	return len(p.spans) == vector.BatchRows || len(p.faults) >= vector.BatchRows || p.table.fieldCount > maxFields
+	return len(p.spans) == vector.BatchRows || len(p.faults) >= vector.BatchRows || p.table.fieldCount > maxFields ||
+		p.table.listed > maxRecordValues/2
 }
 
 // Spans returns the place of each row of the batch, and so their number.

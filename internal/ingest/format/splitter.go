@@ -14,6 +14,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/source"
+	"github.com/ogham-db/ogham/internal/memory"
 )
 
 const (
@@ -154,7 +155,7 @@ func (s *Splitter) Next(b *Block) error {
 	if s.ended {
 		return io.EOF
 	}
-	data, cut := append(b.Data[:0], s.rest...), 0
+	data, cut, mostBytes := append(b.Data[:0], s.rest...), 0, min(MaxRecordBytes, memory.StepLimit()/2)
 	for size := len(data) + s.from + blockBytes; cut == 0 && !s.ended; size *= 2 {
 		var err error
 		if data, s.ended, err = fill(s.input, data, size); err != nil {
@@ -163,13 +164,13 @@ func (s *Splitter) Next(b *Block) error {
 		switch records := view(data[s.from:]); {
 		case s.ended:
 			cut = len(records)
-		case len(records) < MaxRecordBytes:
+		case len(records) < mostBytes:
 			if cutRecords := kinds[s.format.spec.Type].cut; cutRecords != nil {
 				cut = cutRecords(s.format, records)
 			}
 		default: // the record is probably malformed, and the parser will say how
 			if cut = cutLines(records); cut == 0 || s.format.decodeMessage != nil {
-				return errs.New(errs.ResourceLimit, "the record on line %d is longer than %d MB", s.line, MaxRecordBytes>>20)
+				return errs.New(errs.ResourceLimit, "the record on line %d is longer than %d MB", s.line, mostBytes>>20)
 			}
 		}
 	}

@@ -12,14 +12,19 @@ import (
 // maxFields is how many paths a parser remembers. Objects whose keys are ids would otherwise grow it for ever.
 const maxFields = 1 << 14
 
+// maxRecordValues is how many values a record may have in its arrays, or as cells. Each takes many times its text.
+const maxRecordValues = 1 << 20
+
 // table is a tree of the paths seen so far, each with the values that it has in the batch.
 type table struct {
 	root       *field
 	fieldCount int
-	row        uint32 // the one being read
-	attempt    uint64 // counts records, good or bad, for all time
-	scratch    []byte // text that differs from the input's bytes
-	failure    error  // why reading cannot go on, though no record is to blame
+	// listed counts the values in the arrays of the batch, and listedBefore those of earlier records.
+	listed, listedBefore int
+	row                  uint32 // the one being read
+	attempt              uint64 // counts records, good or bad, for all time
+	scratch              []byte // text that differs from the input's bytes
+	failure              error  // why reading cannot go on, though no record is to blame
 
 	wants            func(name string) bool
 	keepsNullColumns bool
@@ -164,6 +169,7 @@ func (t *table) reset() {
 		t.root, t.fieldCount = new(field), 0
 	}
 	t.root.clear()
+	t.listed, t.listedBefore = 0, 0
 	t.row, t.scratch = 0, t.scratch[:0]
 }
 

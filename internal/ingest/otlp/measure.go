@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/memory"
 )
 
 const (
@@ -24,11 +25,11 @@ func (r Request) Measure() (sizeBytes int64, err error) {
 	} else {
 		found.walk(r.Body, 0)
 	}
-	switch {
+	switch most := min(maxFields, 2*memory.StepLimit()/fieldBytes); {
 	case found.tooDeep:
 		return 0, errs.New(errs.ResourceLimit, "the request's messages are nested more than %d deep", maxDepth)
-	case found.fields > maxFields:
-		return 0, errs.New(errs.ResourceLimit, "the request has more than %d fields; send smaller batches", maxFields)
+	case found.fields > most:
+		return 0, errs.New(errs.ResourceLimit, "the request has more than %d fields; send smaller batches", most)
 	}
 	return int64(2*len(r.Body) + found.fields*fieldBytes), nil
 }

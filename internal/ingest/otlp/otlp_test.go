@@ -79,15 +79,7 @@ func TestDamagedRequestsGiveRowsOrAnError(t *testing.T) {
 				request := whole
 				request.Body = slices.Clone(whole.Body)
 				request.Body[random.IntN(len(request.Body))] = byte(random.Uint32())
-				parts, _, err := translate(request)
-				if err != nil && (errs.KindOf(err) != errs.BadRequest || len(parts) > 0) {
-					t.Fatalf("%q: %v", request.Body, err)
-				}
-				for row := range bytes.Lines(slices.Concat(parts...)) {
-					if !json.Valid(row) {
-						t.Fatalf("%q gave %s", request.Body, row)
-					}
-				}
+				checkRowsOrError(t, request)
 			}
 		}
 	}
@@ -122,5 +114,28 @@ func TestLargeRequestsGoInParts(t *testing.T) {
 	parts, oversized, err := translate(Request{Signals[0], must(new(plog.ProtoMarshaler).MarshalLogs(logs)), false})
 	if rows := bytes.Count(slices.Concat(parts...), []byte("\n")); err != nil || len(parts) != 2 || rows != 5 || oversized != 1 {
 		t.Errorf("%d rows in %d parts, %d oversized: %v", rows, len(parts), oversized, err)
+	}
+}
+
+func FuzzRequest(f *testing.F) {
+	for i, signal := range Signals {
+		for _, request := range examples(signal) {
+			f.Add(uint8(i), request.Body, request.IsJSON)
+		}
+	}
+	f.Fuzz(func(t *testing.T, signal uint8, body []byte, isJSON bool) {
+		checkRowsOrError(t, Request{Signals[int(signal)%len(Signals)], body, isJSON})
+	})
+}
+
+func checkRowsOrError(t *testing.T, request Request) {
+	parts, _, err := translate(request)
+	if err != nil && (errs.KindOf(err) != errs.BadRequest && errs.KindOf(err) != errs.ResourceLimit || len(parts) > 0) {
+		t.Fatalf("%q: %v", request.Body, err)
+	}
+	for row := range bytes.Lines(slices.Concat(parts...)) {
+		if !json.Valid(row) {
+			t.Fatalf("%q gave %s", request.Body, row)
+		}
 	}
 }

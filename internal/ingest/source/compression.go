@@ -17,6 +17,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/memory"
 )
 
 const maxZstdWindowBytes = 256 << 20
@@ -39,7 +40,7 @@ func unpack(name string, r io.Reader, scratchDir string) iter.Seq2[Content, erro
 			content.Reader, err = gzip.NewReader(buffered)
 		case has("\x28\xb5\x2f\xfd") || len(magic) > 3 && magic[0]&0xf0 == 0x50 && string(magic[1:4]) == "\x2a\x4d\x18":
 			var decoder *zstd.Decoder
-			if decoder, err = zstd.NewReader(buffered, zstd.WithDecoderMaxWindow(maxZstdWindowBytes)); err == nil {
+			if decoder, err = zstd.NewReader(buffered, zstd.WithDecoderMaxWindow(uint64(min(maxZstdWindowBytes, memory.StepLimit())))); err == nil {
 				defer decoder.Close()
 				content.Reader = decoder
 			}

@@ -15,9 +15,10 @@ import (
 
 // Limits on what a short text can grow into, since a CTE, an alias or an argument may be used many times.
 const (
-	maxRelations = 10_000
-	maxColumns   = 1 << 20 // of all relations together
-	maxTerms     = 1 << 21 // of all expressions together
+	maxRelations   = 10_000
+	maxColumns     = 1 << 20 // of all relations together
+	maxTerms       = 1 << 21 // of all expressions together
+	maxWindowCalls = 1000
 )
 
 // Options is what a statement is bound against.
@@ -58,8 +59,8 @@ type binder struct {
 	Options
 	guessed []types.Type // of the parameters, when they have no values
 
-	relations, columns, terms int
-	sizes                     map[*expr.Expr]int
+	relations, columns, terms, windowCalls int
+	sizes                                  map[*expr.Expr]int
 
 	origins     map[*expr.Expr]origin
 	readsAsSent bool // whether readAsSent may have anything to do

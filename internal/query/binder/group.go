@@ -3,6 +3,7 @@ package binder
 import (
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/aggregate"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/plan"
@@ -14,6 +15,8 @@ const (
 	groupByClause    = "GROUP BY"
 	groupingFunction = "GROUPING"
 	maxGroupingArgs  = 63
+	// maxGroupColumns bounds keys and aggregates together, since each new one is compared with all before it.
+	maxGroupColumns = 5000
 )
 
 // grouping is the Aggregate of one block. It gains measures as the block's expressions are bound.
@@ -118,6 +121,7 @@ func (g *grouping) addKey(written sql.Expr) int {
 	}
 	position := g.keyOf(value)
 	if position < 0 {
+		g.checkRoom(written)
 		name := value.Name
 		if it != nil {
 			name = it.name
@@ -172,9 +176,16 @@ func (g *grouping) measure(call *sql.Call) *expr.Expr {
 	if i := slices.IndexFunc(g.measures, m.IsLike); i >= 0 {
 		return g.measures[i].Column
 	}
+	g.checkRoom(call)
 	m.Column = expr.NewColumn(numbered("a", len(g.measures)), m.Call.Type)
 	g.measures = append(g.measures, m)
 	return m.Column
+}
+
+func (g *grouping) checkRoom(at sql.Node) {
+	if len(g.keys)+len(g.measures) >= maxGroupColumns {
+		check(at, errs.New(errs.ResourceLimit, "a grouping has more than %d keys and aggregates", maxGroupColumns))
+	}
 }
 
 // makes reports whether a column belongs to this scope rather than to one around it.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/aggregate"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/function"
@@ -143,6 +144,9 @@ func isSameWindowCall(a, b plan.WindowCall) bool {
 }
 
 func (s *scope) windowFunction(call *sql.Call) (plan.WindowCall, types.Type) {
+	if s.windowCalls++; s.windowCalls > maxWindowCalls {
+		check(call, errs.New(errs.ResourceLimit, "the query has more than %d window functions", maxWindowCalls))
+	}
 	f := findWindowFunction(call.Name)
 	switch {
 	case f == nil && aggregate.Find(call.Name) != nil:

@@ -2,7 +2,9 @@ package eval
 
 import (
 	"sync"
+	"sync/atomic"
 
+	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -12,6 +14,7 @@ type image struct {
 	once   sync.Once
 	sweep  *vector.Sweep
 	pieces []*vector.Vector // one for each step of the sweep
+	bytes  atomic.Int64     // that they take
 
 	join   sync.Once
 	domain *vector.Listed
@@ -19,7 +22,8 @@ type image struct {
 
 func newImage() *image { return new(image) }
 
-// fill works the image out, unless that is done. It returns nil if the function fails on some code, which no row need have.
+// fill works the image out, unless that is done. It returns nil if the function fails on some code, which no row need have,
+// or if the image is too large.
 func (img *image) fill(t types.Type, size int, compute func(a *vector.Arena, codes []uint32) (*vector.Vector, error)) *vector.Listed {
 	img.once.Do(func() {
 		img.sweep = vector.NewSweep(0, size)
@@ -27,10 +31,12 @@ func (img *image) fill(t types.Type, size int, compute func(a *vector.Arena, cod
 	})
 	complete := img.sweep.Run(func(a *vector.Arena, from, to int) error {
 		results, err := compute(a, a.Sequence(from, to-from))
-		if err == nil {
-			img.pieces[from/vector.BatchRows] = results.Clone()
+		if err != nil {
+			return err
 		}
-		return err
+		piece := results.Clone()
+		img.pieces[from/vector.BatchRows] = piece
+		return memory.CheckStep(int(img.bytes.Add(int64(2*piece.SizeBytes()))), "keep an image") // joining copies it
 	})
 	if complete {
 		img.join.Do(func() { img.domain, img.pieces = &vector.Listed{Values: vector.Concat(nil, t, img.pieces)}, nil })

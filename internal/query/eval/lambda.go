@@ -27,7 +27,8 @@ func (c *compiler) lambdaValue(e *expr.Expr) value {
 	return l
 }
 
-func (l *lambdaValue) eval(f *Frame) (*vector.Vector, error) {
+func (l *lambdaValue) eval(f *Frame) (_ *vector.Vector, err error) {
+	defer vector.RecoverExcess(&err)
 	a := f.arena
 	list, err := l.list.eval(f)
 	if err != nil {

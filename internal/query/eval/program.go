@@ -109,7 +109,11 @@ type compiler struct {
 	perRow bool
 	inPair bool                      // inside a pairFunction, whose parts gain nothing by being others
 	calls  map[string][]*sharedValue // by the function's name
+	// columnFunctions counts them, since each may keep an image.
+	columnFunctions int
 }
+
+const mostColumnFunctions = 512
 
 func (c *compiler) position(column *expr.Column) int {
 	position := slices.Index(c.inputs, column)
@@ -140,8 +144,9 @@ func (c *compiler) unshared(e *expr.Expr) value {
 		return columnValue(c.position(e))
 	case e.Op == expr.OpLiteral:
 		return literalValue{vector.Constant(e.Type, e.Value, 1)}
-	case !c.perRow && !isFlag(e):
+	case !c.perRow && !isFlag(e) && c.columnFunctions < mostColumnFunctions:
 		if columns := expr.Columns(e); len(columns) == 1 {
+			c.columnFunctions++
 			return newColumnFunction(c.position(columns[0]), columns[0], e)
 		} else if !c.inPair && suitsPairs(e, columns) {
 			return c.pairFunction(e, columns)

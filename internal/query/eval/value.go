@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
@@ -27,7 +29,18 @@ func (c *callValue) eval(f *Frame) (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.call.Kernel.Apply(f.arena, c.call.Type, f.rows, args)
+	if f.rows <= 1 || len(args) == 0 || slices.ContainsFunc(args, func(arg *vector.Vector) bool { return !arg.Constant }) {
+		return c.call.Kernel.Apply(f.arena, c.call.Type, f.rows, args)
+	}
+	// A call of constants is left in a plan if its result is large, so it must not be made for every row.
+	for i, arg := range args {
+		args[i] = arg.Slice(f.arena, 0, 1)
+	}
+	one, err := c.call.Kernel.Apply(f.arena, c.call.Type, 1, args)
+	if err != nil {
+		return nil, err
+	}
+	return one.Repeat(f.arena, 0, f.rows), nil
 }
 
 // logicValue is a three-valued AND or OR.

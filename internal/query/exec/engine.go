@@ -92,6 +92,9 @@ func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vect
 	return r.deliver(root, emit)
 }
 
+// deliveredBytes is about the most text in a batch of a result, which its taker will copy several times.
+const deliveredBytes = 8 << 20
+
 func (r *execution) deliver(root operator, emit func(*vector.Arena, vector.Batch) error) error {
 	var oneAtATime sync.Mutex
 	err := root.run(func() sink {
@@ -100,7 +103,12 @@ func (r *execution) deliver(root operator, emit func(*vector.Arena, vector.Batch
 				oneAtATime.Lock()
 				defer oneAtATime.Unlock()
 			}
-			return emit(a, batch)
+			for piece := range batch.Pieces(a, deliveredBytes) {
+				if err := emit(a, piece); err != nil {
+					return err
+				}
+			}
+			return nil
 		}
 	})
 	if errors.Is(err, errEnough) {

@@ -61,11 +61,23 @@ func Call(name string, result types.Type, kernel *Kernel, args ...*Expr) *Expr {
 		for i, arg := range args {
 			values[i] = vector.Constant(arg.Type, arg.Value, 1)
 		}
-		if out, err := kernel.Apply(nil, result, 1, values); err == nil {
+		if out, err := kernel.Apply(nil, result, 1, values); err == nil && !swells(out, values) {
 			return Literal(result, out.Value(0))
 		}
 	}
 	return &Expr{Op: OpCall, Type: result, Args: args, Name: name, Kernel: kernel}
+}
+
+// swells reports whether a result is so much larger than its arguments that a plan should not hold it.
+func swells(result *vector.Vector, args []*vector.Vector) bool {
+	const freeBytes, factor = 64 << 10, 32 // a list of short texts takes many times the text that it was split from
+	excess := result.SizeBytes() - freeBytes
+	for i := 0; i < len(args) && excess > 0; i++ {
+		if excess -= args[i].SizeBytes(); result.Type.Layout() != types.Strings {
+			excess -= factor * args[i].SizeBytes()
+		}
+	}
+	return excess > 0
 }
 
 // Retype gives e another type that holds the same values, such as Long for a Timestamp.

@@ -73,8 +73,12 @@ type Kernel struct {
 }
 
 // Apply runs the kernel over n rows of arguments in any form. It may overwrite args.
-func (k *Kernel) Apply(a *vector.Arena, result types.Type, n int, args []*vector.Vector) (*vector.Vector, error) {
-	out := a.Flat(result, n)
+func (k *Kernel) Apply(a *vector.Arena, result types.Type, n int, args []*vector.Vector) (out *vector.Vector, err error) {
+	defer vector.RecoverExcess(&err)
+	out = a.Flat(result, n)
+	if err := a.Charge(0); err != nil {
+		return out, err
+	}
 	for i := range args {
 		if !k.AnyForm {
 			args[i] = args[i].Flatten(a)

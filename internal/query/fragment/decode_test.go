@@ -5,12 +5,14 @@ import (
 	"io"
 	"testing"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
-func TestEachFormSurvivesAndDamageNeverPanics(t *testing.T) {
+// someFrame returns a batch with a column of each form, and its frame.
+func someFrame(t testing.TB) (vector.Batch, []byte) {
 	dictionary := &words{owner: newMirror(0), text: "onetwo", ends: []int{0, 3, 6}}
 	sent := vector.Batch{Len: 3, Columns: []*vector.Vector{
 		(*vector.Arena)(nil).Coded(dictionary, []uint32{2, 0, 1}),
@@ -28,26 +30,33 @@ func TestEachFormSurvivesAndDamageNeverPanics(t *testing.T) {
 	if e.batch(nil, sent, 42) != nil || e.flush() != nil {
 		t.Fatal("cannot encode")
 	}
-	decode := func(frame []byte) (same bool, err error) {
-		d := &Decoder{mirrors: map[int]*heldMirror{0: holdMirror(new(memory.Shelf), mirrorKey{})}}
-		for _, column := range sent.Columns {
-			d.types = append(d.types, column.Type)
-		}
-		next := error(nil)
-		_, err = d.Stream(func() (_ []byte, err error) {
-			err, next = next, io.EOF
-			return frame, err
-		})(func(_ *vector.Arena, got vector.Batch, position uint64) error {
-			same = position == 42 && got.Len == sent.Len && got.Columns[0].Domain != nil
-			for i, column := range got.Columns {
-				for row := range min(got.Len, sent.Len) {
-					same = types.Compare(column.Value(row), sent.Columns[i].Value(row)) == 0 && same
-				}
-			}
-			return nil
-		})
-		return same, err
+	return sent, frame
+}
+
+func decodeAs(sent vector.Batch, frame []byte) (same bool, err error) {
+	d := &Decoder{mirrors: map[int]*heldMirror{0: holdMirror(new(memory.Shelf), mirrorKey{})}}
+	for _, column := range sent.Columns {
+		d.types = append(d.types, column.Type)
 	}
+	next := error(nil)
+	_, err = d.Stream(func() (_ []byte, err error) {
+		err, next = next, io.EOF
+		return frame, err
+	})(func(_ *vector.Arena, got vector.Batch, position uint64) error {
+		same = position == 42 && got.Len == sent.Len && got.Columns[0].Domain != nil
+		for i, column := range got.Columns {
+			for row := range min(got.Len, sent.Len) {
+				same = types.Compare(column.Value(row), sent.Columns[i].Value(row)) == 0 && same
+			}
+		}
+		return nil
+	})
+	return same, err
+}
+
+func TestEachFormSurvivesAndDamageNeverPanics(t *testing.T) {
+	sent, frame := someFrame(t)
+	decode := func(frame []byte) (bool, error) { return decodeAs(sent, frame) }
 	if same, err := decode(frame); !same || err != nil {
 		t.Fatalf("the same: %v, with the error %v", same, err)
 	}
@@ -65,4 +74,14 @@ func TestEachFormSurvivesAndDamageNeverPanics(t *testing.T) {
 			_, _ = decode(changed) // checksums are the transport's job
 		}
 	}
+}
+
+func FuzzFrame(f *testing.F) {
+	sent, frame := someFrame(f)
+	f.Add(frame)
+	f.Fuzz(func(t *testing.T, frame []byte) {
+		if _, err := decodeAs(sent, frame); err != nil && errs.KindOf(err) == errs.Internal {
+			t.Error(err)
+		}
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -181,15 +180,6 @@ func keepingNulls(k *expr.Kernel) *expr.Kernel {
 	return &marked
 }
 
-// Limits on the text that a function makes: for one value, and for one batch of them.
-const (
-	maxTextBytes      = 16 << 20
-	maxBatchTextBytes = 256 << 20
-)
-
-var errTextTooLong = errs.New(errs.ResourceLimit,
-	"a function's result is too long: the limits are %d MiB for one string, and %d MiB for a batch of rows", maxTextBytes>>20, maxBatchTextBytes>>20)
-
 var textBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // writeRows is fillRows for a function that appends its text to an empty buffer.
@@ -197,12 +187,12 @@ var textBuffers = sync.Pool{New: func() any { return new([]byte) }}
 func writeRows(a *vector.Arena, out *vector.Vector, write func(dst []byte, row int) ([]byte, error)) error {
 	pooled := textBuffers.Get().(*[]byte)
 	defer textBuffers.Put(pooled)
-	buffer, ends := (*pooled)[:0], a.Codes(out.Len)
+	buffer, ends, mostBytes := (*pooled)[:0], a.Codes(out.Len), batchTextLimit()
 	for row := range ends {
 		if !out.IsNull(row) {
 			switch text, err := write(buffer[len(buffer):], row); {
-			case err == nil && (len(text) > maxTextBytes || len(buffer) > maxBatchTextBytes):
-				return errTextTooLong
+			case err == nil && (len(text) > maxTextBytes || len(buffer)+len(text) > mostBytes):
+				return textTooLong()
 			case err == nil && startsAtEnd(text, buffer):
 				buffer = buffer[:len(buffer)+len(text)]
 			case err == nil:
@@ -219,7 +209,7 @@ func writeRows(a *vector.Arena, out *vector.Vector, write func(dst []byte, row i
 	if cap(buffer) <= maxTextBytes {
 		*pooled = buffer
 	}
-	return nil
+	return a.Charge(len(buffer))
 }
 
 // startsAtEnd reports whether text was written in the buffer's spare room, as it is unless that ran out.
@@ -239,11 +229,11 @@ func joinRows(a *vector.Arena, args []*vector.Vector, out *vector.Vector) (vecto
 		}
 		fragments = append(fragments, fragment)
 	}
-	joined, ok := vector.JoinText(a, out.Len, fragments, maxTextBytes, maxBatchTextBytes)
+	joined, ok := vector.JoinText(a, out.Len, fragments, maxTextBytes, batchTextLimit())
 	if !ok {
-		return joined, errTextTooLong
+		return joined, textTooLong()
 	}
-	return joined, nil
+	return joined, a.Charge(len(joined.Bytes))
 }
 
 // writer1 is checked1 for a function that appends its text to a buffer; writer2 and writer3 take more arguments.

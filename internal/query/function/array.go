@@ -69,8 +69,8 @@ func arrayOfOne(value *expr.Expr) *expr.Expr {
 }
 
 var interleave = keepingNulls(anyForm(func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
-	if len(args)*out.Len > maxBatchElements {
-		return errListTooLong
+	if len(args)*out.Len > batchElementLimit() {
+		return listTooLong()
 	}
 	buildLists(a, out, vector.Concat(a, out.Type.Element(), args), len(args)*out.Len, func(positions []uint32, row int) []uint32 {
 		for i := range args {
@@ -111,12 +111,12 @@ func sliceLists(a *vector.Arena, args []*vector.Vector, out *vector.Vector) erro
 		}
 		return start, end, length
 	}
-	var room int64
+	room, most := int64(0), int64(batchElementLimit())
 	for row := range out.Len {
 		if start, end, length := bounds(row); out.IsNull(row) || start < 0 || start > min(end, length) {
 			out.SetNull(a, row)
-		} else if room += min(end-start, maxBatchElements+1); room > maxBatchElements {
-			return errListTooLong
+		} else if room += min(end-start, most+1); room > most {
+			return listTooLong()
 		}
 	}
 	buildLists(a, out, args[0].Elements, int(room), func(positions []uint32, row int) []uint32 {
@@ -143,8 +143,8 @@ func joinArrays(env *expr.Env, main, first, second *expr.Expr) *expr.Expr {
 
 func concatLists(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
 	first, second := args[0].Elements, args[1].Elements
-	if first.Len+second.Len > maxBatchElements {
-		return errListTooLong
+	if first.Len+second.Len > batchElementLimit() {
+		return listTooLong()
 	}
 	elements := vector.Concat(a, out.Type.Element(), []*vector.Vector{first, second})
 	buildLists(a, out, elements, elements.Len, func(positions []uint32, row int) []uint32 {

@@ -103,7 +103,7 @@ func (d *directive) append(dst []byte, value any) (_ []byte, err error) {
 	start, verb := len(dst), d.verb|('a'-'A')
 	switch {
 	case len(dst) > maxTextBytes:
-		return nil, errTextTooLong
+		return nil, textTooLong()
 	case value == nil || verb == 's' || verb == 'b':
 		text, isScalar := types.ToString(value)
 		if verb == 'b' {

@@ -29,10 +29,7 @@ func init() {
 	JSON.define("PARSE_JSON", "parse_json", "value text", "Reads JSON text, or fails.",
 		func(c *call) (*expr.Expr, error) { return parseJSON(c.name, c.args[0]), nil })
 	JSON.define("TRY_PARSE_JSON", "try_parse_json", "value text", "Reads JSON text; null if it is not JSON.",
-		always(types.JSON, partial(func(text string) (any, bool) {
-			value, _ := types.ParseJSON(text) // what fails is nil
-			return value, value != nil
-		})))
+		always(types.JSON, parsingKernel(func(string, error) error { return errNull })))
 }
 
 var printBoxed = writer1(func(dst []byte, value any) ([]byte, error) { return types.AppendJSON(dst, value), nil })
@@ -47,13 +44,29 @@ func printJSON(a *vector.Arena, args []*vector.Vector, out *vector.Vector) (err 
 }
 
 func parseJSON(name string, text *expr.Expr) *expr.Expr {
-	return expr.Call("PARSE_JSON", types.JSON, boxed(func(args []any) (any, error) {
-		value, err := types.ParseJSON(args[0].(string))
-		if err != nil {
-			return nil, fmt.Errorf("%s: [%.100s] is %w", name, args[0], err)
-		}
-		return value, nil
+	return expr.Call("PARSE_JSON", types.JSON, parsingKernel(func(text string, err error) error {
+		return fmt.Errorf("%s: [%.100s] is %w", name, text, err)
 	}), text)
+}
+
+// parsingKernel reads JSON text, and asks invalid what becomes of text that is not JSON.
+func parsingKernel(invalid func(text string, err error) error) *expr.Kernel {
+	return anyForm(func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+		texts := operandOf[string](a, args[0])
+		return fillRows(a, out, func(row int) (any, error) {
+			if err := a.Charge(types.ParsedJSONBytes(texts.at(row))); err != nil {
+				return nil, err
+			}
+			switch value, err := types.ParseJSON(texts.at(row)); {
+			case err != nil:
+				return nil, invalid(texts.at(row), err)
+			case value == nil:
+				return nil, errNull
+			default:
+				return value, nil
+			}
+		})
+	})
 }
 
 // bindAtPath returns the bind function of a kernel that takes the value at a path.
@@ -123,7 +136,7 @@ func bindObject(c *call) (*expr.Expr, error) {
 			}
 			object[key] = pair[1]
 		}
-		return object, nil
+		return object, checkJSONSize(args)
 	})))
 }
 
@@ -134,6 +147,9 @@ func bindMerge(c *call) (*expr.Expr, error) {
 		}
 	}
 	return c.apply(types.JSON, keepingNulls(boxed(func(args []any) (any, error) {
+		if err := checkJSONSize(args); err != nil {
+			return nil, err
+		}
 		merged := args[0]
 		for _, next := range args[1:] {
 			if merged != nil && next != nil {

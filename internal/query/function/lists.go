@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -15,11 +14,6 @@ import (
 
 // nowhere is the position of an element that is null because it does not exist.
 const nowhere = math.MaxUint32
-
-// maxBatchElements limits the lists that a function makes for one batch of rows.
-const maxBatchElements = 1 << 24
-
-var errListTooLong = errs.New(errs.ResourceLimit, "a function's arrays are too long: the limit is %d elements for a batch of rows", maxBatchElements)
 
 // takeOrNull is Take for positions that may be nowhere. It overwrites them.
 func takeOrNull(a *vector.Arena, v *vector.Vector, positions []uint32) *vector.Vector {
@@ -134,8 +128,8 @@ var checkProduct = &expr.Kernel{Run: func(a *vector.Arena, args []*vector.Vector
 		}
 		total += product
 	}
-	if total > maxBatchElements {
-		return errListTooLong
+	if total > float64(batchElementLimit()) {
+		return listTooLong()
 	}
 	buildLists(a, out, args[0].Elements, args[0].Elements.Len, func(positions []uint32, row int) []uint32 {
 		from, to := args[0].Span(row)

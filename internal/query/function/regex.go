@@ -110,13 +110,14 @@ func splitKernel(r *javaregex.Regex, _ []any) (*expr.Kernel, error) {
 		const usualPieces = 4
 		pieces := a.Strings(usualPieces * out.Len)[:0]
 		var found []int
+		most := batchElementLimit()
 		for row, text := range args[0].Flatten(a).Strings {
 			if !out.IsNull(row) {
-				if found, err = r.Find(found, text, -1); err != nil {
+				if found, err = r.Find(found, text, 2*most/width+1); err != nil {
 					return err
 				}
-				if pieces = appendPieces(pieces, text, found, width); len(pieces) > maxBatchElements {
-					return errListTooLong
+				if pieces = appendPieces(pieces, text, found, width); len(pieces) > most || len(found) > 2*most {
+					return listTooLong()
 				}
 			}
 			out.Offsets[row+1] = uint32(len(pieces))

@@ -100,7 +100,7 @@ func appendRepeated(dst []byte, text string, times int64) ([]byte, error) {
 	case text == "":
 		return dst, nil
 	case times > int64(maxTextBytes/len(text)):
-		return nil, errTextTooLong
+		return nil, textTooLong()
 	}
 	return appendCopies(dst, text, int(times)), nil
 }
@@ -126,7 +126,7 @@ func bindPad(onLeft bool) func(*call) (*expr.Expr, error) {
 			case missing <= 0 || padding == "":
 				return append(dst, text[:offsetOf(text, length)]...), nil
 			case missing > maxTextBytes:
-				return nil, errTextTooLong
+				return nil, textTooLong()
 			case !onLeft:
 				dst, text = append(dst, text...), ""
 			}

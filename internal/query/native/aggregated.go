@@ -3,6 +3,7 @@ package native
 import (
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/aggregate"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/plan"
@@ -20,9 +21,14 @@ type aggregated struct {
 	shown []named
 }
 
+const maxGroupColumns = 5000
+
 // aggregated groups rows. Sets, unless nil, lists the subtotals to give as the names of their dimensions.
 func (r request) aggregated(rows selection, dimensions, sets []spec) *aggregated {
 	a := &aggregated{grouped: grouped{values: map[string]*expr.Expr{}, finals: map[*expr.Column]*expr.Expr{}}}
+	if len(dimensions)+len(r.get("aggregations").values()) > maxGroupColumns {
+		r.check(errs.New(errs.ResourceLimit, "the query has more than %d dimensions and aggregators", maxGroupColumns))
+	}
 	keys := rows.bucketKeys()
 	a.bucket = rows.bucketOf(keys)
 	for _, item := range dimensions {

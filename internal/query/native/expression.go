@@ -50,9 +50,6 @@ func (s spec) expression(scope Scope) *expr.Expr {
 	source := s.text()
 	inside := spec{reading: &reading{env: s.env}}
 	tokens, err := tokenize(source)
-	if len(tokens) > maxExpressionParts {
-		err = errs.New(errs.ResourceLimit, "it has more than %d parts", maxExpressionParts)
-	}
 	if inside.check(err) {
 		p := parser{spec: inside, tokens: tokens}
 		bind := p.operation(0)

@@ -45,6 +45,9 @@ func tokenize(source string) ([]token, error) {
 		if rest == "" {
 			return append(tokens, token{kind: tokenEnd, offset: offset}), nil
 		}
+		if len(tokens) >= maxExpressionParts {
+			return nil, errs.New(errs.ResourceLimit, "it has more than %d parts", maxExpressionParts)
+		}
 		groups := tokenPattern.FindStringSubmatch(rest)
 		if groups == nil {
 			return nil, errs.Invalid("cannot read [%.20s] at character %d", rest, offset+1)

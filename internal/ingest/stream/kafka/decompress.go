@@ -12,16 +12,19 @@ import (
 	"github.com/segmentio/kafka-go/compress"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/memory"
 )
 
 // maxBatchBytes limits one decompressed batch. Brokers accept 1 MiB, compressed, by default.
 const maxBatchBytes = 256 << 20
 
+func batchLimit() int { return min(maxBatchBytes, memory.StepLimit()/2) }
+
 var (
-	errBatchTooLarge = errs.New(errs.ResourceLimit, "it is larger than the limit of %d bytes", maxBatchBytes)
+	errBatchTooLarge = errs.New(errs.ResourceLimit, "it is larger than the limit, which is %d MiB, or less with little --memory", maxBatchBytes>>20)
 
 	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxBatchBytes))
+		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(uint64(batchLimit())))
 	})
 )
 
@@ -48,8 +51,8 @@ func decompress(codec compress.Compression, dst, src []byte) (result []byte, err
 func appendStream(dst []byte, reader io.ReadCloser) ([]byte, error) {
 	defer reader.Close()
 	buffer := bytes.NewBuffer(dst)
-	n, err := buffer.ReadFrom(io.LimitReader(reader, maxBatchBytes+1))
-	if n > maxBatchBytes {
+	n, err := buffer.ReadFrom(io.LimitReader(reader, int64(batchLimit())+1))
+	if n > int64(batchLimit()) {
 		return nil, errBatchTooLarge
 	}
 	return buffer.Bytes(), err
@@ -64,7 +67,7 @@ func appendSnappy(dst, src []byte) ([]byte, error) {
 		switch {
 		case !errors.Is(err, xerial.ErrDstTooSmall), cap(room) > maxRatio*len(src):
 			return append(dst, decoded...), err
-		case cap(room) >= maxBatchBytes:
+		case cap(room) >= batchLimit():
 			return nil, errBatchTooLarge
 		}
 		dst = slices.Grow(dst, 2*cap(room))
