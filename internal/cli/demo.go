@@ -63,7 +63,10 @@ func (c *Demo) feed(ctx context.Context, console Console, address, token string)
 	if err != nil {
 		return err
 	}
-	from, err := demoStart(ctx, api)
+	from, isNew, err := demoStart(ctx, api)
+	if err == nil && isNew {
+		err = addDemoRules(ctx, api)
+	}
 	if err != nil {
 		return err
 	}
@@ -74,16 +77,24 @@ func (c *Demo) feed(ctx context.Context, console Console, address, token string)
 				return err
 			}
 		}
-		return nil
+		trace, err := shopTrace(time.Now())
+		if err != nil {
+			return err
+		}
+		return api.SendTraces(ctx, trace)
 	}
-	if err := catchUp(); err != nil {
+	if err = catchUp(); err == nil && isNew {
+		err = addDemoDocuments(ctx, api)
+	}
+	if err != nil {
 		return err
 	}
 	command := "ogham sql"
 	if c.Listen != demoListen {
 		command += " --url " + address
 	}
-	fmt.Fprintf(console.Out, "Ogham is ready at %s\nMade-up events are streaming into the table %s. In another terminal, try:\n\n  %s '%s'\n\nPress Ctrl-C to stop.\n",
+	fmt.Fprintf(console.Out, "Ogham is ready at %s\nMade-up events are streaming into the table %s.\n"+
+		"Open that address for a live dashboard, an alert, a service level and a service map. Or, in another terminal, try:\n\n  %s '%s'\n\nPress Ctrl-C to stop.\n",
 		address, demoTable, command, demoQuery)
 	for ticks := time.Tick(demoTick); err == nil; {
 		select {
@@ -97,15 +108,15 @@ func (c *Demo) feed(ctx context.Context, console Console, address, token string)
 }
 
 // demoStart returns where the events should begin: a day ago, or after those of an earlier run.
-func demoStart(ctx context.Context, api *client.Client) (time.Time, error) {
-	from := time.Now().Add(-demoHistory)
+func demoStart(ctx context.Context, api *client.Client) (from time.Time, isNew bool, err error) {
+	from = time.Now().Add(-demoHistory)
 	tables, err := api.Select(ctx, listTables)
 	if err != nil || !slices.ContainsFunc(tables, func(row []string) bool { return row[0] == demoTable }) {
-		return from, err
+		return from, true, err
 	}
 	rows, err := api.Select(ctx, "SELECT TIMESTAMP_TO_MILLIS(MAX(__time)) FROM "+demoTable)
 	if err != nil {
-		return from, err
+		return from, false, err
 	}
-	return time.UnixMilli(max(from.UnixMilli(), number(rows[0][0]))), nil
+	return time.UnixMilli(max(from.UnixMilli(), number(rows[0][0]))), false, nil
 }

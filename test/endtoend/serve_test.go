@@ -77,6 +77,8 @@ func TestDemo(t *testing.T) {
 	history := s.rows("SELECT COUNT(*), COUNT(DISTINCT FLOOR(__time TO HOUR)) >= 24 FROM demo_visits")[0]
 	want(t, history[1], true)
 	eventually(t, func() any { return s.rows("SELECT COUNT(*) > " + history[0] + " FROM demo_visits") }, "[[true]]")
+	want(t, s.rows("SELECT COUNT(*) FROM demo_visits WHERE speed IS NULL"), "[[0]]")
+	want(t, s.rows("SELECT COUNT(*) > 0 FROM otel_spans WHERE service = 'storefront'"), "[[true]]")
 	want(t, s.stop(syscall.SIGINT), 0)
 	left, err := os.ReadDir(u.folder)
 	check(t, err)
