@@ -107,6 +107,27 @@ test('she changes her password, and goes on after her session ends', async () =>
   expectRefusals(401);
 });
 
+test('a writer in another tenant loads a file, and makes an alert of a query', async () => {
+  await call('/api/v1/tenants/shop', {});
+  await call('/api/v1/users/bo', { password: 'long enough', roles: ['reader', 'ingester'] }, 'shop');
+  await signIn('shop/bo', 'long enough');
+  await click('Load', 'link');
+  await page.locator('[type=file]').setInputFiles({ name: 'sales.csv', mimeType: 'text/csv', buffer: Buffer.from('time,sold\n2024-01-01,3\n') });
+  await see('sold', page.getByRole('table'));
+  await click('Load');
+  await see('Loaded 1 row into sales');
+  await runQuery('SELECT SUM(sold) FROM sales');
+  await click('Make an alert');
+  await page.getByLabel('Name').fill('sold');
+  await answer('Save');
+  await see('Firing', row('The whole result'));
+  await click('Home', 'link');
+  await see('The alert sold is firing');
+  assert.equal(await page.getByRole('alert').count(), 1);
+  await signOut();
+  expectRefusals(401);
+});
+
 test('a key that only ingests is told so', async () => {
   await signIn('', key);
   await click('Home', 'link');

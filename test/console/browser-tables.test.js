@@ -63,3 +63,14 @@ test('defines, shows and drops an external table', async (t) => {
   assert.deepEqual(await rowsOf("SELECT 1 FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_NAME = 'rates'"), []);
   expectRefusals(400);
 });
+
+test('keeps no password in the browser, and explains a DELETE without running it', async () => {
+  await runQuery("CREATE EXTERNAL TABLE far USING postgres(password => 'hunter2')");
+  await page.getByRole('alert').waitFor();
+  assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /hunter2/);
+  await page.getByRole('textbox', { name: 'Query' }).fill('DELETE FROM orders WHERE id < 5');
+  await click('Explain');
+  await page.getByRole('heading', { name: 'Plan' }).waitFor();
+  assert.deepEqual(await rowsOf('SELECT COUNT(*) FROM orders'), [[18]]);
+  expectRefusals(400);
+});

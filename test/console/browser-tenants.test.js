@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
-import { answer, call, click, expectRefusals, look, openAsOperator, page, push, row, runQuery, see, server, token } from './harness.js';
+import { answer, call, click, expectRefusals, look, openAsOperator, page, push, row, runQuery, see } from './harness.js';
 
 before(async () => {
   await push('secrets', [{ n: 1 }]);
@@ -38,7 +38,7 @@ test('the operator makes a tenant, and limits it', async () => {
 });
 
 test('acts in it, and sees its usage and refusals', async () => {
-  await fetch(`${server}/api/v1/tables/orders/events`, { method: 'POST', headers: { Authorization: `Bearer ${token}`, 'Ogham-Tenant': 'shop' }, body: '{"n": 1} {"n": 2} {"n": 3}' });
+  await call('/api/v1/tables/orders/events', '{"n": 1} {"n": 2} {"n": 3}', 'shop');
   await page.getByTitle('Act in shop').click();
   await see('orders', page.getByRole('table'));
   assert.equal(await page.getByText('secrets').count(), 0);
@@ -53,7 +53,7 @@ test('acts in it, and sees its usage and refusals', async () => {
 });
 
 test('leaves it, looks at its cell, and deletes it', async () => {
-  await page.getByTitle('Signed in as shop/').click();
+  await click('Acting in shop');
   await click('Leave shop');
   await see('default', row('shop'));
   await look('tenants');

@@ -41,10 +41,10 @@ async function picture(name) {
 }
 
 /** Calls the server directly, to set things up or to check what the console did. */
-export async function call(path, body) {
+export async function call(path, body, tenant) {
   const reply = await fetch(server + path, {
     method: body === undefined ? 'GET' : 'POST',
-    headers: { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' },
+    headers: { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json', ...tenant && { 'Ogham-Tenant': tenant } },
     body: typeof body === 'object' ? JSON.stringify(body) : body,
   });
   if (!reply.ok) throw new Error(`${path}: ${await reply.text()}`);

@@ -3,7 +3,7 @@
 # Usage: run.sh [FILE...]
 # Needs Node.js 20 or later. It installs Chromium with apt if there is none on the PATH.
 #   OGHAM_BINARY      a server to use, instead of building one
-#   OGHAM_TEST_KAFKA  host:port of a Kafka to read from; without it, the test sets up a stream whose Kafka is away
+#   OGHAM_TEST_KAFKA  host:port of a Kafka to read from; without it, one test sets up a stream whose Kafka is away, and one is skipped
 set -euo pipefail
 cd "$(dirname "$0")"
 if ! command -v chromium >/dev/null; then

@@ -2,7 +2,7 @@
 
 import { fill, h } from './lib/dom.js';
 import { here, href } from './lib/location.js';
-import { defaultTenant, identify, me } from './lib/session.js';
+import { defaultTenant, identify, isVisiting, me } from './lib/session.js';
 import { recall, remember } from './lib/storage.js';
 import { button, linkButton } from './ui/controls.js';
 import { icon } from './ui/icons.js';
@@ -73,7 +73,7 @@ async function open() {
 }
 
 function drawFrame() {
-  const account = me.tenant === defaultTenant ? me.name : `${me.tenant}/${me.name}`;
+  const account = isVisiting() ? `Acting in ${me.tenant}` : me.tenant === defaultTenant ? me.name : `${me.tenant}/${me.name}`;
   fill(document.body,
     h('button', { class: 'button skip', onclick: () => main.focus() }, 'Skip to the page'),
     h('nav', { class: 'sidebar', 'aria-label': 'Pages' },
@@ -82,8 +82,8 @@ function drawFrame() {
         [title && members.some(isAllowed) && h('small', null, title), ...members.filter(isAllowed).map((page) => links.get(page))])),
       h('footer', null,
         button(h('span', null, 'Switch theme'), switchTheme, { icon: 'theme', look: 'quiet', title: 'Switch theme' }),
-        me.kind !== 'open' && button(h('span', 'clip', account), async (anchor) => (await import('./ui/account.js')).showAccount(anchor),
-          { icon: 'user', look: 'quiet', title: `Signed in as ${account}` }))),
+        me.kind !== 'open' && button(h('span', isVisiting() ? 'clip toned warn' : 'clip', account), async (anchor) => (await import('./ui/account.js')).showAccount(anchor),
+          { icon: 'user', look: 'quiet', title: `Signed in as ${me.name}` }))),
     main, h('div', 'toasts'));
 }
 

@@ -20,6 +20,9 @@ export async function identify() {
   }
 }
 
+/** Whether an operator is acting in a tenant other than its own. */
+export const isVisiting = () => me.can.operator && me.tenant !== defaultTenant;
+
 /** Keeps people who share a browser from seeing each other's queries. @param {string} key of something remembered */
 export const personal = (key) =>
   (me.tenant === defaultTenant && ['open', 'token'].includes(me.kind) ? key : `${key}.${JSON.stringify([me.tenant, me.kind, me.name])}`);

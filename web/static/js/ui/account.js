@@ -2,7 +2,7 @@
 
 import { h } from '../lib/dom.js';
 import { href } from '../lib/location.js';
-import { changePassword, defaultTenant, enterTenant, me, signOut } from '../lib/session.js';
+import { changePassword, defaultTenant, enterTenant, isVisiting, me, signOut } from '../lib/session.js';
 import { field, input, toast } from './controls.js';
 import { ask } from './dialog.js';
 import { menuItems, popover } from './popover.js';
@@ -27,8 +27,8 @@ export const showAccount = (anchor) => popover(anchor, (close) => [
     ['Rights', Object.entries(me.can).flatMap(([right, held]) => (held ? right : [])).join(', ') || 'none'],
   ].map(([name, value]) => value && [h('dt', null, name), h('dd', null, value)])),
   menuItems([
-    me.can.operator && me.tenant !== defaultTenant && { text: `Leave ${me.tenant}`, act: () => enterTenant(defaultTenant, href('cluster', '', { tab: 'tenants' })) },
-    me.kind === 'user' && { text: 'Change password…', act: askForPassword },
+    isVisiting() && { text: `Leave ${me.tenant}`, act: () => enterTenant(defaultTenant, href('cluster', '', { tab: 'tenants' })) },
+    me.kind === 'user' && !isVisiting() && { text: 'Change password…', act: askForPassword },
     { text: 'Sign out', act: signOut },
   ], close),
 ]);

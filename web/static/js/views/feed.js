@@ -81,7 +81,10 @@ export class Feed {
         this.#lost = undefined;
         Object.assign(asked[place][1], { standing: true, answer: Promise.resolve(result) });
       },
-      ended: (place, refusal) => Object.assign(asked[place][1], { standing: false, refusal }),
+      ended: (place, refusal) => {
+        this.#lost = undefined;
+        Object.assign(asked[place][1], { standing: false, refusal });
+      },
       lost: (error) => {
         this.#lost = error;
         entries.forEach(interrupt);

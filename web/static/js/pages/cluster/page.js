@@ -1,5 +1,5 @@
 import { fill } from '../../lib/dom.js';
-import { defaultTenant, me } from '../../lib/session.js';
+import { isVisiting, me } from '../../lib/session.js';
 import { pageHeader } from '../../ui/controls.js';
 import { sections } from '../../ui/sections.js';
 import { cellsTab } from './cells.js';
@@ -9,7 +9,7 @@ import { tenantsTab } from './tenants.js';
 /** @param {import('../../lib/location.js').Visit} visit */
 export default function cluster(visit) {
   const { tabs, chosen } = sections('cluster', visit, /** @type {Record<string, false | ((signal: AbortSignal) => import('../../lib/dom.js').Children)>} */ ({
-    Servers: serversTab, Tenants: me.can.operator && me.tenant === defaultTenant && tenantsTab, Cells: me.can.monitor && cellsTab,
+    Servers: serversTab, Tenants: me.can.operator && !isVisiting() && tenantsTab, Cells: me.can.monitor && cellsTab,
   }));
   fill(visit.root, pageHeader('Cluster', null), tabs, chosen(visit.signal));
 }

@@ -54,7 +54,7 @@ const pipelineCard = (pipeline, refresh) => card(
   [
     h('div', 'padded stack', pipeline.error && notice('bad', pipeline.error), stats([
       ...pipeline.stages.map(({ name, events, lagMillis }) =>
-        /** @type {[string, string, string]} */ ([stageTitles[name], number(events), lagMillis === null ? 'nothing yet' : `${duration(lagMillis)} behind`])),
+        /** @type {[string, string, string]} */ ([stageTitles[name], number(events), lagMillis === null ? 'lag not known yet' : `${duration(lagMillis)} behind`])),
       ['State on disk', bytes(pipeline.stateBytes)],
     ])),
     table(pipeline.streams, [

@@ -18,6 +18,9 @@ import { dryRun } from './dry-run.js';
 /** @param {AbortSignal} signal @returns {Promise<Rule[]>} */
 const listRules = (signal) => get('api/v1/rules', signal);
 
+/** The statement from its action on. @param {Rule} rule */
+const actionOf = ({ statement, action }) => statement.slice(statement.indexOf(` ${action.toUpperCase()} `) + 1);
+
 /** @param {Rule} [old] */
 const editRule = (old) => editStatement({
   title: old ? `Edit ${old.name}` : 'New rule', action: 'Save',
@@ -39,7 +42,7 @@ export function rulesTab(signal) {
     () => select(sql`DROP RULE ${quoted(name)}`).then(list.refresh));
   /** @type {ReturnType<typeof region>} */
   const list = region(signal, listRules, (all) => h('div', 'card', all.length ? table(all, [
-    ['Rule', (rule) => [h('b', null, rule.name), h('small', { class: 'clip', title: rule.statement }, rule.statement), rule.problem && h('small', 'toned bad', rule.problem)], 'prose'],
+    ['Rule', (rule) => [h('b', null, rule.name), h('small', { class: 'clip', title: rule.statement }, actionOf(rule)), rule.problem && h('small', 'toned bad', rule.problem)], 'prose'],
     ['Action', (rule) => badge(words(rule.action), rule.problem ? 'bad' : 'plain')],
     ['Table', (rule) => [rule.like && h('span', 'muted', 'like '), rule.table]],
     ['Matched', (rule) => number(rule.matched), 'number'],

@@ -18,11 +18,14 @@ import { recall, remember } from '../../lib/storage.js';
 
 const maxPastQueries = 200;
 
+/** A statement that gives a password or a key is not written to the browser's storage. @param {string} text */
+const holdsSecret = (text) => /(password|secret\w*|sessionToken|properties)\\?"?\s*(=>|:)/i.test(text);
+
 /** @type {Tab[]} */
 const tabs = recall(personal('tabs'), ['']).map((text, i) => ({ text, dialect: toDialect(recall(personal('dialects'), [])[i]) }));
 
 function save() {
-  remember(personal('tabs'), tabs.map((tab) => tab.text));
+  remember(personal('tabs'), tabs.map((tab) => (holdsSecret(tab.text) ? '' : tab.text)));
   remember(personal('dialects'), tabs.map((tab) => tab.dialect));
   remember(personal('tab'), tabs.indexOf(workspace.current));
 }
@@ -59,4 +62,5 @@ export const workspace = {
 export const pastQueries = () => recall(personal('history'), []);
 
 /** @param {PastQuery} past */
-export const notePast = (past) => remember(personal('history'), [past, ...pastQueries().filter((other) => other.text !== past.text)].slice(0, maxPastQueries));
+export const notePast = (past) => holdsSecret(past.text)
+  || remember(personal('history'), [past, ...pastQueries().filter((other) => other.text !== past.text)].slice(0, maxPastQueries));

@@ -84,8 +84,8 @@ export default function services({ root, params, signal }) {
     if (!map.entities.length) return empty('services', 'No service has been seen', ['Send OpenTelemetry traces to ', h('code', null, new URL('v1/traces', location.href).href), '. They show here within a minute.']);
     return [
       map.cut && notice('warn', `Only the first ${maxEntities} entities and ${maxCalls} calls are drawn. Choose a shorter time, or query entity_relationships.`),
-      h('div', 'map-layout', h('div', 'card', serviceMap(map.entities, map.calls, chosen, choose)),
-        map.about && card(map.about.title, h('dl', 'record padded', map.about.facts.map(([name, value]) => [h('dt', null, name), h('dd', null, value)])))),
+      h('div', 'card', serviceMap(map.entities, map.calls, chosen, choose)),
+      map.about && card(map.about.title, h('dl', 'facts padded', map.about.facts.map(([name, value]) => h('div', null, h('dt', null, name), h('dd', null, value))))),
     ];
   }
 

@@ -32,7 +32,7 @@ const drop = (name) => confirm(`Drop “${name}”?`,
 /** @param {Record<string, any>} size */
 const sizeStats = (size) => stats([
   ['Rows', number(size.rows)], ['Size', bytes(size.bytes)], ['Segments', number(size.segments)], ['Rows not yet in a segment', number(size.live)],
-  ['Deleted rows', number(size.deleted), size.deleted ? 'take up space until compaction' : undefined],
+  ['Deleted rows', number(size.rows === null ? null : size.deleted), size.deleted ? 'take up space until compaction' : undefined],
 ]);
 
 /** @param {import('../../lib/location.js').Visit} visit */

@@ -16,7 +16,7 @@ const lane = 'lane:', defaultsPath = 'api/v1/limits/defaults';
 
 /** @type {Record<string, string>} */
 const titles = {
-  weight: 'Weight in sharing cores', queriesPerSecond: 'Queries a second', concurrentQueries: 'Queries at once', waitingQueries: 'Queries waiting',
+  weight: 'Weight for cores', queriesPerSecond: 'Queries a second', concurrentQueries: 'Queries at once', waitingQueries: 'Queries waiting',
   standingQueries: 'Standing queries', queryMemoryBytes: 'Memory for queries', scannedBytesPerQuery: 'Scanned by a query', scannedBytesPerHour: 'Scanned in an hour',
   ingestEventsPerSecond: 'Events a second', ingestBytesPerSecond: 'Ingested a second', storedBytes: 'Stored',
 };
@@ -48,9 +48,10 @@ export function limitTable({ effective, storedBytes }, usage) {
 export async function editLimits(tenant) {
   const address = tenant ? path`api/v1/tenants/${tenant}/limits` : defaultsPath, inherits = tenant && tenant !== defaultTenant;
   /** @type {[Limits, Limits | false]} */
-  const [{ given }, defaults] = await Promise.all([get(address), Boolean(inherits) && get(defaultsPath)]);
+  const [{ given, effective }, defaults] = await Promise.all([get(address), Boolean(inherits) && get(defaultsPath)]);
   const typed = (/** @type {Record<string, number>} */ values, /** @type {string} */ key) => typedLimit(values[key], isSize(key) ? 'B' : '');
-  const inputs = Object.keys(titles).map((key) => ({ key, control: input({ value: typed(given, key), placeholder: (defaults && typed(defaults.effective, key)) || (key === 'weight' ? '' : 'none') }) }));
+  const otherwise = (/** @type {string} */ key) => (!defaults && key in given ? '' : typed(defaults ? defaults.effective : effective, key) || 'none');
+  const inputs = Object.keys(titles).map((key) => ({ key, control: input({ value: typed(given, key), placeholder: otherwise(key) }) }));
   const lanes = pairsField('Lanes', 'lane', Object.fromEntries(Object.keys(given).filter((key) => key.startsWith(lane)).map((key) => [key.slice(lane.length), typed(given, key)])),
     'How many of a lane’s queries may run at once.');
   return ask({
