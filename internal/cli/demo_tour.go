@@ -27,8 +27,8 @@ var demoDocuments = []struct{ collection, name, body string }{
 		{"title": "Average latency, ms", "show": "trend", "view": {"table": "demo_visits", "time": "24h", "measures": [{"of": "avg", "column": "latency_ms"}]}},
 		{"title": "Countries", "show": "top", "view": {"table": "demo_visits", "time": "15m", "split": "country"}},
 		{"title": "Pages", "show": "top", "view": {"table": "demo_visits", "time": "15m", "split": "page"}}]}`},
-	{"alerts", "slow-pages", `{"description": "A page has been slow for the last minute", "dialect": "nrql", "everySeconds": 10,
-		"query": "FROM demo_visits SELECT average(latency_ms) FACET page SINCE 1 minute ago", "condition": {"op": ">", "threshold": 60}}`},
+	{"alerts", "slow-pages", `{"description": "A page has been slow for five minutes", "dialect": "nrql", "everySeconds": 10,
+		"query": "FROM demo_visits SELECT average(latency_ms) FACET page SINCE 5 minutes ago", "condition": {"op": ">", "threshold": 150}}`},
 	{"service-levels", "availability", `{"table": "demo_visits", "good": "status < 500", "target": 99, "periodDays": 1, "everySeconds": 10}`},
 }
 

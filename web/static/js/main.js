@@ -62,6 +62,8 @@ async function open() {
   try {
     const { page: id, name, params } = here(), page = pages.find((candidate) => candidate.id === (id || 'home'));
     links.forEach((link, to) => (link.ariaCurrent = to === page ? 'page' : null));
+    const link = page && links.get(page);
+    link?.parentElement?.scrollTo({ left: link.offsetLeft - innerWidth / 3 }); // on a phone, the links are one long row
     document.title = [name, page?.title, 'Ogham'].filter(Boolean).join(' · ');
     if (!page) return fill(root, empty('search', 'There is no such page', null, linkButton('Go home', href('home'))));
     if (!isAllowed(page)) return fill(root, empty('access', 'Your roles do not allow this page', 'An administrator can give you more.', linkButton('Go home', href('home'))));

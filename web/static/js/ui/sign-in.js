@@ -9,13 +9,18 @@ import { failed } from './states.js';
 /** @type {Promise<unknown> | undefined} */
 let asking;
 
+function reason() {
+  if (me.kind === 'open') return 'This server now asks for credentials. Its admin token is in the file admin-token in its data folder.';
+  return me.kind ? 'You have been signed out. Sign in to go on where you were.' : 'You stay signed in until you close this tab.';
+}
+
 async function showForm() {
   const { oidc } = await tryOnce('GET', 'api/v1/sign-in'), problem = h('div');
   const user = input({ autocomplete: 'username' }), secret = input({ type: 'password', required: true, autocomplete: 'current-password' });
   return ask({
     title: 'Sign in to Ogham', action: 'Sign in', required: true,
     body: [
-      h('p', 'muted', me.kind ? 'You have been signed out. Sign in to go on where you were.' : 'You stay signed in until you close this tab.'),
+      h('p', 'muted', reason()),
       oidc && [button('Use single sign-on', () => leaveForProvider(oidc).catch((error) => fill(problem, failed(error))), { icon: 'access' }), problem],
       field('User', user, 'Such as ann, or shop/ann in the tenant “shop”. Leave it empty for a token or an API key.'), field('Password or token', secret),
     ],

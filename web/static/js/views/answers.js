@@ -43,6 +43,10 @@ export class Answers {
     this.#feed = feed;
   }
 
+  #now() {
+    return this.#feed ? Date.now() : this.#made;
+  }
+
   /** @param {{text: string}} query @param {AbortSignal} signal */
   async result(query, signal) {
     if (this.#feed) return this.#feed.result(query);
@@ -70,7 +74,7 @@ export class Answers {
   async range({ table, time }) {
     if (typeof time !== 'string') return time;
     const { millis, ends } = presets[time];
-    const span = ends === 'data' ? await this.span(table) : { from: 0, to: this.#feed ? Date.now() : this.#made };
+    const span = ends === 'data' ? await this.span(table) : { from: 0, to: this.#now() };
     // Whole steps of the chart, so that its first point is not a part of one.
     const grain = grainFor(millis ? { from: 0, to: millis } : span, usualPoints), to = next(floor(span.to - 1, grain), grain);
     return { from: millis ? to - millis : floor(span.from, grain), to };
@@ -117,7 +121,7 @@ export class Answers {
       return { name: dashed ? `${name}, period before` : name, color, dashed, values: xs.map((x) => values.get(x) ?? absent) };
     });
     const span = await this.span(view.table), last = xs[xs.length - 1];
-    const unfinished = span.to - 1 > last && span.to < last + grain.millis * 0.9;
+    const unfinished = [span.to - 1, this.#now()].some((time) => time > last && time < last + grain.millis * 0.9);
     return { range, grain, xs, unfinished, legend: Boolean(view.split), series: [...seriesOf(now, false), ...view.compare ? seriesOf(before, true) : []] };
   }
 }

@@ -18,6 +18,7 @@ export class Feed {
   /** @type {Error | undefined} */
   #lost;
   #round = 0;
+  #handingOver = false;
   #connection = new AbortController();
   #signal;
 
@@ -67,26 +68,44 @@ export class Feed {
         this.#entries.delete(text);
       } else if (!entry.standing && !entry.fetching && Date.now() - entry.fetchedAt >= pollMillis) void this.#fetch(text, entry);
     }
-    const wanted = [...this.#entries].filter(([, entry]) => entry.round === this.#round), entries = wanted.map(([, entry]) => entry);
-    if (entries.length === this.#followed.length && entries.every((entry) => this.#followed.includes(entry))) return;
+    const wanted = [...this.#entries].filter(([, entry]) => entry.round === this.#round);
+    if (this.#handingOver) return; // or connections would pile up behind a slow snapshot
+    if (wanted.length !== this.#followed.length || wanted.some(([, entry]) => !this.#followed.includes(entry))) this.#connect(wanted);
+  }
 
+  /**
+   * The old connection stays until the new one is heard from, so that the server hands over the answers that both ask for,
+   * and does not work them out again.
+   * @param {[text: string, entry: Entry][]} wanted
+   */
+  #connect(wanted) {
+    const old = this.#connection, entries = wanted.map(([, entry]) => entry), asked = wanted.filter(([, entry]) => !entry.refusal);
     const interrupt = (/** @type {Entry} */ entry) => entry.standing && Object.assign(entry, { standing: false, fetchedAt: Date.now() });
-    const asked = wanted.filter(([, entry]) => !entry.refusal);
-    this.#followed.forEach(interrupt);
+    const left = this.#followed.filter((entry) => !entries.includes(entry));
+    /** @param {Error} [error] */
+    const heard = (error) => {
+      this.#lost = error;
+      if (old.signal.aborted) return;
+      old.abort();
+      this.#handingOver = false;
+      left.forEach(interrupt);
+    };
+
     this.#followed = entries;
-    this.#connection.abort();
     this.#connection = new AbortController();
+    this.#handingOver = true;
+    if (!asked.length) heard();
     follow(asked.map(([text]) => ({ text })), AbortSignal.any([this.#signal, this.#connection.signal]), {
-      answer: (place, result) => {
-        this.#lost = undefined;
+      answer(place, result) {
+        heard();
         Object.assign(asked[place][1], { standing: true, answer: Promise.resolve(result) });
       },
-      ended: (place, refusal) => {
-        this.#lost = undefined;
+      ended(place, refusal) {
+        heard();
         Object.assign(asked[place][1], { standing: false, refusal });
       },
-      lost: (error) => {
-        this.#lost = error;
+      lost(error) {
+        heard(error);
         entries.forEach(interrupt);
       },
     });
