@@ -97,10 +97,11 @@ export async function until(holds) {
 
 /** Opens the console with the admin token. */
 export async function openAsOperator() {
-  await page.goto('/console/icon.svg');
-  await page.evaluate((secret) => sessionStorage.setItem('ogham.token', secret), token);
   await page.goto('/');
+  await page.getByLabel('Password or token').fill(token);
+  await answer('Sign in');
   await page.getByRole('heading', { name: 'Home' }).waitFor();
+  expectRefusals(401);
 }
 
 /** Checks that the page, as it stands, has finished loading and fits a phone. */
