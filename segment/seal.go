@@ -96,7 +96,10 @@ func (s *sealing) inOneBuilder() (*sealing, error) {
 		taken.tree.RUnlock()
 	}
 	all := NewBuilder(options)
-	for _, taken := range s.snapshots {
+	for i, taken := range s.snapshots {
+		// A snapshot that has opened thousands of parts is as large as its builder, so it goes once it is read.
+		s.snapshots[i] = nil
+		taken.builder.latest.CompareAndSwap(taken, nil)
 		for batch, err := range Batches(taken) {
 			if err != nil {
 				return nil, err

@@ -19,6 +19,7 @@ const (
 	maxColumns     = 1 << 20 // of all relations together
 	maxTerms       = 1 << 21 // of all expressions together
 	maxWindowCalls = 1000
+	maxSortKeys    = 1000
 )
 
 // Options is what a statement is bound against.
@@ -100,6 +101,12 @@ func (b *binder) countRelation(at sql.Node, columns int) {
 	if b.columns += columns; b.relations > maxRelations || b.columns > maxColumns {
 		check(at, errs.New(errs.ResourceLimit,
 			"the query is too large: with each use of a CTE written out, it has more than %d tables and subqueries, or %d columns", maxRelations, maxColumns))
+	}
+}
+
+func checkSortKeys(at sql.Node, count int) {
+	if count > maxSortKeys {
+		check(at, errs.New(errs.ResourceLimit, "rows are ordered by more than %d keys", maxSortKeys))
 	}
 }
 

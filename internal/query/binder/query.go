@@ -20,6 +20,7 @@ type cte struct {
 
 // query returns a plan whose columns are new, and have the result's names.
 func (b *binder) query(q *sql.Query, around enclosure) plan.Node {
+	checkSortKeys(q, len(q.OrderBy))
 	for i, entry := range q.With {
 		if slices.ContainsFunc(q.With[:i], func(other sql.CTE) bool { return other.Name == entry.Name }) {
 			fail(entry, "WITH defines '%s' twice", entry.Name)

@@ -55,6 +55,7 @@ func (s *scope) windowCall(call *sql.Call) *expr.Expr {
 	}
 	spec := s.completeWindow(call.Over, s.namedWindows)
 	window := &plan.Window{PartitionBy: s.exprs(spec.PartitionBy)}
+	checkSortKeys(call, len(spec.PartitionBy)+len(spec.OrderBy))
 	for _, key := range spec.OrderBy {
 		window.OrderBy = append(window.OrderBy, sortKey(key, s.expr(key.Expr)))
 	}
