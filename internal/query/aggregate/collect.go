@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/types"
@@ -85,13 +86,11 @@ func bindStringAgg(env *expr.Env, args []*expr.Expr) (*Call, error) {
 	}), nil
 }
 
-// maxSeparatorBytes bounds the separators in a batch of results, which the memory budget has not seen.
-const maxSeparatorBytes = 1 << 30
-
 func joinTexts(a *vector.Arena, lists *vector.Vector, separator string) (*vector.Vector, error) {
 	texts, out := lists.Elements, a.Flat(types.String, lists.Len)
-	if texts.Len*len(separator) > maxSeparatorBytes {
-		return nil, errs.New(errs.ResourceLimit, "the separators of STRING_AGG alone would take more than %d MiB", maxSeparatorBytes>>20)
+	// The memory budget has not seen the separators.
+	if most := memory.StepLimit(); texts.Len*len(separator) > most {
+		return nil, errs.New(errs.ResourceLimit, "the separators of STRING_AGG alone would take more than %d MiB", most>>20)
 	}
 	var joined []byte
 	for row := range lists.Len {
