@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"math"
 	"time"
@@ -53,12 +54,25 @@ func (l *Log) Append(ctx context.Context, partition stream.Partition, records ..
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}
-	sender, err := l.takeProducer(ctx)
-	if err != nil {
-		return 0, err
+	for {
+		sender, err := l.takeProducer(ctx)
+		if err != nil {
+			return 0, err
+		}
+		if next, err = l.send(ctx, sender, at, partition, records); !errors.Is(err, errForgotten) {
+			return next, err
+		}
 	}
-	batch := encodeRecords(sender, sender.sequences[partition], records)
+}
+
+// errForgotten says that a batch was not stored, because the broker no longer knows its producer's earlier ones.
+// Some forget a producer as soon as its records are trimmed.
+var errForgotten = errs.New(errs.Unavailable, "the broker has forgotten the producer")
+
+func (l *Log) send(ctx context.Context, sender *producer, at place, partition stream.Partition, records []stream.Record) (next stream.Offset, err error) {
+	batch, attempts := encodeRecords(sender, sender.sequences[partition], records), 0
 	err = l.retry(ctx, "write to "+at.String(), func(ctx context.Context) error {
+		attempts++
 		response, err := roundTrip[*produce.Response](ctx, l.client, &rawproduce.Request{
 			Acks:    int16(kafkago.RequireAll),
 			Timeout: replicationTimeoutMillis,
@@ -74,6 +88,10 @@ func (l *Log) Append(ctx context.Context, partition stream.Partition, records ..
 			return errNoAnswer
 		}
 		answer := response.Topics[0].Partitions[0]
+		if code := kafkago.Error(answer.ErrorCode); attempts == 1 && sender.sequences[partition] > 0 &&
+			(code == kafkago.UnknownProducerId || code == kafkago.OutOfOrderSequenceNumber) {
+			return errForgotten
+		}
 		next = stream.Offset(answer.BaseOffset) + stream.Offset(len(records))
 		return brokerError(answer.ErrorCode)
 	})

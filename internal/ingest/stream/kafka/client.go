@@ -6,11 +6,16 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/metadata"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/external"
@@ -33,7 +38,8 @@ var errHungUp = errors.New("the broker closed the connection; if it is running, 
 
 // client sends requests to a cluster, and rides out the failures that pass.
 type client struct {
-	brokers   net.Addr
+	brokers   net.Addr                 // as configured
+	contacts  atomic.Pointer[net.Addr] // those, and the others that they have named
 	transport *kafkago.Transport
 	retryFor  time.Duration
 
@@ -56,6 +62,7 @@ func newClient(config Config, topics ...string) *client {
 			MetadataTopics: topics,
 		},
 	}
+	c.contacts.Store(&c.brokers)
 	c.open, c.markClosed = context.WithCancel(context.Background())
 	return c
 }
@@ -72,12 +79,30 @@ func (c *client) Close() error {
 func roundTrip[Response protocol.Message](ctx context.Context, c *client, request protocol.Message) (Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	message, err := c.transport.RoundTrip(ctx, c.brokers, request)
+	message, err := c.transport.RoundTrip(ctx, *c.contacts.Load(), request)
 	response, ok := message.(Response)
 	if err == nil && !ok {
 		err = errNoAnswer
 	}
 	return response, err
+}
+
+// meetBrokers adds the rest of the cluster to the contacts. The transport asks only those for leaders, so it would
+// never learn who took over from the last of them. This reads what the transport has cached.
+func (c *client) meetBrokers(ctx context.Context) {
+	before := c.contacts.Load()
+	cluster, err := roundTrip[*metadata.Response](ctx, c, &metadata.Request{TopicNames: []string{}})
+	if err != nil || len(cluster.Brokers) < 2 {
+		return
+	}
+	known, all, anyNew := strings.Split((*before).String(), ","), strings.Split(c.brokers.String(), ","), false
+	for _, broker := range cluster.Brokers {
+		address := net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port)))
+		all, anyNew = append(all, address), anyNew || !slices.Contains(known, address)
+	}
+	if anyNew && c.contacts.CompareAndSwap(before, new(kafkago.TCP(all...))) {
+		c.transport.CloseIdleConnections() // which ends the polling of the old contacts
+	}
 }
 
 // retry calls attempt until it succeeds, fails for good, or has failed for too long.
@@ -92,6 +117,7 @@ func (c *client) retry(ctx context.Context, action string, attempt func(context.
 	giveUp := time.Now().Add(c.retryFor)
 	var failure error
 	for backoff := firstBackoff; c.open.Err() == nil && ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
+		c.meetBrokers(whileOpen)
 		err := attempt(whileOpen)
 		if _, final := errors.AsType[*errs.Error](err); err == nil || final {
 			return err

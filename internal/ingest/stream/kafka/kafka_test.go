@@ -228,3 +228,35 @@ func TestLosingTheClusterIsReported(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheBootstrapBrokerMayLeave(t *testing.T) {
+	t.Parallel()
+	cluster := fakeCluster(t, kfake.NumBrokers(2), kfake.SeedTopics(1, "events"))
+	check(t, cluster.MoveTopicPartition("events", 0, 0))
+	log := testTopic{cluster.ListenAddrs()[0], "events"}.open(t, nil)
+	streamtest.Append(t, log, "before")
+	cluster.Control(func(kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		return nil, errors.New("hang up"), cluster.CurrentNode() == 0
+	})
+	check(t, cluster.RemoveNode(0))
+	log.retryFor = time.Minute
+	if got := streamtest.Values(t, log, 0, streamtest.Append(t, log, "after")); !slices.Equal(got, []string{"before", "after"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAForgottenProducerIsReplaced(t *testing.T) {
+	t.Parallel()
+	cluster := fakeCluster(t, kfake.NumBrokers(1), kfake.SeedTopics(1, "events"))
+	log := testTopic{cluster.ListenAddrs()[0], "events"}.open(t, nil)
+	streamtest.Append(t, log, "before")
+	cluster.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		response := request.ResponseKind().(*kmsg.ProduceResponse)
+		response.Topics = []kmsg.ProduceResponseTopic{{Topic: "events", Partitions: []kmsg.ProduceResponseTopicPartition{{ErrorCode: kerr.UnknownProducerID.Code}}}}
+		return response, nil, true
+	})
+	if got := streamtest.Values(t, log, 0, streamtest.Append(t, log, "after")); !slices.Equal(got, []string{"before", "after"}) {
+		t.Errorf("got %q", got)
+	}
+}
