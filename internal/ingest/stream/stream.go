@@ -75,3 +75,9 @@ type Trimmer interface {
 	// Trim lets the log delete records below an offset. It may keep some of them.
 	Trim(ctx context.Context, partition Partition, below Offset) error
 }
+
+// Lineage is a log in which partitions end, and pass their keys on to new ones.
+type Lineage interface {
+	// Parents returns the partitions that held a partition's keys before it, as of the last call of Partitions.
+	Parents(partition Partition) []Partition
+}

@@ -182,6 +182,9 @@ func (l *lane) fetch(ctx context.Context, from stream.Position, batch *stream.Ba
 		err = l.surveyEnd(ctx, log)
 	}
 	if err == nil {
+		err = l.awaitParents(ctx, log)
+	}
+	if err == nil {
 		working := time.AfterFunc(workingFetchTime, func() { l.clearProblem(l.fetching) })
 		err = log.Fetch(ctx, l.partition, from, batch)
 		working.Stop()
@@ -200,6 +203,16 @@ func (l *lane) fetch(ctx context.Context, from stream.Position, batch *stream.Ba
 		return l.skipLost(ctx, log, from, batch, err)
 	}
 	return err
+}
+
+// awaitParents keeps a key's newer events from being published before its older ones, which would then win.
+func (l *lane) awaitParents(ctx context.Context, log stream.Log) error {
+	lineage, has := log.(stream.Lineage)
+	if !has || !l.settings.Load().definition.Keyed() {
+		return nil
+	}
+	unfinished := func(p stream.Partition) bool { return l.lanes[p] != nil && l.lanes[p].reached.Token != stream.Ended }
+	return l.await(ctx, func() (bool, error) { return !slices.ContainsFunc(lineage.Parents(l.partition), unfinished), nil })
 }
 
 func (l *lane) surveyEnd(ctx context.Context, log stream.Log) error {

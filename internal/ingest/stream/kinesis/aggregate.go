@@ -15,25 +15,27 @@ import (
 const (
 	aggregatePrefix = "\xf3\x89\x9a\xc2"
 
+	aggregateKeysField    protowire.Number = 1
 	aggregateRecordsField protowire.Number = 3
+	recordKeyField        protowire.Number = 1 // a place among the keys
 	recordDataField       protowire.Number = 3
 )
 
 // addRecord gives a record's messages the next offset.
 func addRecord(batch *stream.Batch, record types.Record) {
 	batch.Token = aws.ToString(record.SequenceNumber)
-	for _, value := range messagesOf(record.Data) {
-		batch.Records = append(batch.Records, stream.Record{
-			Offset: batch.Next, Token: batch.Token, TimestampMillis: max(aws.ToTime(record.ApproximateArrivalTimestamp).UnixMilli(), 0),
-			Key: []byte(aws.ToString(record.PartitionKey)), Value: value,
-		})
+	for _, message := range messagesOf([]byte(aws.ToString(record.PartitionKey)), record.Data) {
+		message.Offset, message.Token = batch.Next, batch.Token
+		message.TimestampMillis = max(aws.ToTime(record.ApproximateArrivalTimestamp).UnixMilli(), 0)
+		batch.Records = append(batch.Records, message)
 	}
 	batch.Next++
 }
 
-// messagesOf returns the messages in an aggregate. Anything else, a damaged aggregate too, is one message.
-func messagesOf(data []byte) [][]byte {
-	whole := [][]byte{data}
+// messagesOf returns the messages in an aggregate, each with its own key. Anything else, a damaged aggregate too,
+// is one message.
+func messagesOf(key, data []byte) []stream.Record {
+	whole := []stream.Record{{Key: key, Value: data}}
 	body, found := bytes.CutPrefix(data, []byte(aggregatePrefix))
 	if !found || len(body) < md5.Size {
 		return whole
@@ -43,25 +45,36 @@ func messagesOf(data []byte) [][]byte {
 	if !ok || md5.Sum(body) != [md5.Size]byte(checksum) { //nolint:gosec // as above
 		return whole
 	}
+	keys, _ := fieldsOf(body, aggregateKeysField)
+	messages := make([]stream.Record, len(records))
 	for i, record := range records {
 		values, ok := fieldsOf(record, recordDataField)
-		if !ok || len(values) != 1 {
+		places, _ := fieldsOf(record, recordKeyField)
+		if !ok || len(values) != 1 || len(places) != 1 {
 			return whole
 		}
-		records[i] = values[0]
+		place, _ := protowire.ConsumeVarint(places[0])
+		if place >= uint64(len(keys)) {
+			return whole
+		}
+		messages[i] = stream.Record{Key: keys[place], Value: values[0]}
 	}
-	return records
+	return messages
 }
 
+// fieldsOf returns each value of a field: the content of bytes, and the encoding of anything else.
 func fieldsOf(message []byte, wanted protowire.Number) (values [][]byte, ok bool) {
 	for len(message) > 0 {
 		number, kind, size := protowire.ConsumeField(message)
 		if size < 0 {
 			return nil, false
 		}
-		if number == wanted && kind == protowire.BytesType {
+		if number == wanted {
 			_, _, tagSize := protowire.ConsumeTag(message)
-			value, _ := protowire.ConsumeBytes(message[tagSize:])
+			value := message[tagSize:size]
+			if kind == protowire.BytesType {
+				value, _ = protowire.ConsumeBytes(value)
+			}
 			values = append(values, value)
 		}
 		message = message[size:]

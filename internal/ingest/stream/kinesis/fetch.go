@@ -1,6 +1,7 @@
 package kinesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,8 +22,8 @@ const (
 	pollPeriod = 450 * time.Millisecond
 	// backlogPollPeriod applies while there is more to read.
 	backlogPollPeriod = 200 * time.Millisecond
-	// maxProbes bounds the search for a shard's oldest record, which can follow many empty pages.
-	maxProbes = 100
+
+	shardsEnd = "the shard's end"
 )
 
 // cursor is where the last fetch from a shard left off.
@@ -69,7 +70,7 @@ func (l *Log) Fetch(ctx context.Context, partition stream.Partition, from stream
 		if _, seek = errors.AsType[*types.ExpiredIteratorException](err); seek {
 			continue
 		}
-		if _, throttled := errors.AsType[*types.ProvisionedThroughputExceededException](err); throttled {
+		if isThrottled(err) {
 			c.nextPoll = time.Now().Add(pollPeriod)
 			continue
 		}
@@ -103,44 +104,68 @@ func (l *Log) wait(ctx context.Context, until <-chan time.Time) error {
 
 // seek returns an iterator at a token. Kinesis would silently start one that has expired at the oldest record.
 func (l *Log) seek(ctx context.Context, partition stream.Partition, token string) (*string, error) {
-	request := &kinesis.GetShardIteratorInput{StreamName: &l.name, ShardId: aws.String(string(partition)), ShardIteratorType: types.ShardIteratorTypeTrimHorizon}
 	if text, isTime := strings.CutPrefix(token, timePrefix); isTime {
 		millis, _ := strconv.ParseInt(text, 10, 64) // as Bounds wrote it
-		request.ShardIteratorType, request.Timestamp = types.ShardIteratorTypeAtTimestamp, aws.Time(time.UnixMilli(millis))
-	} else if token != oldestToken {
-		oldest, err := l.oldestSequence(ctx, partition)
-		if err != nil {
-			return nil, err
-		}
-		if compareSequences(token, oldest) < 0 {
-			return nil, errs.New(errs.NotFound, "%w", &stream.ExpiredError{Stream: l.String(), Partition: partition, LastRead: token, Oldest: oldest})
-		}
-		request.ShardIteratorType, request.StartingSequenceNumber = types.ShardIteratorTypeAfterSequenceNumber, &token
+		return l.iterator(ctx, partition, place{ShardIteratorType: types.ShardIteratorTypeAtTimestamp, Timestamp: aws.Time(time.UnixMilli(millis))})
 	}
-	found, err := call(ctx, l, "read "+string(partition), l.client.GetShardIterator, request)
+	if token == oldestToken {
+		return l.iterator(ctx, partition, place{ShardIteratorType: types.ShardIteratorTypeTrimHorizon})
+	}
+	if err := l.checkKept(ctx, partition, token); err != nil {
+		return nil, err
+	}
+	return l.iterator(ctx, partition, place{ShardIteratorType: types.ShardIteratorTypeAfterSequenceNumber, StartingSequenceNumber: &token})
+}
+
+// place says where in a shard an iterator starts.
+type place = kinesis.GetShardIteratorInput
+
+func (l *Log) iterator(ctx context.Context, partition stream.Partition, at place) (*string, error) {
+	at.StreamName, at.ShardId = &l.name, aws.String(string(partition))
+	found, err := call(ctx, l, "read "+string(partition), l.client.GetShardIterator, &at)
 	if err != nil {
 		return nil, err
 	}
 	return found.ShardIterator, nil
 }
 
-// oldestSequence returns "" if it finds no record.
-func (l *Log) oldestSequence(ctx context.Context, partition stream.Partition) (string, error) {
-	iterator, err := l.seek(ctx, partition, oldestToken)
-	for probes := 0; err == nil && iterator != nil && probes < maxProbes; probes++ {
-		var page *kinesis.GetRecordsOutput
-		if page, err = call(ctx, l, "read "+string(partition), l.client.GetRecords, &kinesis.GetRecordsInput{ShardIterator: iterator, Limit: aws.Int32(1)}); err != nil {
-			break
-		}
-		if len(page.Records) > 0 {
+// checkKept fails unless the shard still has a record at or before a sequence number, and so all that follow it.
+func (l *Log) checkKept(ctx context.Context, partition stream.Partition, sequence string) error {
+	// The record itself is the quicker proof: the oldest can follow hundreds of empty pages.
+	at, err := l.firstSequence(ctx, partition, place{ShardIteratorType: types.ShardIteratorTypeAtSequenceNumber, StartingSequenceNumber: &sequence})
+	if _, refused := errors.AsType[*types.InvalidArgumentException](err); at == sequence || err != nil && !refused {
+		return err
+	}
+	oldest, err := l.firstSequence(ctx, partition, place{ShardIteratorType: types.ShardIteratorTypeTrimHorizon})
+	if err != nil || oldest != "" && compareSequences(oldest, sequence) <= 0 {
+		return err
+	}
+	return errs.New(errs.NotFound, "%w", &stream.ExpiredError{Stream: l.String(), Partition: partition, LastRead: sequence, Oldest: cmp.Or(oldest, shardsEnd)})
+}
+
+// firstSequence returns "" if no record lies between a place and the shard's end.
+func (l *Log) firstSequence(ctx context.Context, partition stream.Partition, at place) (string, error) {
+	iterator, err := l.iterator(ctx, partition, at)
+	for ; err == nil && iterator != nil; err = l.wait(ctx, time.After(backlogPollPeriod)) {
+		page, err := call(ctx, l, "read "+string(partition), l.client.GetRecords, &kinesis.GetRecordsInput{ShardIterator: iterator, Limit: aws.Int32(1)})
+		switch {
+		case isThrottled(err):
+			continue
+		case err != nil:
+			return "", err
+		case len(page.Records) > 0:
 			return aws.ToString(page.Records[0].SequenceNumber), nil
+		case aws.ToInt64(page.MillisBehindLatest) == 0:
+			return "", nil
 		}
-		if iterator = page.NextShardIterator; aws.ToInt64(page.MillisBehindLatest) == 0 {
-			break
-		}
-		err = l.wait(ctx, time.After(backlogPollPeriod))
+		iterator = page.NextShardIterator
 	}
 	return "", err
+}
+
+func isThrottled(err error) bool {
+	_, throttled := errors.AsType[*types.ProvisionedThroughputExceededException](err)
+	return throttled
 }
 
 // explain tells a shard that expired before its end was read from a stream that is not there.
@@ -152,5 +177,5 @@ func (l *Log) explain(ctx context.Context, partition stream.Partition, from stre
 		return cause
 	}
 	l.setCursor(partition, cursor{gone: true})
-	return errs.New(errs.NotFound, "%w", &stream.ExpiredError{Stream: l.String(), Partition: partition, LastRead: from.Token, Oldest: "the shard's end"})
+	return errs.New(errs.NotFound, "%w", &stream.ExpiredError{Stream: l.String(), Partition: partition, LastRead: from.Token, Oldest: shardsEnd})
 }

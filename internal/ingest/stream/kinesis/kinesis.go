@@ -1,14 +1,15 @@
 // Package kinesis presents an Amazon Kinesis data stream as a stream.Log.
 //
 // Each shard is a partition. Sequence numbers do not fit an offset, so they are the positions' tokens, and offsets
-// count records from wherever reading first began. Resharding needs nothing of its own: the old shards end,
-// and the new ones are new partitions. Rows are only ever appended, so children need not wait for their parents.
+// count records from wherever reading first began. In a resharding the old shards end, and the new ones are new
+// partitions. A reader that needs each key's records in order must finish their Parents first.
 package kinesis
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -64,6 +65,7 @@ type Log struct {
 
 	mu      sync.Mutex
 	cursors map[stream.Partition]cursor
+	parents map[stream.Partition][]stream.Partition
 }
 
 // Open prepares to use a stream. It connects on first use.
@@ -131,21 +133,36 @@ func (l *Log) String() string { return "Kinesis stream " + l.name }
 
 // Partitions implements stream.Log. Shards that have ended are listed until their records expire.
 func (l *Log) Partitions(ctx context.Context) ([]stream.Partition, error) {
-	var partitions []stream.Partition
+	parents := map[stream.Partition][]stream.Partition{}
 	for request := (&kinesis.ListShardsInput{StreamName: &l.name}); ; {
 		page, err := call(ctx, l, "list the shards", l.client.ListShards, request)
 		if err != nil {
 			return nil, err
 		}
 		for _, shard := range page.Shards {
-			partitions = append(partitions, stream.Partition(aws.ToString(shard.ShardId)))
+			var own []stream.Partition
+			for _, id := range []*string{shard.ParentShardId, shard.AdjacentParentShardId} {
+				if id != nil {
+					own = append(own, stream.Partition(*id))
+				}
+			}
+			parents[stream.Partition(aws.ToString(shard.ShardId))] = own
 		}
 		if page.NextToken == nil {
-			slices.Sort(partitions)
-			return partitions, nil
+			l.mu.Lock()
+			l.parents = parents
+			l.mu.Unlock()
+			return slices.Sorted(maps.Keys(parents)), nil
 		}
 		request = &kinesis.ListShardsInput{NextToken: page.NextToken}
 	}
+}
+
+// Parents implements stream.Lineage.
+func (l *Log) Parents(partition stream.Partition) []stream.Partition {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.parents[partition]
 }
 
 // Bounds implements stream.Log. It asks nothing, except of a shard that was found to be gone.

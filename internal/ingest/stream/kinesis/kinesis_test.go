@@ -2,8 +2,12 @@ package kinesis
 
 import (
 	"crypto/md5" //nolint:gosec // the format's checksum
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
 	"slices"
 	"testing"
 
@@ -18,9 +22,9 @@ func aggregate(values ...string) string {
 	field := func(dst []byte, number protowire.Number, value []byte) []byte {
 		return protowire.AppendBytes(protowire.AppendTag(dst, number, protowire.BytesType), value)
 	}
-	body := field(nil, 1, []byte("key"))
-	for _, value := range values {
-		body = field(body, 3, field([]byte{8, 0}, 3, []byte(value)))
+	body := field(field(nil, 1, []byte("even")), 1, []byte("odd"))
+	for i, value := range values {
+		body = field(body, 3, field([]byte{8, byte(i % 2)}, 3, []byte(value)))
 	}
 	checksum := md5.Sum(body) //nolint:gosec // as above
 	return aggregatePrefix + string(body) + string(checksum[:])
@@ -28,12 +32,16 @@ func aggregate(values ...string) string {
 
 func TestAggregates(t *testing.T) {
 	whole := aggregate("a", "", "c")
-	if got := fmt.Sprintf("%q", messagesOf([]byte(whole))); got != `["a" "" "c"]` {
+	var got []string
+	for _, message := range messagesOf([]byte("outer"), []byte(whole)) {
+		got = append(got, fmt.Sprintf("%s=%s", message.Key, message.Value))
+	}
+	if fmt.Sprint(got) != "[even=a odd= even=c]" {
 		t.Errorf("got %s", got)
 	}
 	for size := range whole {
-		if got := messagesOf([]byte(whole[:size])); len(got) != 1 || string(got[0]) != whole[:size] {
-			t.Errorf("%d bytes of an aggregate gave %q", size, got)
+		if got := messagesOf(nil, []byte(whole[:size])); len(got) != 1 || string(got[0].Value) != whole[:size] {
+			t.Errorf("%d bytes of an aggregate gave %v", size, got)
 		}
 	}
 }
@@ -73,7 +81,7 @@ func TestReadingThroughAReshard(t *testing.T) {
 	}
 
 	log := open(emulated.Name)
-	if shards, err := log.Partitions(t.Context()); len(shards) != 3 || !slices.Contains(shards, child) {
+	if shards, err := log.Partitions(t.Context()); len(shards) != 3 || !slices.Equal(log.Parents(child), []stream.Partition{parent}) {
 		t.Errorf("the shards are %v: %v", shards, err)
 	}
 	for shard, token := range map[stream.Partition]string{parent: "1", "shardId-000000000099": at.Token} {
@@ -84,5 +92,39 @@ func TestReadingThroughAReshard(t *testing.T) {
 	}
 	if _, err := open("absent").Partitions(t.Context()); errs.KindOf(err) != errs.NotFound {
 		t.Errorf("an absent stream gave %v", err)
+	}
+}
+
+// No emulator lets records expire, so this server gives, for each type of iterator, its one record or none.
+func TestExpiredRecordsAreNeverSkipped(t *testing.T) {
+	kinesistest.UseMadeUpCredentials(t)
+	for _, c := range []struct{ at, oldest, want string }{
+		{"5", "", "7"},
+		{"7", "3", "7"}, // a user's number need not be a record's
+		{"7", "7", "any records after 5 and before 7 in s of Kinesis stream k were deleted before they were read"},
+		{"", "", "any records after 5 and before the shard's end in s of Kinesis stream k were deleted before they were read"},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			var request struct{ ShardIteratorType, ShardIterator string }
+			_ = json.NewDecoder(r.Body).Decode(&request)
+			sequence := map[string]string{"AT_SEQUENCE_NUMBER": c.at, "TRIM_HORIZON": c.oldest, "AFTER_SEQUENCE_NUMBER": "7"}[request.ShardIterator]
+			switch {
+			case path.Ext(r.Header.Get("X-Amz-Target")) == ".GetShardIterator":
+				fmt.Fprintf(w, `{"ShardIterator": %q}`, request.ShardIteratorType)
+			case sequence == "":
+				fmt.Fprint(w, `{"Records": [], "NextShardIterator": "end", "MillisBehindLatest": 0}`)
+			default:
+				fmt.Fprintf(w, `{"Records": [{"SequenceNumber": %q, "Data": ""}], "NextShardIterator": "end"}`, sequence)
+			}
+		}))
+		log, err := Open(Config{Stream: "k", Endpoint: server.URL})
+		var batch stream.Batch
+		if err == nil {
+			err = log.Fetch(t.Context(), "s", stream.Position{Token: "5"}, &batch)
+		}
+		if batch.Token != c.want && fmt.Sprint(err) != c.want {
+			t.Errorf("%+v: got %q, %v", c, batch.Token, err)
+		}
+		server.Close()
 	}
 }

@@ -27,11 +27,7 @@ func New(t *testing.T) *Stream {
 	if s.Endpoint == "" {
 		t.Skip("set OGHAM_TEST_KINESIS to a Kinesis emulator's URL")
 	}
-	for name, value := range map[string]string{
-		"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_SESSION_TOKEN": "", "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
-	} {
-		t.Setenv(name, value)
-	}
+	UseMadeUpCredentials(t)
 	s.client = kinesis.New(kinesis.Options{
 		Region: "us-east-1", BaseEndpoint: &s.Endpoint, Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
 	})
@@ -41,6 +37,15 @@ func New(t *testing.T) *Stream {
 	})
 	s.awaitActive()
 	return s
+}
+
+// UseMadeUpCredentials keeps the process from looking for real ones.
+func UseMadeUpCredentials(t *testing.T) {
+	for name, value := range map[string]string{
+		"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_SESSION_TOKEN": "", "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
+	} {
+		t.Setenv(name, value)
+	}
 }
 
 func (s *Stream) check(_ any, err error) {
