@@ -74,6 +74,10 @@ var looseStars = regexp.MustCompile(`\*\*([^/*])`)
 
 // eachObject visits one object, or those under a prefix. The latter leaves out empty ones, such as markers of folders.
 func eachObject(ctx context.Context, bucket *blob.Bucket, key string, isPrefix bool, visit func(blob.ListObject) error) error {
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	stalled := time.AfterFunc(stallTimeout, abandon)
+	defer stalled.Stop()
 	if !isPrefix {
 		attributes, err := bucket.Attributes(ctx, key)
 		if err != nil {
@@ -81,7 +85,7 @@ func eachObject(ctx context.Context, bucket *blob.Bucket, key string, isPrefix b
 		}
 		return visit(blob.ListObject{Key: key, Size: attributes.Size, ModTime: attributes.ModTime})
 	}
-	for objects := bucket.List(&blob.ListOptions{Prefix: key}); ; {
+	for objects := bucket.List(&blob.ListOptions{Prefix: key}); ; stalled.Reset(stallTimeout) {
 		object, err := objects.Next(ctx)
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -103,18 +107,38 @@ func objectOpener(bucket *blob.Bucket, key string) func(context.Context, int64) 
 		if offset > 0 && offset == sizeBytes {
 			return io.NopCloser(strings.NewReader("")), nil
 		}
-		r, err := bucket.NewRangeReader(ctx, key, offset, -1, nil)
+		// An object stored with a Content-Encoding can arrive decoded. It then has no size, and ranges are ignored.
+		from := offset
+		if sizeBytes <= 0 {
+			from = 0
+		}
+		r, err := openRange(ctx, bucket, key, from, -1)
 		switch {
 		case err != nil:
-			return nil, storeError(err)
+			return nil, err
 		case offset == 0:
 			modified, sizeBytes = r.ModTime(), r.Size()
 		case !r.ModTime().Equal(modified) || r.Size() != sizeBytes:
 			r.Close()
 			return nil, errChanged
 		}
+		if _, err := io.CopyN(io.Discard, r, offset-from); err != nil {
+			r.Close()
+			return nil, err
+		}
 		return r, nil
 	}
+}
+
+// openRange needs a context that ends once the reader is closed.
+func openRange(ctx context.Context, bucket *blob.Bucket, key string, offset, sizeBytes int64) (*blob.Reader, error) {
+	ctx, abandon := context.WithCancel(ctx)
+	defer time.AfterFunc(stallTimeout, abandon).Stop()
+	r, err := bucket.NewRangeReader(ctx, key, offset, sizeBytes, nil)
+	if err != nil {
+		return nil, storeError(err)
+	}
+	return r, nil
 }
 
 func storeError(err error) error {

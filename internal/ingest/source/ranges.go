@@ -37,9 +37,9 @@ type objectRanges struct {
 
 func (o *objectRanges) ReadAt(buffer []byte, offset int64) (int, error) {
 	r := &resumingReader{ctx: o.ctx, openAt: func(ctx context.Context, done int64) (io.ReadCloser, error) {
-		part, err := o.bucket.NewRangeReader(ctx, o.key, offset+done, int64(len(buffer))-done, nil)
+		part, err := openRange(ctx, o.bucket, o.key, offset+done, int64(len(buffer))-done)
 		if err != nil {
-			return nil, storeError(err)
+			return nil, err
 		}
 		if o.modified.CompareAndSwap(nil, new(part.ModTime())); !o.modified.Load().Equal(part.ModTime()) || part.Size() != o.sizeBytes {
 			part.Close()

@@ -12,7 +12,7 @@ import (
 const (
 	// maxAttempts may fail in a row, with no byte gained, before a read does.
 	maxAttempts = 6
-	// stallTimeout ends an attempt that has stopped sending.
+	// stallTimeout ends a request that has stopped sending. The object stores' clients would wait for ever.
 	stallTimeout = 2 * time.Minute
 )
 

@@ -9,10 +9,14 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/iotest"
+	"testing/synctest"
 	"time"
 
 	"gocloud.dev/blob"
+	"gocloud.dev/blob/driver"
 	"gocloud.dev/blob/memblob"
+	"gocloud.dev/gcerrors"
 
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
@@ -55,6 +59,11 @@ func TestDownloadsResume(t *testing.T) {
 			fmt.Fprint(w, "0123")
 		case r.URL.Path == "/ranged" && r.Header.Get("Range") == "bytes=4-":
 			http.ServeContent(w, r, "", time.Time{}, strings.NewReader("....456789"))
+		case r.URL.Path == "/ranged-pieces":
+			r.Header.Set("Range", strings.Replace(r.Header.Get("Range"), "4-", "4-6", 1))
+			http.ServeContent(w, r, "", time.Time{}, strings.NewReader("0123456789"))
+		case r.URL.Path == "/ranged-whole":
+			http.ServeContent(w, r, "", time.Time{}, strings.NewReader("0123"))
 		case r.URL.Path == "/plain":
 			fmt.Fprint(w, "0123456789")
 		default:
@@ -66,6 +75,7 @@ func TestDownloadsResume(t *testing.T) {
 	t.Setenv("WEB_PASSWORD", "open")
 	for path, want := range map[string]string{
 		"/ranged": server.URL + "/ranged=0123456789", "/plain": server.URL + "/plain=0123456789",
+		"/ranged-pieces": server.URL + "/ranged-pieces=0123456789", "/ranged-whole": server.URL + "/ranged-whole=0123",
 		"/ranged-changed": errChanged.Error(), "/changed": errChanged.Error(),
 		"/down": "gave up after 6 attempts, at byte 0: the server answered 502 Bad Gateway",
 	} {
@@ -98,4 +108,40 @@ func TestObjects(t *testing.T) {
 			t.Errorf("%s gave %q, want %q", fields, got, want)
 		}
 	}
+}
+
+// decodingStore ignores ranges and gives no size, as Google's does with an object that it decompresses.
+// Its first reply breaks off, and its second never comes.
+type decodingStore struct {
+	driver.Bucket
+	requests int
+}
+
+type decodedObject struct{ io.ReadCloser }
+
+func (decodedObject) Attributes() *driver.ReaderAttributes { return &driver.ReaderAttributes{Size: -1} }
+func (decodedObject) As(any) bool                          { return false }
+
+func (*decodingStore) ErrorCode(error) gcerrors.ErrorCode { return gcerrors.Unknown }
+
+func (s *decodingStore) NewRangeReader(ctx context.Context, _ string, _, _ int64, _ *driver.ReaderOptions) (driver.Reader, error) {
+	switch s.requests++; s.requests {
+	case 1:
+		return decodedObject{io.NopCloser(io.MultiReader(strings.NewReader("0123"), iotest.ErrReader(io.ErrUnexpectedEOF)))}, nil
+	case 2:
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}
+	return decodedObject{io.NopCloser(strings.NewReader("0123456789"))}, nil
+}
+
+func TestADecodedObjectResumesAfterAStall(t *testing.T) {
+	bucket := blob.NewBucket(new(decodingStore))
+	synctest.Test(t, func(t *testing.T) {
+		reader := &resumingReader{ctx: t.Context(), openAt: objectOpener(bucket, "key")}
+		defer reader.Close()
+		if got, err := io.ReadAll(reader); string(got) != "0123456789" || err != nil {
+			t.Errorf("got %s, %v", got, err)
+		}
+	})
 }

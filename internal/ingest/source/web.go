@@ -60,15 +60,30 @@ func (d *download) openAt(ctx context.Context, offset int64) (io.ReadCloser, err
 	if err != nil {
 		return nil, external.WithoutURL(err)
 	}
+	contentRange := response.Header.Get("Content-Range")
+	if response.StatusCode == http.StatusRequestedRangeNotSatisfiable && offset > 0 && contentRange == fmt.Sprintf("bytes */%d", offset) {
+		response.Body.Close()
+		return http.NoBody, nil // the last reply broke after its last byte
+	}
 	if err := d.advance(response, offset); err != nil {
 		response.Body.Close()
 		return nil, err
 	}
+	body := io.TeeReader(response.Body, d.received)
+	// A server may send less than the range asked for. Unless it says that it reached the end, ask again.
+	var first, last, size int64
+	if _, err := fmt.Sscanf(contentRange, "bytes %d-%d/%d", &first, &last, &size); response.StatusCode == http.StatusPartialContent && (err != nil || last+1 < size) {
+		body = io.MultiReader(body, cutShort{})
+	}
 	return struct {
 		io.Reader
 		io.Closer
-	}{io.TeeReader(response.Body, d.received), response.Body}, nil
+	}{body, response.Body}, nil
 }
+
+type cutShort struct{}
+
+func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 // advance checks a reply, and brings its body to an offset.
 func (d *download) advance(response *http.Response, offset int64) error {
