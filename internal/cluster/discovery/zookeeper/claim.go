@@ -104,7 +104,7 @@ func (c *claim) create(conn *zk.Conn) (name string, err error) {
 	if err != nil {
 		return "", err
 	}
-	created, err := conn.Create(c.path(c.prefix), data, zk.FlagEphemeralSequential, zk.WorldACL(zk.PermAll))
+	created, err := conn.Create(c.path(c.prefix), data, zk.FlagEphemeralSequential, c.rights(c.root))
 	return path.Base(created), err
 }
 

@@ -79,8 +79,14 @@ func (c *Client) follow(role discovery.Role) {
 		var nodes []node
 		if err == nil {
 			nodes, err = c.read(s, role, names)
-		} else if errors.Is(err, zk.ErrNoNode) && makeFolder(s.conn, c.folder(role)) == nil {
-			continue
+		} else if errors.Is(err, zk.ErrNoNode) {
+			if err = c.makeFolder(s.conn, c.folder(role)); err == nil {
+				continue
+			}
+		}
+		if errors.Is(err, zk.ErrNoAuth) && !s.refused {
+			c.config.Log.Error("ZooKeeper refuses access to the cluster's folder", "role", role)
+			c.update(func(s *state) { s.refused = true })
 		}
 		if err != nil {
 			c.pause(retryPause)
@@ -150,11 +156,11 @@ func (c *Client) read(s state, role discovery.Role, names []string) (nodes []nod
 	return nodes, nil
 }
 
-func makeFolder(conn *zk.Conn, folder string) error {
-	_, err := conn.Create(folder, nil, 0, zk.WorldACL(zk.PermAll))
+func (c *Client) makeFolder(conn *zk.Conn, folder string) error {
+	_, err := conn.Create(folder, nil, 0, c.rights(folder))
 	if errors.Is(err, zk.ErrNoNode) {
-		if err = makeFolder(conn, path.Dir(folder)); err == nil {
-			return makeFolder(conn, folder)
+		if err = c.makeFolder(conn, path.Dir(folder)); err == nil {
+			return c.makeFolder(conn, folder)
 		}
 	}
 	if errors.Is(err, zk.ErrNodeExists) {

@@ -7,6 +7,7 @@ package zookeeper
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"path"
@@ -30,6 +31,9 @@ const (
 type Config struct {
 	Address string // host:port,host:port/chroot; the chroot is /ogham unless given
 	Cluster string // a folder within the chroot, so that clusters can share one
+	// Login is user:password, in ZooKeeper's scheme digest. With one, nobody else can read or change the cluster's folder.
+	Login string
+	TLS   *tls.Config // nil for plain connections
 	// SessionTimeout is how long a silent server stays a member. Zero means six seconds.
 	SessionTimeout time.Duration
 	Log            *slog.Logger
@@ -51,7 +55,8 @@ type Client struct {
 // state is what the client knows at one moment. It is replaced, never changed.
 type state struct {
 	conn      *zk.Conn
-	connected bool
+	connected bool      // and logged in
+	refused   bool      // the login does not open the cluster's folder
 	since     time.Time // when connected last changed; it tells one spell of connection from the next
 	roles     map[discovery.Role]roleState
 	changed   chan struct{}
@@ -62,6 +67,9 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 	hosts, chroot, _ := strings.Cut(config.Address, "/")
 	if hosts == "" || strings.HasSuffix(hosts, ":") || strings.Contains(config.Address, "@") {
 		return nil, errs.Invalid("ZooKeeper's address must look like host:2181,host:2181/chroot")
+	}
+	if config.Login != "" && !strings.Contains(config.Login, ":") {
+		return nil, errs.Invalid("the login for ZooKeeper must look like user:password")
 	}
 	config.SessionTimeout = cmp.Or(config.SessionTimeout, defaultSessionTimeout)
 	c := &Client{
@@ -78,9 +86,15 @@ func Open(ctx context.Context, config Config) (*Client, error) {
 	}
 	limited, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
-	if !c.await(limited, func(s state) bool { return len(s.roles) == len(discovery.Roles) }) {
+	var err error
+	if c.await(limited, func(s state) bool { return s.refused || len(s.roles) == len(discovery.Roles) }) {
+		err = c.restrict()
+	} else {
+		err = cmp.Or(ctx.Err(), errs.New(errs.Unavailable, "cannot read %s from ZooKeeper at %s", c.root, hosts))
+	}
+	if err != nil {
 		c.Close()
-		return nil, cmp.Or(ctx.Err(), errs.New(errs.Unavailable, "cannot read %s from ZooKeeper at %s", c.root, hosts))
+		return nil, err
 	}
 	return c, nil
 }
@@ -127,13 +141,20 @@ func (c *Client) await(ctx context.Context, done func(state) bool) bool {
 func (c *Client) connect() (err error) {
 	c.update(func(s *state) {
 		var conn *zk.Conn
-		conn, _, err = zk.Connect(c.hosts, c.config.SessionTimeout,
+		loggedIn := c.config.Login == "" // after the first time, the library logs in by itself
+		conn, _, err = zk.Connect(c.hosts, c.config.SessionTimeout, zk.WithDialer(c.dial),
 			zk.WithHostProvider(new(hostNames)), zk.WithLogger(debugLog{c.config.Log}),
 			// The channel of events drops some when it is full.
 			zk.WithEventCallback(func(event zk.Event) {
-				if event.Type == zk.EventSession {
-					c.update(func(s *state) { c.noteSession(s, conn, event.State == zk.StateHasSession) })
+				if event.Type != zk.EventSession {
+					return
 				}
+				c.update(func(s *state) {
+					c.noteSession(s, conn, event.State == zk.StateHasSession && loggedIn)
+					if event.State == zk.StateHasSession && !loggedIn {
+						go c.logIn(conn, func() { loggedIn = true })
+					}
+				})
 			}))
 		if err == nil {
 			s.conn, s.connected, s.since = conn, false, time.Now()
