@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/ogham-db/ogham/internal/api"
@@ -25,6 +26,7 @@ type busyIntake struct {
 	work.Intake
 	mu               sync.Mutex
 	refusals, stored map[string]int
+	failure          error // of every push
 }
 
 func (b *busyIntake) Push(_ context.Context, push work.Push) (work.Pushed, error) {
@@ -32,6 +34,9 @@ func (b *busyIntake) Push(_ context.Context, push work.Push) (work.Pushed, error
 	defer b.mu.Unlock()
 	if b.refusals[push.Table]--; b.refusals[push.Table] >= 0 {
 		return work.Pushed{}, errs.New(errs.Overloaded, "busy")
+	}
+	if b.failure != nil {
+		return work.Pushed{}, b.failure
 	}
 	b.stored[push.Table]++
 	return work.Pushed{Accepted: 1}, nil
@@ -114,5 +119,15 @@ func TestAPartlyStoredPushIsFinished(t *testing.T) {
 	intake.refusals["b"] = 1
 	if reply := post("/api/v1/events", `{"eventType":"a"} {"eventType":"b"}`); reply.Code != 200 || intake.stored["a"] != 1 || intake.stored["b"] != 1 {
 		t.Errorf("%d %s, and stored %v", reply.Code, reply.Body, intake.stored)
+	}
+}
+
+func TestExportersAreToldToRetryTheServersFailures(t *testing.T) {
+	_, intake, post := serve(t)
+	for failure, want := range map[error]int{syscall.ENOSPC: 503, context.Canceled: 503, errs.Invalid("no"): 400} {
+		intake.failure = failure
+		if reply := post("/v1/logs", `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{}]}]}]}`); reply.Code != want {
+			t.Errorf("%v gave %d", failure, reply.Code)
+		}
 	}
 }

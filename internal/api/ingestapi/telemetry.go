@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -104,8 +105,8 @@ func (a *API) pushTelemetry(ctx context.Context, push work.Push, request otlp.Re
 		if last && pushed.Duplicate {
 			outcome.message = "this request repeats an earlier one, and was stored only once"
 		}
-		failure = err
-		return err
+		failure = worthRetrying(err)
+		return failure
 	})
 	if failure == nil {
 		err = a.discreetly(ctx, push, err)
@@ -120,6 +121,14 @@ func (a *API) pushTelemetry(ctx context.Context, push work.Push, request otlp.Re
 		outcome.message = request.Warning()
 	}
 	return outcome, err
+}
+
+// worthRetrying turns the server's own failures, such as a full disk, into status 503. After 500, exporters drop the data.
+func worthRetrying(err error) error {
+	if err != nil && slices.Contains([]errs.Kind{errs.Internal, errs.Canceled, errs.Corrupt}, errs.KindOf(err)) {
+		return errs.New(errs.Unavailable, "%w", err)
+	}
+	return err
 }
 
 // encode returns the response, which in protobuf is the same message for all signals.

@@ -68,7 +68,11 @@ func points[P point](w *writer, shared []byte, metric pmetric.Metric, kind strin
 			w.text("type", kind)
 			w.textOrNull("unit", metric.Unit())
 			w.attributes(p.Attributes(), 0)
-			own(p)
+			if p.Flags().NoRecordedValue() { // it marks the end of a series, and its numbers mean nothing
+				w.null("value")
+			} else {
+				own(p)
+			}
 			w.textOrNull("description", metric.Description())
 			w.objectIfAny("metadata", metric.Metadata())
 			w.nanos("time_ns", p.Timestamp())
