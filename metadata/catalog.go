@@ -69,6 +69,7 @@ type Catalog struct {
 
 	advancing *semaphore.Weighted // held while writing, or making the next snapshot
 	interned  interned
+	wentBack  error // set for good once the database is found to have lost writes
 }
 
 const (
@@ -90,7 +91,8 @@ func OpenSQLite(ctx context.Context, path string, options Options) (*Catalog, er
 	settings := url.Values{
 		"_txlock": {"immediate"},
 		"_dqs":    {"0"},
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)"},
+		// On macOS, only fullfsync reaches past the drive's cache. Without a limit, the journal keeps its greatest size.
+		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(8000000)"},
 	}
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: settings.Encode()}).String())
 	if err != nil {

@@ -74,8 +74,12 @@ func (w *watch) close() {
 
 func (c *Catalog) poll(ctx context.Context) {
 	for down := false; pause(ctx, pollPeriod); {
+		seen := c.Snapshot().Sequence
 		latest, err := c.watch.probe()
 		if err == nil {
+			if latest < seen {
+				latest = seen + 1 // so that the refresh happens, and finds that the database has gone back
+			}
 			limited, cancel := context.WithTimeout(ctx, writeTimeout)
 			err = c.reach(limited, latest)
 			cancel()

@@ -12,7 +12,12 @@ import (
 // advance returns the snapshot as of the write latest, which must be the last that s can see.
 // It shares with from all that has not changed.
 func (c *Catalog) advance(s *statements, from *Snapshot, latest Sequence) *Snapshot {
-	if s.err != nil || from.Sequence >= latest {
+	// Numbers would be used twice, and a snapshot would mix two histories.
+	if s.err == nil && from.Sequence > latest {
+		c.wentBack = errs.New(errs.Unavailable, "the catalog has gone back from write %d to %d, as after a restore or a failover to a standby that lagged: "+
+			"restart this server, then run ogham verify", from.Sequence, latest)
+	}
+	if s.fail(c.wentBack); s.err != nil || from.Sequence == latest {
 		return from
 	}
 	var purged Sequence

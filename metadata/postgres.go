@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/ogham-db/ogham/internal/errs"
@@ -35,6 +36,9 @@ func OpenPostgres(ctx context.Context, url string, options Options) (*Catalog, e
 	config, err := pgx.ParseConfig(url)
 	if err != nil { // its text can quote the password
 		return nil, errs.Invalid("the catalog's URL must look like postgres://user:password@host:5432/database, with valid options")
+	}
+	if config.ValidateConnect == nil { // of several hosts, the driver would take the first that answers, even a standby
+		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
