@@ -69,7 +69,8 @@ func (g Grants) writes(table string) bool {
 	return slices.ContainsFunc(g, func(grant Grant) bool { return grant.Write && grant.Tables.Matches(table) })
 }
 
-func (g Grants) rowFilter(table string) (filter string, allowed bool) {
+// RowFilter returns the condition under which a table can be read, which is empty for all its rows.
+func (g Grants) RowFilter(table string) (filter string, allowed bool) {
 	var filters []string
 	for _, grant := range g {
 		switch {

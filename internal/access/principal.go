@@ -84,7 +84,7 @@ func (p Principal) rowFilter(table string) (filter string, allowed bool) {
 	case p.Tables == nil:
 		return "", true
 	}
-	return p.Tables.rowFilter(table)
+	return p.Tables.RowFilter(table)
 }
 
 // CanSee reports whether the principal may query a table, if only some rows, and so know its name and columns.

@@ -6,6 +6,7 @@
 package ddl
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,10 +18,12 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/command"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/join"
 	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/role/coordinator"
+	"github.com/ogham-db/ogham/internal/rule"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/sql"
 )
@@ -160,6 +163,9 @@ func (c Commands) rename(ctx context.Context, who access.Principal, given *sql.R
 		}
 		if table.ID == target.ID {
 			return "", errs.Invalid("the table already has the name [%s]", name)
+		}
+		if err := cmp.Or(rule.CheckRename(e.Before, who.Tenant, table.Name, name), identity.CheckRename(e.Before, who.Tenant, table.Name, name)); err != nil {
+			return "", err
 		}
 		if err := e.CloneWhole(table, e.Before.TableByID(target.ID)); err != nil {
 			return "", err

@@ -220,6 +220,15 @@ func isWithin(name, outer string) bool {
 	return strings.HasPrefix(name, outer) && (len(name) == len(outer) || name[len(outer)] == '.')
 }
 
+// Scrubs reports whether a rule may drop, mask or hash anything in a top-level column.
+func Scrubs(rule *sql.CreateRule, column string) bool {
+	overlaps := func(path []string) bool {
+		field := sql.DottedName(path)
+		return isWithin(column, field) || isWithin(field, column)
+	}
+	return rule.Action.Hides() && rule.Action != sql.DropEvents && (rule.Fields == nil || slices.ContainsFunc(rule.Fields, overlaps))
+}
+
 // covers reports whether the rule applies to the values at a dotted name.
 func (r *compiledRule) covers(name string) bool {
 	return r.fields == nil || slices.ContainsFunc(r.fields, func(field string) bool { return isWithin(name, field) })

@@ -10,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/deletion"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/binder"
+	"github.com/ogham-db/ogham/internal/rule"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/metadata"
@@ -97,6 +98,11 @@ func (p *Planned) newColumns(tenant metadata.Tenant) (columns types.Schema, err 
 	for _, set := range p.Sets {
 		if err := checkRollup(set, metrics); err != nil {
 			return nil, err
+		}
+		if !set.Null && set.Name != types.TimeColumn {
+			if err := rule.CheckUpdate(p.Snapshot(), tenant, p.Table, set.Name); err != nil {
+				return nil, err
+			}
 		}
 		column, stored := set.Field, types.Null
 		if at := table.Schema.Index(set.Name); at >= 0 {
