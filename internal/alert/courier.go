@@ -11,6 +11,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/metrics"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -67,13 +68,17 @@ func (c *courier) run(ctx context.Context) {
 		c.report(err)
 		switch {
 		case err != nil:
-			pause(ctx, backoff/2+rand.N(backoff/2), nil)
+			wait.For(ctx, backoff/2+rand.N(backoff/2))
 			backoff = min(2*backoff, longestBackoff)
 		case more:
 			backoff = firstBackoff
 		default:
 			backoff = firstBackoff
-			pause(ctx, time.Until(c.resendAt), c.wake)
+			select {
+			case <-time.After(time.Until(c.resendAt)):
+			case <-c.wake:
+			case <-ctx.Done():
+			}
 		}
 	}
 }

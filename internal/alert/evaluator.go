@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/metrics"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -24,13 +25,13 @@ func (e *evaluator) run(ctx context.Context) {
 	d := e.definition
 	if d == nil || d.Paused {
 		for ctx.Err() == nil && e.record(ctx, result{at: timeOf(time.Now().UnixMilli())}) != nil {
-			pause(ctx, time.Second, nil)
+			wait.For(ctx, time.Second)
 		}
 		return
 	}
 	every, own := time.Duration(d.EverySeconds)*time.Second, lane{tenant: e.tenant}
 	// An evaluation counts as made when it was due, so that a duration of three cadences is three, never four.
-	for due := timeOf(time.Now().UnixMilli()); ctx.Err() == nil; pause(ctx, min(time.Until(due), every), nil) {
+	for due := timeOf(time.Now().UnixMilli()); ctx.Err() == nil; wait.For(ctx, min(time.Until(due), every)) {
 		var r result
 		own.cell = e.Catalog.Snapshot().CellOf(e.tenant)
 		e.lanes.run(ctx, own, func() {

@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -137,13 +136,4 @@ func (w *Watcher) Delivery(r *Receiver) Delivery {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.delivery
-}
-
-// pause waits for a time, or until it is woken.
-func pause(ctx context.Context, d time.Duration, wake <-chan struct{}) {
-	select {
-	case <-time.After(d):
-	case <-wake:
-	case <-ctx.Done():
-	}
 }

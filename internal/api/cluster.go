@@ -17,6 +17,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -161,9 +162,7 @@ func (rt *Router) send(w http.ResponseWriter, r *Request, passedOn bool, to func
 		if time.Now().After(deadline) {
 			return true, err
 		}
-		select {
-		case <-time.After(leaderPause):
-		case <-r.Context().Done():
+		if !wait.For(r.Context(), leaderPause) {
 			return true, r.Context().Err()
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -110,10 +111,7 @@ func (g *Gate) Admit(ctx context.Context, attempt Attempt) (access.Principal, er
 	began := time.Now()
 	owner, err := g.identify(ctx, attempt)
 	if err != nil {
-		select {
-		case <-time.After(refusalTime - time.Since(began)):
-		case <-ctx.Done():
-		}
+		wait.For(ctx, refusalTime-time.Since(began))
 		return access.Principal{}, err
 	}
 	if attempt.Tenant == "" || attempt.Tenant == owner.Tenant {

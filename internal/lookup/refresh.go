@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -99,10 +100,7 @@ func (r Refresher) follow(ctx context.Context, epoch metadata.Epoch, key lookupK
 			}
 			pause = max(pause, rest)
 		}
-		select {
-		case <-time.After(max(pause, minPause)):
-		case <-ctx.Done():
-		}
+		wait.For(ctx, max(pause, minPause))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 // longestPause is how long work that was slowed sleeps before it looks at the limits again.
@@ -72,13 +73,11 @@ func (t *Tenant) AwaitIngest(ctx context.Context) error {
 func (t *Tenant) await(ctx context.Context, howLong func() time.Duration) error {
 	for t != nil {
 		unlock := t.lock()
-		wait := howLong()
-		if unlock(); wait == 0 {
+		delay := howLong()
+		if unlock(); delay == 0 {
 			break
 		}
-		select {
-		case <-time.After(min(wait, longestPause)):
-		case <-ctx.Done():
+		if !wait.For(ctx, min(delay, longestPause)) {
 			return context.Cause(ctx)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -75,10 +76,7 @@ func (s *Service) gather(take bool) metadata.Usage {
 
 func (s *Service) keepRecording(ctx context.Context) {
 	for surveyed := time.Now().Truncate(time.Hour); ctx.Err() == nil; {
-		select {
-		case <-time.After(flushInterval):
-		case <-ctx.Done():
-		}
+		wait.For(ctx, flushInterval)
 		briefly, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 		if err := s.flush(briefly); err != nil {
 			s.config.Log.Debug("cannot record usage yet", "error", err)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -118,10 +119,7 @@ func (b *Book) count(tenant metadata.Tenant, r *Rule, matched int64) {
 // Run saves the tallies from time to time, and when ctx ends.
 func (b *Book) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-time.After(savePeriod):
-		}
+		wait.For(ctx, savePeriod)
 		briefly, cancel := context.WithTimeout(context.WithoutCancel(ctx), savePeriod)
 		if err := b.save(briefly); err != nil {
 			slog.Warn("cannot save the counters of rules", "error", err)

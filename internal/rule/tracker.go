@@ -15,6 +15,7 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/sql"
 )
@@ -72,20 +73,12 @@ type tracked struct {
 
 // Run makes passes until ctx ends.
 func (t *Tracker) Run(ctx context.Context) error {
-	for rest := trackPeriod; pause(ctx, rest); {
+	for rest := trackPeriod; wait.For(ctx, rest); {
 		began := time.Now()
 		t.Pass(ctx)
 		rest = max(trackPeriod, restFactor*time.Since(began))
 	}
 	return nil
-}
-
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 // Pass applies every entity rule to the events that it has not seen. A rule that fails holds up no other.
@@ -279,6 +272,6 @@ func (p *pass) write(ctx context.Context, table *entityTable, seen []*sighting) 
 	if err == nil && len(pushed.Errors) > 0 {
 		err = errs.Invalid("[%s] rejected a row: %s", table.name, pushed.Errors[0])
 	}
-	pause(ctx, time.Duration(count)*writeTime)
+	wait.For(ctx, time.Duration(count)*writeTime)
 	return pushed.Accepted, cmp.Or(err, ctx.Err())
 }

@@ -2,7 +2,10 @@
 package layers
 
 import (
+	"maps"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +16,7 @@ const module = "github.com/ogham-db/ogham/"
 // layers lists folders from the bottom up. A package may import from its own layer and those below.
 // The longest folder that holds a package decides its layer.
 var layers = [][]string{
-	{"internal/errs", "internal/version", "internal/kernel", "internal/fair", "internal/metrics", "web"},
+	{"internal/errs", "internal/version", "internal/kernel", "internal/fair", "internal/metrics", "internal/wait", "web"},
 	{"internal/chrono", "internal/types", "internal/memory", "internal/durable", "sql"},
 	{"internal/sketch"},
 	{"internal/vector"},
@@ -66,6 +69,14 @@ func roleOf(pkg string) string {
 	}
 	role, _, _ := strings.Cut(rest, "/")
 	return role
+}
+
+func TestEveryFolderExists(t *testing.T) {
+	for _, folder := range slices.Concat(slices.AppendSeq(slices.Clone(layers), maps.Values(adapters))...) {
+		if _, err := os.Stat(filepath.Join("..", "..", folder)); err != nil {
+			t.Error(err)
+		}
+	}
 }
 
 func TestImportsPointDown(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -153,9 +154,7 @@ func (a *API) await(ctx context.Context, task metadata.Task) (metadata.Task, err
 	const firstPause, longestPause = 2 * time.Millisecond, 500 * time.Millisecond
 	catalog := a.tasks.Runner.Catalog
 	for pause := firstPause; ; pause = min(pause+pause/4, longestPause) {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			_ = a.shutDown(context.WithoutCancel(ctx), task) // nobody is left to tell
 			return task, context.Cause(ctx)
 		}

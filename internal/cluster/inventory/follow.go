@@ -9,6 +9,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -83,10 +84,7 @@ func (v *View) listen(ctx context.Context, m *member) {
 	for ctx.Err() == nil {
 		report, err := m.Client.Inventory(ctx, cursor)
 		if err != nil {
-			select {
-			case <-time.After(pauseAfterFailure):
-			case <-ctx.Done():
-			}
+			wait.For(ctx, pauseAfterFailure)
 		} else if report.Cursor != cursor {
 			cursor = report.Cursor
 			v.update(func() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -30,10 +31,7 @@ func (s Seat) Run(ctx context.Context, lead func(context.Context, metadata.Epoch
 	for ctx.Err() == nil {
 		if err := s.term(ctx, lead); err != nil && ctx.Err() == nil {
 			s.Log.Warn("cannot lead", "role", s.Self.Role, "error", err)
-			select {
-			case <-time.After(pauseAfterFailure):
-			case <-ctx.Done():
-			}
+			wait.For(ctx, pauseAfterFailure)
 		}
 	}
 }
@@ -56,12 +54,7 @@ func (s Seat) term(ctx context.Context, lead func(context.Context, metadata.Epoc
 // resignIfFenced ends a term whose writes can no longer succeed. That happens when an earlier winner, paused
 // before it could begin its epoch, begins it after this one.
 func (s Seat) resignIfFenced(ctx context.Context, epoch metadata.Epoch, resign func()) {
-	for checked := int64(0); ; {
-		select {
-		case <-time.After(fenceCheckPeriod):
-		case <-ctx.Done():
-			return
-		}
+	for checked := int64(0); wait.For(ctx, fenceCheckPeriod); {
 		seen := s.Catalog.Seen()
 		if seen == checked {
 			continue

@@ -17,6 +17,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/metrics"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -97,17 +98,13 @@ func (r *Recorder) Ingested(source Source, more Amounts) {
 
 // Run pushes batches until ctx ends. What has gathered since the last one is then lost.
 func (r *Recorder) Run(ctx context.Context) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(r.Interval):
-		}
+	for wait.For(ctx, r.Interval) {
 		if r.Sample != nil {
 			r.Sample()
 		}
 		r.flush(ctx)
 	}
+	return nil
 }
 
 func (r *Recorder) flush(ctx context.Context) {

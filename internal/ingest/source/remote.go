@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 const (
@@ -47,9 +48,7 @@ func (r *resumingReader) Read(buffer []byte) (int, error) {
 		case attempt == maxAttempts:
 			return 0, errs.New(errs.Unavailable, "gave up after %d attempts, at byte %d: %v", attempt, r.offset, err)
 		}
-		select {
-		case <-time.After(firstRetryPause << (attempt - 1)):
-		case <-r.ctx.Done():
+		if !wait.For(r.ctx, firstRetryPause<<(attempt-1)) {
 			return 0, context.Cause(r.ctx)
 		}
 	}

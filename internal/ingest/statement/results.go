@@ -16,6 +16,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -132,16 +133,12 @@ type Sweeper struct {
 
 // Run sweeps now and then until ctx ends.
 func (s Sweeper) Run(ctx context.Context) error {
-	for delay := time.Minute; ; delay = time.Hour {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(delay):
-		}
+	for delay := time.Minute; wait.For(ctx, delay); delay = time.Hour {
 		if err := s.Sweep(ctx, time.Now()); err != nil && ctx.Err() == nil {
 			s.Log.Warn("cannot delete expired results", "error", err)
 		}
 	}
+	return nil
 }
 
 // Sweep deletes the pages that have expired by some time.

@@ -10,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -42,7 +43,7 @@ func (c *Coordinator) keepCompacting(ctx context.Context) {
 
 func (c *Coordinator) keepCompactingIn(ctx context.Context, cell metadata.Cell) {
 	failed := map[metadata.SegmentID]time.Time{}
-	for pause(ctx, compactionDelay) {
+	for wait.For(ctx, compactionDelay) {
 		snapshot, serversChanged := c.config.Catalog.Snapshot(), c.config.Compactors.Changed()
 		maps.DeleteFunc(failed, func(_ metadata.SegmentID, at time.Time) bool { return time.Since(at) >= compactionRetry })
 		jobs, dueMillis := c.planCompactions(snapshot, cell, failed)

@@ -19,6 +19,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/lookup"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -82,7 +83,7 @@ func (c *Coordinator) keepPlacing(ctx context.Context, epoch metadata.Epoch) {
 			if c.send(ctx, s.servers, &orders); len(orders.outstanding) > 0 {
 				again = time.After(retryPeriod)
 			}
-			pause(ctx, rest)
+			wait.For(ctx, rest)
 		}
 		select {
 		case <-snapshot.Replaced():
@@ -151,14 +152,4 @@ func (c *Coordinator) send(ctx context.Context, servers []inventory.Inventory, o
 		}
 	}
 	sending.Wait()
-}
-
-// pause reports whether it waited the whole time.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

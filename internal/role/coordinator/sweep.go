@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -13,7 +14,7 @@ const (
 )
 
 func (c *Coordinator) keepSweeping(ctx context.Context, epoch metadata.Epoch) {
-	for delay := firstSweepDelay; pause(ctx, delay); delay = sweepPeriod {
+	for delay := firstSweepDelay; wait.For(ctx, delay); delay = sweepPeriod {
 		if err := c.sweep(ctx, epoch); err != nil && ctx.Err() == nil {
 			c.config.Log.Warn("cannot sweep deep storage", "error", err)
 		}

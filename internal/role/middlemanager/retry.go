@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 const (
@@ -36,11 +38,8 @@ func (c *consumer) retry(ctx context.Context, activity string, attempt func() er
 			continue
 		}
 		c.raiseProblem(ctx, activity, fmt.Errorf("the stream [%s] of [%s] cannot %s: %w", c.stream, c.table.Name, activity, err))
-		select {
-		case <-time.After(backoff):
-			backoff = min(2*backoff, maxBackoff)
-		case <-ctx.Done():
-		}
+		wait.For(ctx, backoff)
+		backoff = min(2*backoff, maxBackoff)
 	}
 	return false
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -124,7 +125,7 @@ func (t *term) handedOver(snapshot *metadata.Snapshot, key streamKey, ending boo
 		defer close(h.done)
 		ctx, cancel := context.WithTimeout(t.leads, timeout)
 		defer cancel()
-		sleep(ctx, pause)
+		wait.For(ctx, pause)
 		if h.err = t.publishStream(ctx, key); h.err != nil && pause == 0 && t.leads.Err() == nil {
 			t.Log.Warn("a stream's live rows are not published yet", "table", table.Name, "stream", key.stream, "error", h.err)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/autoscale"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -92,9 +93,9 @@ func (t *term) scale(ctx context.Context, s *metadata.Supervisor) {
 	if err != nil || policy == nil || s.Suspended {
 		return
 	}
-	sleep(ctx, policy.StartDelay)
+	wait.For(ctx, policy.StartDelay)
 	decision := autoscale.Tasks{Count: policy.Bound(taskCountOf(t.Catalog.Snapshot(), s))}
-	for began := time.Now(); ctx.Err() == nil; sleep(ctx, policy.Interval) {
+	for began := time.Now(); ctx.Err() == nil; wait.For(ctx, policy.Interval) {
 		// The lag of readers that are missing or failing says nothing about their number.
 		if status := t.streamStatus(ctx, s); status.Connected && len(status.Problems) == 0 && len(status.Partitions) > 0 {
 			decision = decision.Next(policy, sampleOf(policy, s, status, time.Since(began)), len(status.Partitions))

@@ -14,6 +14,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/rule"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -87,7 +88,7 @@ func (t *term) keepAdopting(ctx context.Context) {
 			return
 		}
 		if t.queuePending(ctx) != nil {
-			sleep(ctx, pauseAfterFailure)
+			wait.For(ctx, pauseAfterFailure)
 			signal(t.inDoubt)
 		}
 	}
@@ -186,14 +187,14 @@ func (t *term) run(ctx context.Context, j *job) {
 	for t.leads.Err() == nil {
 		waiting, err := t.record(j, failure, retry)
 		if waiting {
-			sleep(ctx, retryPause*time.Duration(math.Pow(3, float64(j.task.Retries))))
+			wait.For(ctx, retryPause*time.Duration(math.Pow(3, float64(j.task.Retries))))
 			t.queue.requeue(j)
 			return
 		}
 		if errs.KindOf(err) != errs.Unavailable {
 			break
 		}
-		sleep(t.leads, pauseAfterFailure)
+		wait.For(t.leads, pauseAfterFailure)
 	}
 	t.queue.remove(j.task.Tenant, j.task.ID)
 }
@@ -213,13 +214,6 @@ func (t *term) record(j *job, failure error, retry bool) (waiting bool, err erro
 	}
 	j.task.Retries = task.Retries
 	return task.State == metadata.TaskPending, nil
-}
-
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
 }
 
 func (t *term) attempt(ctx context.Context, j *job) error {

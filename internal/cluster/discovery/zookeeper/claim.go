@@ -14,6 +14,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 var errClosed = errs.New(errs.Unavailable, "the connection to ZooKeeper is closed")
@@ -138,7 +139,7 @@ func (c *claim) withdraw() {
 		if _, err := c.prune(c.current().conn, noSession); err == nil || errors.Is(err, zk.ErrNoNode) {
 			return
 		}
-		c.pause(retryPause)
+		wait.For(c.open, retryPause)
 	}
 }
 

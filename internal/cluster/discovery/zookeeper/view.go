@@ -16,6 +16,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 // A node's name is its kind, the id of its claim, and ZooKeeper's ten-digit sequence number.
@@ -89,7 +90,7 @@ func (c *Client) follow(role discovery.Role) {
 			c.update(func(s *state) { s.refused = true })
 		}
 		if err != nil {
-			c.pause(retryPause)
+			wait.For(c.open, retryPause)
 			continue
 		}
 		first = cmp.Or(first, s.since)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 const (
@@ -178,19 +179,10 @@ func (c *Client) noteSession(s *state, conn *zk.Conn, connected bool) {
 // keepConnected starts afresh after a long absence: a ZooKeeper that has lost its data refuses, for ever,
 // a client that has seen more than it has.
 func (c *Client) keepConnected() {
-	for c.pause(c.config.SessionTimeout) {
+	for wait.For(c.open, c.config.SessionTimeout) {
 		if s := c.current(); !s.connected && time.Since(s.since) > 2*c.config.SessionTimeout && c.connect() == nil {
 			s.conn.Close()
 		}
-	}
-}
-
-func (c *Client) pause(duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-c.open.Done():
-		return false
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/external"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 const (
@@ -132,10 +133,7 @@ func (c *client) retry(ctx context.Context, action string, attempt func(context.
 		if failure = errs.New(kind, "%s at %s: %v", action, c.brokers, err); !mayPass || time.Now().After(giveUp) {
 			return failure
 		}
-		select {
-		case <-time.After(backoff):
-		case <-whileOpen.Done():
-		}
+		wait.For(whileOpen, backoff)
 	}
 	switch {
 	case ctx.Err() == nil:
