@@ -38,13 +38,13 @@ var routeNeeds = map[access.Level][]string{
 		`(POST|DELETE) /druid/v2(/\{id\}|/sql|/sql/(\{id\}|task|avatica|statements.*))?`,
 		`POST /druid/indexer/v1/taskStatus`,
 		`POST /druid/coordinator/v1/metadata/datasources/\{table\}/segments`,
-		`POST /api/v1/(live|progressive)`,
+		`POST /api/v1/(live|progressive|alert-preview|service-level-preview)`,
 	},
 	access.Write: {
 		`POST /api/v1/(events|tables/\{table\}/(events|load))`,
 		`POST /v1/(logs|traces|metrics)`,
 		`POST /druid/indexer/v1/sampler`,
-		`(POST|DELETE) /api/v1/dashboards/\{name\}`,
+		`(POST|DELETE) /api/v1/(dashboards|alerts|service-levels|silences)/\{name\}`,
 	},
 	access.Admin: {
 		`GET /api/v1/(users|keys|roles)`,
@@ -68,7 +68,7 @@ var routeNeeds = map[access.Level][]string{
 }
 
 // alsoReads matches the routes at access.Write that are closed to a key which can only ingest.
-var alsoReads = regexp.MustCompile(`dashboards|sampler`)
+var alsoReads = regexp.MustCompile(`dashboards|sampler|alerts|service-levels|silences`)
 
 // A command is expected to need access.Admin, unless it has a line here.
 var commandNeeds = map[string]access.Level{

@@ -5,8 +5,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/ogham-db/ogham/internal/alert"
-	"github.com/ogham-db/ogham/internal/api"
-	"github.com/ogham-db/ogham/internal/api/alertapi"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -36,14 +34,9 @@ func (s *Server) newWatcher() *alert.Watcher {
 	return s.watcher
 }
 
-// askOwnBroker waits for the broker, which is wired after the coordinator.
 func (s *Server) askOwnBroker(ctx context.Context, q alert.Question) (alert.Answer, error) {
-	select {
-	case <-s.brokerWired:
-		return s.broker.AnswerAlert(ctx, q)
-	case <-ctx.Done():
-		return alert.Answer{}, context.Cause(ctx)
+	if err := s.awaitBroker(ctx); err != nil {
+		return alert.Answer{}, err
 	}
+	return s.broker.AnswerAlert(ctx, q)
 }
-
-func (s *Server) alertRoutes() []api.Route { return alertapi.API{Watcher: s.watcher}.Routes() }

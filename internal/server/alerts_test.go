@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/alert"
 )
 
@@ -58,10 +56,6 @@ func firstOf(r reply) reply { return reply{r.status, r.body.([]any)[0]} }
 const sumOfEach = `"query": "SELECT k, SUM(n) FROM t GROUP BY k", "condition": {"op": ">", "threshold": 5}, "everySeconds": 1`
 
 func init() {
-	const owned = `(alerts|service-levels|silences)`
-	routeNeeds[access.Read] = append(routeNeeds[access.Read], `POST /api/v1/(alert|service-level)-preview`)
-	routeNeeds[access.Write] = append(routeNeeds[access.Write], `(POST|DELETE) /api/v1/`+owned+`/\{name\}`)
-	alsoReads = regexp.MustCompile(alsoReads.String() + "|" + owned)
 	featureChecks = append(featureChecks, func(d described) {
 		const asJSON, level = "application/json", `{"table": "t", "good": "k = 'a'", "target": 99}`
 		const watch = `{"query": "SELECT k, COUNT(*) FROM t GROUP BY k", "condition": {"op": ">", "threshold": 0}, "receivers": ["t"]}`

@@ -21,7 +21,7 @@ const cancelCall = rpc.Unary[cancellation, bool]("broker.cancel")
 // shareCancellations lets other brokers cancel this one's queries, and returns the way to cancel those of a cell's brokers.
 func (s *Server) shareCancellations() func(context.Context, access.Principal, string) (bool, error) {
 	cancelCall.Handle(s.calls, func(_ context.Context, c cancellation) (bool, error) { return s.broker.Cancel(c.Caller, c.ID), nil })
-	brokers := follow(s, discovery.Broker, nil, func(_ discovery.Server, conn rpc.Conn) *rpc.Conn { return &conn })
+	brokers := s.connections(discovery.Broker)
 	return func(ctx context.Context, caller access.Principal, id string) (bool, error) {
 		var asking errgroup.Group
 		var found atomic.Bool

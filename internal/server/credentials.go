@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/hex"
 	"errors"
 	"io/fs"
@@ -15,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/api"
-	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/cluster/certificate"
 	"github.com/ogham-db/ogham/internal/identity"
 )
 
@@ -38,7 +37,8 @@ func (s *Server) TokenFile() string {
 func (s *Server) AdminToken() string { return s.adminToken }
 
 func (s *Server) loadCredentials() (err error) {
-	if s.serverTLS, s.clientTLS, err = s.config.loadTLS(); err != nil {
+	s.serverTLS, s.clientTLS, err = certificate.Load(s.config.TLSCertificate, s.config.TLSKey, s.config.TLSAuthority, s.config.Log)
+	if err != nil {
 		return err
 	}
 	if s.adminToken = s.config.AdminToken; s.adminToken != "" {
@@ -70,29 +70,4 @@ func (c *Config) generateToken(path string) (string, error) {
 		return token, nil
 	}
 	return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
-}
-
-func (c *Config) loadTLS() (server, client *tls.Config, err error) {
-	if c.TLSCertificate+c.TLSKey+c.TLSAuthority == "" {
-		return nil, nil, nil
-	}
-	own, err := tls.LoadX509KeyPair(c.TLSCertificate, c.TLSKey)
-	if err != nil {
-		return nil, nil, errs.Invalid("TLS needs a certificate in --tls-cert and its key in --tls-key: %v", err)
-	}
-	trusted := x509.NewCertPool()
-	if c.TLSAuthority != "" {
-		text, err := os.ReadFile(c.TLSAuthority)
-		if err != nil {
-			return nil, nil, errs.Invalid("cannot read --tls-ca: %v", err)
-		}
-		if !trusted.AppendCertsFromPEM(text) {
-			return nil, nil, errs.Invalid("%s holds no certificate in PEM form", c.TLSAuthority)
-		}
-	} else if trusted, err = x509.SystemCertPool(); err != nil {
-		return nil, nil, err
-	}
-	trusted.AddCert(own.Leaf)
-	followed := &certificate{certificateFile: c.TLSCertificate, keyFile: c.TLSKey, log: c.Log, current: &own}
-	return &tls.Config{GetCertificate: followed.get}, &tls.Config{RootCAs: trusted}, nil
 }

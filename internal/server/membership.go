@@ -93,6 +93,17 @@ func (s *Server) seat(role discovery.Role) leader.Seat {
 	return leader.Seat{Self: s.self(role), Discovery: s.register, Catalog: s.catalog, Log: s.config.Log}
 }
 
+// connections follows a role's servers. The connection to this process is nil.
+func (s *Server) connections(role discovery.Role) *peers.Set[*rpc.Conn] {
+	return follow(s, role, nil, func(_ discovery.Server, conn rpc.Conn) *rpc.Conn { return &conn })
+}
+
+// leads reports whether this process is the leader among connections.
+func leads(servers *peers.Set[*rpc.Conn]) bool {
+	leader, err := servers.Leader()
+	return err == nil && leader.Client == nil
+}
+
 // follow keeps clients for a role's servers: local for this process, and what remote makes for any other.
 // Announce this process first, so that the set holds it from the start.
 func follow[Client any](s *Server, role discovery.Role, local Client, remote func(discovery.Server, rpc.Conn) Client) *peers.Set[Client] {

@@ -2,11 +2,8 @@ package server
 
 import (
 	"context"
-	"net/http"
 	"time"
 
-	"github.com/ogham-db/ogham/internal/access"
-	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/metrics"
 )
 
@@ -42,12 +39,4 @@ func (s *Server) reportLag(report metrics.Report) {
 			report(float64(records), string(supervisor.Tenant), supervisor.ID)
 		}
 	}
-}
-
-func metricsRoute() api.Route {
-	scrape := metrics.Handler()
-	return api.Route{Pattern: "GET /metrics", Access: access.Monitor, Handle: func(w http.ResponseWriter, r *api.Request) error {
-		scrape.ServeHTTP(w, r.Request)
-		return nil
-	}}
 }

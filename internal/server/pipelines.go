@@ -5,12 +5,12 @@ import (
 	"github.com/ogham-db/ogham/internal/join"
 )
 
-func (s *Server) wirePipelines() {
-	join.Commands{Catalog: s.catalog, Store: s.store, Rules: s.rules, Log: s.config.Log}.Offer(&s.commands)
+func (s *Server) startPipelines() error {
 	if s.has(discovery.MiddleManager) {
 		s.run(&join.Worker{
 			ID: s.self(discovery.MiddleManager).ID, Host: s.liveRows.(join.Host), Catalog: s.catalog, Store: s.store,
 			Rules: s.rules, Quotas: s.quotas, SpillDir: s.spillDir, Period: s.config.PublishAge, Log: s.config.Log,
 		})
 	}
+	return nil
 }

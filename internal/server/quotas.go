@@ -20,11 +20,8 @@ func (s *Server) wireQuotas() error {
 		Self: s.address, MaxQueries: s.config.MaxQueries, Catalog: s.catalog, Budget: s.budget, Log: s.config.Log, Leads: func() bool { return true },
 	}
 	if s.config.clustered() {
-		coordinators := follow(s, discovery.Coordinator, nil, func(_ discovery.Server, conn rpc.Conn) *rpc.Conn { return &conn })
-		config.Leads = func() bool {
-			leader, err := coordinators.Leader()
-			return err == nil && leader.Client == nil
-		}
+		coordinators := s.connections(discovery.Coordinator)
+		config.Leads = func() bool { return leads(coordinators) }
 		config.Tell = func(ctx context.Context, report quota.Report) (quota.Standings, error) {
 			leader, err := coordinators.Leader()
 			if leader.Client == nil {

@@ -24,8 +24,9 @@ func (s *Server) startRoles(ctx context.Context) error {
 	}
 	// A role may use those before it, and stops before them.
 	for _, wire := range []func() error{
-		s.wireQuotas, s.newMonitor, s.newRuleBook, s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker, s.wirePurge, s.wireStatements, s.startMonitor,
-		s.wireCreateTable, s.wireExternalTables, s.wireRules,
+		s.wireQuotas, s.newMonitor, s.newRuleBook,
+		s.wireHistorical, s.wireMiddleManager, s.wireCoordinator, s.wireOverlord, s.wireBroker,
+		s.wirePurge, s.wireCommands, s.wireStatements, s.startPipelines, s.startMonitor, s.startEntityTracker,
 	} {
 		if err := wire(); err != nil {
 			return err

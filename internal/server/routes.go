@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/ogham-db/ogham/internal/api"
+	"github.com/ogham-db/ogham/internal/api/alertapi"
 	"github.com/ogham-db/ogham/internal/api/avatica"
 	"github.com/ogham-db/ogham/internal/api/consoleapi"
 	"github.com/ogham-db/ogham/internal/api/ingestapi"
@@ -30,17 +31,18 @@ func (s *Server) router() *api.Router {
 	router.Add(s.liveRoute())
 	router.Add(limitsapi.Routes(s.catalog)...)
 	router.Add(s.wireCells()...)
-	router.Add(s.schemaRoutes()...)
+	router.Add(queryapi.SchemaRoutes(s.broker, s.describer())...)
+	router.Add(alertapi.API{Watcher: s.watcher}.Routes()...)
 	jdbc := avatica.New(s.broker)
 	s.onClose(jdbc.Close)
 	router.Add(jdbc.Routes()...)
 	router.Add(ingestapi.SamplerRoute(s.sampler))
 	router.Add(ingestapi.RuleRoutes(s.ruleCommands())...)
-	router.Add(s.verifyRoute(), metricsRoute(), api.DescriptionRoute())
+	router.Add(s.verifyRoute(), api.MetricsRoute(), api.DescriptionRoute())
 	router.Add(consoleapi.FileRoutes()...)
 	router.Add(consoleapi.DashboardRoutes(s.catalog)...)
 	if s.config.Pprof {
-		router.Add(profileRoutes()...)
+		router.Add(api.ProfileRoutes()...)
 	}
 	return router
 }

@@ -18,21 +18,13 @@ func (s *Server) newRuleBook() error {
 	return nil
 }
 
-func (s *Server) ruleCommands() rule.Commands { return rule.Commands{Book: s.rules, Queries: s.broker} }
-
-func (s *Server) wireRules() error {
-	s.ruleCommands().Offer(&s.commands)
-	if !s.has(discovery.Coordinator) {
-		return nil
+func (s *Server) startEntityTracker() error {
+	if s.has(discovery.Coordinator) {
+		coordinators := s.connections(discovery.Coordinator)
+		s.entityTracker = &rule.Tracker{
+			Book: s.rules, Queries: s.broker, Push: ingestapi.New(s.catalog, s.intakes, 0).Push, Leads: func() bool { return leads(coordinators) },
+		}
+		s.run(s.entityTracker)
 	}
-	directory, self := s.newDirectory(), s.self(discovery.Coordinator).ID
-	s.entityTracker = &rule.Tracker{
-		Book: s.rules, Queries: s.broker, Push: ingestapi.New(s.catalog, s.intakes, 0).Push,
-		Leads: func() bool {
-			leader, err := directory.leader(discovery.Coordinator)
-			return err == nil && leader.ID == self
-		},
-	}
-	s.run(s.entityTracker)
 	return nil
 }

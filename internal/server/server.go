@@ -87,7 +87,6 @@ func (s *Server) start(ctx context.Context) error {
 	}
 	s.sampleMetrics()
 	s.routeTable = s.router()
-	s.routeTable.Add(s.alertRoutes()...)
 	web.serve(s.routeTable, s.calls)
 	s.onClose(web.drain)
 	s.onClose(func() error { s.routeTable.EndLasting(); return nil })

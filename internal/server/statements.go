@@ -30,11 +30,19 @@ func (s *Server) newStatementRunner() *statement.Runner {
 type planner struct{ server *Server }
 
 func (p planner) PlanTask(ctx context.Context, tenant metadata.Tenant, spec statement.Spec, multiValued []string) (*statement.Planned, error) {
+	if err := p.server.awaitBroker(ctx); err != nil {
+		return nil, err
+	}
+	return p.server.broker.PlanTask(ctx, tenant, spec, multiValued)
+}
+
+// awaitBroker is for the roles that are wired, and so start, before it.
+func (s *Server) awaitBroker(ctx context.Context) error {
 	select {
-	case <-p.server.brokerWired:
-		return p.server.broker.PlanTask(ctx, tenant, spec, multiValued)
+	case <-s.brokerWired:
+		return nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return context.Cause(ctx)
 	}
 }
 
@@ -49,7 +57,6 @@ func (s *Server) wireStatements() error {
 	if s.has(discovery.Overlord) {
 		s.run(statement.Sweeper{Store: s.store, Log: s.config.Log})
 	}
-	s.wirePipelines()
 	return nil
 }
 

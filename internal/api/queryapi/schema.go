@@ -1,4 +1,4 @@
-package server
+package queryapi
 
 import (
 	"context"
@@ -10,14 +10,11 @@ import (
 	"github.com/ogham-db/ogham/sql"
 )
 
-func (s *Server) describer() schema.Describer {
-	return schema.Describer{Catalog: s.catalog, Survey: s.broker.Survey}
-}
-
-func (s *Server) schemaRoutes() []api.Route {
+// SchemaRoutes serves what DESCRIBE tells of a table, as JSON.
+func SchemaRoutes(b *broker.Broker, d schema.Describer) []api.Route {
 	return []api.Route{
-		describeRoute(s.broker, "GET /api/v1/tables/{table}/schema", s.describer().Describe),
-		describeRoute(s.broker, "GET /api/v1/tables/{table}/schema/history", s.describer().History),
+		describeRoute(b, "GET /api/v1/tables/{table}/schema", d.Describe),
+		describeRoute(b, "GET /api/v1/tables/{table}/schema/history", d.History),
 	}
 }
 
