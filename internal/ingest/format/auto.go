@@ -8,7 +8,20 @@ import (
 	"unicode/utf8"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
+
+func init() { declare("auto", kind{check: checkAuto}) }
+
+func checkAuto(given spec.Format) error {
+	if !slices.Contains([]string{"", "dmy", "mdy"}, given.DateOrder) {
+		return errs.Invalid("dateOrder is [%s], not dmy or mdy", given.DateOrder)
+	}
+	if !slices.Contains([]string{"", ".", ","}, given.DecimalMark) {
+		return errs.Invalid("decimalMark is [%s], not a point or a comma", given.DecimalMark)
+	}
+	return nil
+}
 
 // sampleBytes is how much of a file the format auto looks at before it reads any row.
 const sampleBytes = 8 << 20

@@ -18,7 +18,27 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/source"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
+
+func init() {
+	declare("avro_ocf", kind{check: checkUnions, prepare: prepareAvroFile, magic: "Obj\x01", open: openAvro})
+	declare("avro_stream", kind{check: checkAvroStream, prepare: prepareAvroStream, reader: newMessageReader})
+}
+
+func checkUnions(given spec.Format) error {
+	if given.ExtractUnionsByType {
+		return errs.New(errs.Unsupported, "inputFormat.extractUnionsByType is not supported: a union's value keeps its own type in one column")
+	}
+	return nil
+}
+
+func checkAvroStream(given spec.Format) error {
+	if err := checkUnions(given); err != nil || given.AvroDecoder != nil {
+		return err
+	}
+	return errs.Invalid("inputFormat of type avro_stream needs an avroBytesDecoder")
+}
 
 // avroOptions take any name, as older writers did, and read the logical types that package avro would give
 // in forms that lose their unit or scale.

@@ -8,7 +8,24 @@ import (
 	"unicode/utf8"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
+
+func init() {
+	delimited := kind{check: checkDelimited, prepare: prepareDelimited, reader: newDelimitedReader, cut: cutDelimited}
+	declare("csv", delimited)
+	declare("tsv", delimited)
+}
+
+func checkDelimited(given spec.Format) error {
+	if !bool(given.FindColumnsFromHeader || given.HasHeaderRow) && len(given.Columns) == 0 {
+		return errs.Invalid("inputFormat of type %s needs columns, or findColumnsFromHeader", given.Type)
+	}
+	if given.Delimiter != "" && given.Delimiter == given.ListDelimiter {
+		return errs.Invalid("inputFormat has the same delimiter and listDelimiter")
+	}
+	return nil
+}
 
 // delimitedReader reads CSV and its kin.
 type delimitedReader struct {

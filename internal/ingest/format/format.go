@@ -36,7 +36,11 @@ type Format struct {
 
 // kind is how one type of format is read: by a reader, from text or messages, or by open.
 type kind struct {
-	prepare func(*Format) error // optional
+	// check finds what is wrong with a spec when it is submitted, and prepare what shows only when it is used. Both are optional.
+	check   func(spec.Format) error
+	prepare func(*Format) error
+	// compile, if set, makes the Format out of others.
+	compile func(spec.Format, Options) (*Format, error)
 
 	reader func(*Format, *table) recordReader
 	cut    func(f *Format, data string) int // the length of the whole records; nil where all of it is one message
@@ -45,17 +49,12 @@ type kind struct {
 	open  func(f *Format, content source.Content, whole io.Reader) (partedFile, error)
 }
 
-var kinds = map[string]kind{
-	"auto":        {},
-	"json":        {prepare: prepareJSON, reader: newJSONReader, cut: cutAtObject},
-	"csv":         {prepare: prepareDelimited, reader: newDelimitedReader, cut: cutDelimited},
-	"tsv":         {prepare: prepareDelimited, reader: newDelimitedReader, cut: cutDelimited},
-	"lines":       {reader: newLineReader, cut: cutAtLine},
-	"regex":       {prepare: prepareRegex, reader: newLineReader, cut: cutAtLine},
-	"parquet":     {magic: "PAR1\x15", open: openParquet},
-	"avro_ocf":    {prepare: prepareAvroFile, magic: "Obj\x01", open: openAvro},
-	"avro_stream": {prepare: prepareAvroStream, reader: newMessageReader},
-	"protobuf":    {prepare: prepareProtobuf, reader: newMessageReader},
+var kinds = map[string]kind{}
+
+// declare adds a type of format. Each does so in its own file.
+func declare(name string, k kind) {
+	kinds[name] = k
+	spec.DeclareFormat(name, spec.FormatRules{Check: k.check, FilesOnly: k.reader == nil && k.compile == nil})
 }
 
 // Options tell a format what the schema will do with its columns.
@@ -77,8 +76,8 @@ func Compile(given spec.Format, options Options) (*Format, error) {
 	if err := given.Check(); err != nil {
 		return nil, err
 	}
-	if given.Type == "kafka" || given.Type == "kinesis" {
-		return compileWrapper(given, options)
+	if compile := kinds[given.Type].compile; compile != nil {
+		return compile(given, options)
 	}
 	f := &Format{spec: given, options: options}
 	var err error

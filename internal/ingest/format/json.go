@@ -8,6 +8,8 @@ import (
 	"github.com/ogham-db/ogham/internal/types"
 )
 
+func init() { declare("json", kind{prepare: prepareJSON, reader: newJSONReader, cut: cutAtObject}) }
+
 // maxDepth is how deeply a record's objects and arrays may nest.
 const maxDepth = 100
 

@@ -9,7 +9,20 @@ import (
 	"unicode/utf8"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
+
+func init() {
+	declare("lines", kind{reader: newLineReader, cut: cutAtLine})
+	declare("regex", kind{check: checkRegex, prepare: prepareRegex, reader: newLineReader, cut: cutAtLine})
+}
+
+func checkRegex(given spec.Format) error {
+	if given.Pattern == "" {
+		return errs.Invalid("inputFormat of type regex needs a pattern")
+	}
+	return nil
+}
 
 // lineEnd returns the position of the first line break at or after a position, or the end of the data.
 func lineEnd(data string, at int) int { return cellEnd(data, at, '\n') }

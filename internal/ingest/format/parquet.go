@@ -11,6 +11,8 @@ import (
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
+func init() { declare("parquet", kind{check: checkUnions, magic: "PAR1\x15", open: openParquet}) }
+
 // parquetFile has a part for each row group.
 type parquetFile struct {
 	io.Closer

@@ -18,8 +18,20 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/source"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/types"
 )
+
+func init() {
+	declare("protobuf", kind{check: checkProtobuf, prepare: prepareProtobuf, reader: newMessageReader})
+}
+
+func checkProtobuf(given spec.Format) error {
+	if err := checkUnions(given); err != nil || given.ProtoDecoder != nil {
+		return err
+	}
+	return errs.Invalid("inputFormat of type protobuf needs a protoBytesDecoder")
+}
 
 const maxDescriptorBytes = 16 << 20
 

@@ -14,6 +14,27 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 )
 
+func init() {
+	declare("kafka", kind{check: checkWrapper, compile: compileWrapper})
+	declare("kinesis", kind{check: checkWrapper, compile: compileWrapper})
+}
+
+func checkWrapper(given spec.Format) error {
+	switch {
+	case given.ValueFormat == nil:
+		return errs.Invalid("inputFormat of type %s needs a valueFormat", given.Type)
+	case given.HeaderFormat != nil && given.HeaderFormat.Type != "string":
+		return errs.New(errs.Unsupported, "headerFormat of type [%s] is not supported: use string", given.HeaderFormat.Type)
+	case given.ValueFormat.ValueFormat != nil || given.KeyFormat != nil && given.KeyFormat.ValueFormat != nil:
+		return errs.Invalid("inputFormat of type %s cannot be inside another", given.Type)
+	case given.KeyFormat != nil:
+		if err := given.KeyFormat.CheckForStream(); err != nil {
+			return err
+		}
+	}
+	return given.ValueFormat.CheckForStream()
+}
+
 // Envelope is what a stream knows of a record besides its value.
 type Envelope struct {
 	Topic                              string

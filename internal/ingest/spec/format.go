@@ -2,7 +2,9 @@ package spec
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ogham-db/ogham/internal/errs"
 )
@@ -57,37 +59,39 @@ type FlattenField struct {
 	Nodes []string `json:"nodes,omitempty"`
 }
 
+// FormatRules is what a spec must keep to, for one type of input format.
+type FormatRules struct {
+	Check     func(Format) error // optional; it reaches for nothing outside
+	FilesOnly bool
+}
+
+var formatRules = map[string]FormatRules{}
+
+// DeclareFormat lets specs name a type of input format. Package format calls it for each, as the program starts.
+func DeclareFormat(name string, rules FormatRules) { formatRules[name] = rules }
+
+func formatNames(forStream bool) string {
+	names := slices.Sorted(maps.Keys(formatRules))
+	return strings.Join(slices.DeleteFunc(names, func(name string) bool { return forStream && formatRules[name].FilesOnly }), ", ")
+}
+
 // Check reports what is wrong with the format, or not supported.
 func (f Format) Check() error {
-	hasHeader := bool(f.FindColumnsFromHeader || f.HasHeaderRow)
-	switch f.Type {
-	case "csv", "tsv":
-		if !hasHeader && len(f.Columns) == 0 {
-			return errs.Invalid("inputFormat of type %s needs columns, or findColumnsFromHeader", f.Type)
-		}
-		if f.Delimiter != "" && f.Delimiter == f.ListDelimiter {
-			return errs.Invalid("inputFormat has the same delimiter and listDelimiter")
-		}
-	case "regex":
-		if f.Pattern == "" {
-			return errs.Invalid("inputFormat of type regex needs a pattern")
-		}
-	case "json", "lines":
-	case "parquet", "avro_ocf", "avro_stream", "protobuf":
-		return f.checkBinary()
-	case "kafka", "kinesis":
-		return f.checkWrapper()
-	case "auto":
-		if !slices.Contains([]string{"", "dmy", "mdy"}, f.DateOrder) {
-			return errs.Invalid("dateOrder is [%s], not dmy or mdy", f.DateOrder)
-		}
-		if !slices.Contains([]string{"", ".", ","}, f.DecimalMark) {
-			return errs.Invalid("decimalMark is [%s], not a point or a comma", f.DecimalMark)
-		}
-	case "":
+	switch rules, known := formatRules[f.Type]; {
+	case f.Type == "":
 		return errs.Invalid("ioConfig needs an inputFormat with a type")
-	default:
-		return unsupported("inputFormat of type [%s] is not supported: use json, csv, tsv, lines, regex, parquet, avro_ocf, avro_stream, protobuf, kafka or auto", f.Type)
+	case !known:
+		return unsupported("inputFormat of type [%s] is not supported: use one of %s", f.Type, formatNames(false))
+	case rules.Check != nil:
+		return rules.Check(f)
 	}
 	return nil
+}
+
+// CheckForStream reports what is wrong with the format of a stream's records.
+func (f Format) CheckForStream() error {
+	if formatRules[f.Type].FilesOnly {
+		return errs.Invalid("inputFormat of type %s is for files; a stream needs one of %s", f.Type, formatNames(true))
+	}
+	return f.Check()
 }

@@ -1,10 +1,6 @@
 package spec
 
-import (
-	"encoding/json"
-
-	"github.com/ogham-db/ogham/internal/errs"
-)
+import "encoding/json"
 
 // Decoder is Druid's avroBytesDecoder or protoBytesDecoder: where a message's schema comes from.
 type Decoder struct {
@@ -40,41 +36,4 @@ type Wrapper struct {
 	TopicColumnName        string  `json:"topicColumnName,omitempty"`
 	PartitionColumnName    string  `json:"partitionColumnName,omitempty"`
 	OffsetColumnName       string  `json:"offsetColumnName,omitempty"`
-}
-
-// CheckForStream reports what is wrong with the format of a stream's records.
-func (f Format) CheckForStream() error {
-	switch f.Type {
-	case "auto", "parquet", "avro_ocf":
-		return errs.Invalid("inputFormat of type %s is for files; a stream needs json, csv, tsv, lines, regex, avro_stream or protobuf", f.Type)
-	}
-	return f.Check()
-}
-
-func (f Format) checkBinary() error {
-	switch {
-	case bool(f.ExtractUnionsByType):
-		return unsupported("inputFormat.extractUnionsByType is not supported: a union's value keeps its own type in one column")
-	case f.Type == "avro_stream" && f.AvroDecoder == nil:
-		return errs.Invalid("inputFormat of type avro_stream needs an avroBytesDecoder")
-	case f.Type == "protobuf" && f.ProtoDecoder == nil:
-		return errs.Invalid("inputFormat of type protobuf needs a protoBytesDecoder")
-	}
-	return nil
-}
-
-func (f Format) checkWrapper() error {
-	switch {
-	case f.ValueFormat == nil:
-		return errs.Invalid("inputFormat of type %s needs a valueFormat", f.Type)
-	case f.HeaderFormat != nil && f.HeaderFormat.Type != "string":
-		return unsupported("headerFormat of type [%s] is not supported: use string", f.HeaderFormat.Type)
-	case f.ValueFormat.ValueFormat != nil || f.KeyFormat != nil && f.KeyFormat.ValueFormat != nil:
-		return errs.Invalid("inputFormat of type %s cannot be inside another", f.Type)
-	case f.KeyFormat != nil:
-		if err := f.KeyFormat.CheckForStream(); err != nil {
-			return err
-		}
-	}
-	return f.ValueFormat.CheckForStream()
 }
