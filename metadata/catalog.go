@@ -129,7 +129,7 @@ func (c *Catalog) Close() error {
 	return c.db.Close()
 }
 
-// Now returns the time on the catalog's clock.
+// Now returns the time on the catalog's clock, which in a cluster is within about a second of the database's.
 func (c *Catalog) Now() time.Time { return c.now() }
 
 // Snapshot returns the newest state that this process has seen. It touches no database and takes no lock.

@@ -26,6 +26,7 @@ type watch struct {
 
 	silent atomic.Bool  // the last probe timed out, so callers do not wait for the next
 	begun  atomic.Int64 // counts probes
+	clock  atomic.Pointer[clockReading]
 
 	mu     sync.Mutex // held during a probe
 	latest Sequence
@@ -60,10 +61,17 @@ func (c *Catalog) CatchUp(ctx context.Context, seen int64) {
 	}
 }
 
-func (c *Catalog) startWatch(db *sql.DB) {
+func (c *Catalog) startWatch(db *sql.DB) error {
 	c.watch = &watch{db: db}
 	c.watch.ctx, c.watch.stop = context.WithCancel(context.Background())
+	if _, err := c.watch.probe(); err != nil {
+		return unavailable(err)
+	}
+	if c.options.Now == nil {
+		c.now = c.watch.now
+	}
 	c.watch.polling.Go(func() { c.poll(c.watch.ctx) })
+	return nil
 }
 
 func (w *watch) close() {
@@ -105,7 +113,10 @@ func (w *watch) probe() (Sequence, error) {
 	ctx, cancel := context.WithTimeout(w.ctx, probeTimeout)
 	defer cancel()
 	for range 2 { // the connection may be from before a restart
-		if w.err = w.db.QueryRowContext(ctx, `SELECT sequence FROM catalog`).Scan(&w.latest); w.err == nil {
+		reading := clockReading{asked: time.Now()}
+		if w.err = w.db.QueryRowContext(ctx, `SELECT sequence, clock_timestamp() FROM catalog`).Scan(&w.latest, &reading.said); w.err == nil {
+			reading.answered = time.Now()
+			w.clock.Store(&reading)
 			break
 		}
 	}

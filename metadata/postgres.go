@@ -47,9 +47,12 @@ func OpenPostgres(ctx context.Context, url string, options Options) (*Catalog, e
 	catalog, err := open(ctx, db, postgresDialect, options)
 	if err != nil {
 		db.Close()
+	} else if err = catalog.startWatch(connectPostgres(config, 1)); err != nil {
+		catalog.Close()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot open the catalog %s on %s:%d: %w", config.Database, config.Host, config.Port, err)
 	}
-	catalog.startWatch(connectPostgres(config, 1))
 	return catalog, nil
 }
 
