@@ -5,13 +5,14 @@ import (
 	"github.com/ogham-db/ogham/internal/api/liveapi"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
+	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/standing"
 	"github.com/ogham-db/ogham/internal/standing/arrival"
 )
 
 // newStandingHub offers this process's new rows to the standing queries of others, and returns the hub of its own.
-func (s *Server) newStandingHub(engine *exec.Engine) *standing.Hub {
+func (s *Server) newStandingHub(engine *exec.Engine, shown *serving.Shown) *standing.Hub {
 	own := &arrival.Server{Lanes: s.liveRows.(arrival.Lanes), Engine: engine}
 	if s.has(discovery.MiddleManager) {
 		arrival.Serve(s.calls, own)
@@ -19,7 +20,7 @@ func (s *Server) newStandingHub(engine *exec.Engine) *standing.Hub {
 	holders := follow[arrival.Holder](s, discovery.MiddleManager, own, func(_ discovery.Server, conn rpc.Conn) arrival.Holder {
 		return arrival.Remote{Conn: conn}
 	})
-	s.standing = standing.NewHub(standing.Config{Self: s.address, Catalog: s.catalog, Holders: holders, Engine: engine, Quotas: s.quotas, Log: s.config.Log})
+	s.standing = standing.NewHub(standing.Config{Self: s.address, Catalog: s.catalog, Holders: holders, Shown: shown, Engine: engine, Quotas: s.quotas, Log: s.config.Log})
 	s.onClose(func() error { s.standing.Close(); return nil })
 	return s.standing
 }

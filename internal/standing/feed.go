@@ -320,6 +320,7 @@ func (f *feed) round(ctx context.Context) (moved, more bool, err error) {
 	for at, forms := range delta.Forms {
 		f.widenPath(at, forms)
 	}
+	f.noteShown(to)
 	f.dispatch(ctx, delta.Legs, to)
 	return true, more, nil
 }

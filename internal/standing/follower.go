@@ -12,6 +12,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/standing/arrival"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
@@ -52,11 +53,22 @@ func (f *feed) regroup(table *metadata.Table) {
 }
 
 func (f *feed) mark(l *follower, at position) arrival.Mark {
-	mark := arrival.Mark{Table: f.footing.table, Stream: l.group.Cut.Stream, Offsets: make([]arrival.Offset, len(l.places))}
+	mark := arrival.Mark{Table: f.footing.table, Stream: l.group.Cut.Stream, Sequence: f.commit.Sequence, Offsets: make([]arrival.Offset, len(l.places))}
 	for i, place := range l.places {
 		mark.Offsets[i] = arrival.Offset{Partition: f.places[place].partition, Offset: at[place]}
 	}
 	return mark
+}
+
+func (f *feed) noteShown(at position) {
+	for _, l := range f.followers {
+		cut := l.group.Cut
+		cut.To = make(metadata.Offsets, len(l.places))
+		for _, place := range l.places {
+			cut.To[f.places[place].partition] = stream.Position{Offset: at[place]}
+		}
+		f.hub.config.Shown.Note(f.commit.TableByID(cut.Table), cut)
+	}
 }
 
 // choose keeps to a holder for as long as it serves, and otherwise prefers this process.

@@ -41,6 +41,7 @@ type Config struct {
 	Self    string // this process's address
 	Catalog *metadata.Catalog
 	Holders *peers.Set[arrival.Holder]
+	Shown   *serving.Shown // is told how far feeds have come, so that no later snapshot is behind
 	Engine  *exec.Engine
 	Quotas  *quota.Service // optional
 	Log     *slog.Logger

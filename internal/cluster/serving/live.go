@@ -43,6 +43,8 @@ type Cut struct {
 	Sequence metadata.Sequence `json:"sequence"`
 	From     metadata.Offsets  `json:"from"`
 	To       metadata.Offsets  `json:"to,omitempty"` // nil while the cut is open
+	// AtLeast is how far an open cut must come in some partitions. A fixed one has none.
+	AtLeast metadata.Offsets `json:"atLeast,omitempty"`
 	// Recipe identifies the specs and lookups that made the rows, on which replicas differ just after a change.
 	Recipe string `json:"recipe,omitempty"`
 

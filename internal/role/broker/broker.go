@@ -44,6 +44,7 @@ type Config struct {
 	Quotas         *quota.Service
 	Commands       *command.Set
 	Standing       *standing.Hub
+	Shown          *serving.Shown    // shared with Standing
 	Monitor        *monitor.Recorder // optional
 }
 

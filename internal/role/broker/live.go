@@ -42,7 +42,7 @@ func (s *snapshot) addLive(table *storedTable, known *metadata.Table) error {
 	for i, group := range groups {
 		holders[i] = s.broker.holdersOf(group)
 		ask := func() (err error) {
-			cuts[i], err = s.broker.config.Scatter.Live(s.ctx, group.Cut, holders[i])
+			cuts[i], err = s.broker.config.Scatter.Live(s.ctx, s.broker.config.Shown.Require(known, group.Cut), holders[i])
 			return err
 		}
 		if len(groups) > 1 {
@@ -55,6 +55,7 @@ func (s *snapshot) addLive(table *storedTable, known *metadata.Table) error {
 		return err
 	}
 	for i := range cuts {
+		s.broker.config.Shown.Note(known, cuts[i].Cut)
 		table.addCut(&cuts[i], holders[i], s.broker.config.Scatter.Self)
 	}
 	table.discountReplaced()

@@ -34,7 +34,9 @@ type consumer struct {
 
 	mu        sync.Mutex // taken after a lane's appending
 	committed metadata.Offsets
-	defined   int64 // since when the table has had the definition that the lanes follow
+	defined   int64             // since when the table has had the definition that the lanes follow
+	revised   metadata.Sequence // the table's lastRevision
+	foretold  foretelling
 	lanes     map[stream.Partition]*lane
 	reading   stream.Log         // nil unless the log is open and its first offsets are committed
 	listed    []stream.Partition // those that the log had when last asked

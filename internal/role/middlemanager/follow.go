@@ -87,7 +87,7 @@ func (c *consumer) follow(snapshot *metadata.Snapshot) {
 		}
 		c.settings.Store(settings)
 		redefined := defined != c.defined // the live rows are then read again
-		c.committed, c.defined = committed, defined
+		c.committed, c.defined, c.revised = committed, defined, lastRevision(snapshot.TableByID(c.table.ID))
 		for partition, l := range c.lanes {
 			at, known := committed[partition]
 			if !known || redefined || c.rankIn(assignment, partition) < 0 {

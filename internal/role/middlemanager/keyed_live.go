@@ -52,7 +52,7 @@ func (m *MiddleManager) readKeyed(ctx context.Context, cut serving.Cut) (serving
 		if fixed {
 			r.pieces, r.cut, err = r.consumer.collect(ctx, own)
 		} else {
-			err = r.consumer.awaitFresh(ctx, slices.Collect(maps.Keys(own.From)))
+			err = r.consumer.awaitCut(ctx, own)
 		}
 		if err != nil {
 			return serving.Live{}, err

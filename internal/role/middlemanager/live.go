@@ -68,7 +68,7 @@ func (l *lane) pieceOf(s *stretch) piece {
 
 func (c *consumer) readLive(ctx context.Context, cut serving.Cut) (serving.Live, error) {
 	if cut.To == nil {
-		if err := c.awaitFresh(ctx, slices.Collect(maps.Keys(cut.From))); err != nil {
+		if err := c.awaitCut(ctx, cut); err != nil {
 			return serving.Live{}, err
 		}
 	}
@@ -94,6 +94,9 @@ func (c *consumer) collect(ctx context.Context, cut serving.Cut) ([]piece, servi
 	defer patience.end()
 	err := c.await(ctx, func() (bool, error) {
 		pieces, ends = pieces[:0], make(metadata.Offsets, len(partitions))
+		if !fixed && c.hasOutrun(cut.Sequence) {
+			return false, serving.ErrStale
+		}
 		for _, partition := range partitions {
 			l := c.lanes[partition]
 			if l == nil {
@@ -104,7 +107,8 @@ func (c *consumer) collect(ctx context.Context, cut serving.Cut) ([]piece, servi
 				return false, serving.ErrNotHeld
 			}
 			switch behind := fixed && ends[partition].Offset < cut.To[partition].Offset; {
-			case !current && (behind || !fixed), behind && !patience.until(c, time.Now().Add(catchUpTime)):
+			case !current && (behind || !fixed), ends[partition].Offset < cut.AtLeast[partition].Offset && !l.stepsBack(),
+				behind && !patience.until(c, time.Now().Add(catchUpTime)):
 				return false, serving.ErrNotHeld
 			case behind:
 				return false, nil
@@ -115,10 +119,19 @@ func (c *consumer) collect(ctx context.Context, cut serving.Cut) ([]piece, servi
 		return true, nil
 	})
 	if !fixed {
-		cut.To = ends
+		cut.To, cut.AtLeast = ends, nil
 	}
 	return pieces, cut, err
 }
+
+// hasOutrun reports whether the lanes may have rows that came after a change which a snapshot lacks. Together, the
+// two would show the table as it never was. The caller holds mu.
+func (c *consumer) hasOutrun(snapshot metadata.Sequence) bool {
+	return snapshot != 0 && snapshot < max(c.revised, c.foretoldRevision())
+}
+
+// lastRevision returns the last write that changed a table's rows other than by publishing or compacting them.
+func lastRevision(table *metadata.Table) metadata.Sequence { return max(table.Altered, table.Loaded) }
 
 // appendPieces adds the unbroken run of stretches that starts at a position. It returns where the run ends,
 // and whether that is as far as the lane has come. The caller holds mu.
@@ -183,6 +196,24 @@ func appendReaders(readers []segment.Reader, snapshot *pipeline.Snapshot) []segm
 
 // caughtUp reports whether the lane has what its partition held when it began. The caller holds mu.
 func (l *lane) caughtUp() bool { return l.surveyed && l.reached.Offset >= l.mustReach }
+
+// awaitCut is awaitFresh for an open cut. It also waits briefly for as much as that asks for.
+func (c *consumer) awaitCut(ctx context.Context, open serving.Cut) error {
+	if err := c.awaitFresh(ctx, slices.Collect(maps.Keys(open.From))); err != nil || open.AtLeast == nil {
+		return err
+	}
+	var patience patience
+	defer patience.end()
+	return c.await(ctx, func() (bool, error) {
+		for partition, least := range open.AtLeast {
+			l := c.lanes[partition]
+			if l != nil && l.reached.Offset < least.Offset && c.obstacle() == nil && patience.until(c, time.Now().Add(catchUpTime)) {
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+}
 
 // awaitFresh waits for every acknowledged push or, in a stream, briefly for what an earlier reader had shown.
 func (c *consumer) awaitFresh(ctx context.Context, partitions []stream.Partition) error {

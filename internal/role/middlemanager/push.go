@@ -30,6 +30,7 @@ const (
 	requestHeader = "request" // unique to the attempt, so that the consumer can answer it
 	keyHeader     = "key"     // the client's idempotency key
 	unusedHeader  = "unused"  // an offset before which the key is known not to be in use
+	revisedHeader = "revised" // the table's lastRevision when the push came, which the readers may not know of yet
 	opHeader      = "op"      // what the events do to a keyed table, unless they say otherwise
 	digestHeader  = "digest"  // of the events as they were sent, if rules have rewritten them
 )
@@ -39,6 +40,7 @@ type envelope struct {
 	request, key          string
 	arrivalMillis, digest int64
 	unusedBefore          *stream.Offset
+	revised               metadata.Sequence
 }
 
 func envelopeOf(streamName string, record *stream.Record) (e envelope) {
@@ -54,6 +56,10 @@ func envelopeOf(streamName string, record *stream.Record) (e envelope) {
 			e.key, e.arrivalMillis, e.digest = string(header.Value), record.TimestampMillis, int64(xxhash.Sum64(record.Value))
 		case digestHeader:
 			sent = header.Value
+		case revisedHeader:
+			if sequence, err := strconv.ParseInt(string(header.Value), 10, 64); err == nil {
+				e.revised = metadata.Sequence(sequence)
+			}
 		case unusedHeader:
 			if offset, err := strconv.ParseInt(string(header.Value), 10, 64); err == nil {
 				e.unusedBefore = new(stream.Offset(offset))
@@ -136,6 +142,10 @@ func (m *MiddleManager) appendPush(ctx context.Context, push work.Push, headers 
 			committed := table.Streams[metadata.PushStream][pushPartition] // as of before the question
 			record.Headers = append(record.Headers, stream.Header{Key: []byte(unusedHeader), Value: []byte(committed.String())})
 		}
+	}
+	if m.config.Clustered {
+		revised := lastRevision(m.config.Catalog.Current(ctx).TableByID(table.ID))
+		record.Headers = append(record.Headers, stream.Header{Key: []byte(revisedHeader), Value: strconv.AppendInt(nil, int64(revised), 10)})
 	}
 	return c.push(ctx, record)
 }
@@ -282,12 +292,30 @@ func (l *lane) findReceipt(ctx context.Context, push envelope) (receipt metadata
 // answer records a push that was just stored, and tells its sender. The caller holds appending and mu.
 func (l *lane) answer(push envelope, counters pipeline.Counters) {
 	pushed := work.Pushed{Accepted: counters.Stored(), Rejected: counters.Unparseable, Errors: l.errors}
+	if push.revised > l.foretoldRevision() {
+		l.foretold = foretelling{push.revised, l.reached.Offset}
+	}
 	if push.key != "" {
 		l.open.receipts[push.key] = metadata.Receipt{
 			ArrivalMillis: push.arrivalMillis, Digest: push.digest, Accepted: pushed.Accepted, Rejected: pushed.Rejected,
 		}
 	}
 	l.tell(push, &pushResult{pushed: pushed})
+}
+
+// foretelling is a revision of the table that a push has told of, and where in the log that push ends.
+type foretelling struct {
+	revision metadata.Sequence
+	end      stream.Offset
+}
+
+// foretoldRevision believes a push only until it is published: a catalog that was put back from a backup may never
+// have such a write. The caller holds mu.
+func (c *consumer) foretoldRevision() metadata.Sequence {
+	if c.committed[pushPartition].Offset >= c.foretold.end {
+		return 0
+	}
+	return c.foretold.revision
 }
 
 func repeatOf(push envelope, earlier metadata.Receipt) *pushResult {

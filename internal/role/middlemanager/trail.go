@@ -61,6 +61,9 @@ func (t *trail) Next(after arrival.Mark, mostRows int) ([]arrival.Leg, error) {
 func (t *trail) look(c *consumer, after arrival.Mark, legs []arrival.Leg, rows [][]*pipeline.Snapshot, mostRows int) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.hasOutrun(after.Sequence) {
+		return serving.ErrStale
+	}
 	for i, at := range after.Offsets {
 		l := c.lanes[at.Partition]
 		if l == nil {

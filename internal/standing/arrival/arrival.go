@@ -55,6 +55,8 @@ type Mark struct {
 	Table   metadata.TableID `json:"table"`
 	Stream  string           `json:"stream"`
 	Offsets []Offset         `json:"offsets"`
+	// Sequence, unless zero, is the reader's snapshot. No rows are given that came after a change which that lacks.
+	Sequence metadata.Sequence `json:"sequence,omitempty"`
 }
 
 // Offset is a place in one partition.
