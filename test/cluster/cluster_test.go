@@ -4,12 +4,12 @@ package cluster
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,7 +20,7 @@ func TestNoFaultChangesAnAnswer(t *testing.T) {
 	c := startCluster(t, "--publish-age", "2s")
 	catalog := c.watchCatalog()
 	load := c.startTraffic()
-	load.readers.Go(func() { catalog.followCommits(load.ledger) })
+	load.readers.Go(func() { catalog.followCommits(load.ledger, streamed) })
 	only := regexp.MustCompile(os.Getenv("OGHAM_TEST_ONLY"))
 	load.undergo(fault{"start", func(*traffic) []*local.Process { return nil }})
 	for _, f := range c.chooseFaults() {
@@ -33,19 +33,14 @@ func TestNoFaultChangesAnAnswer(t *testing.T) {
 	load.writers.Wait()
 	load.undergo(fault{"finish", askAll})
 	catalog.checkDeposedLeaders()
-	c.await(func() error {
-		if catalog.count(`SELECT COUNT(*) FROM compactions`) == 0 {
-			return errors.New("nothing was compacted")
-		}
-		return nil
-	})
+	catalog.awaitCompaction()
 }
 
 // askAll wants every event that was sent, from each broker, with and without caches.
 func askAll(t *traffic) []*local.Process {
 	t.awaitCommits()
 	for broker := range t.brokers {
-		for _, table := range []string{streamed, pushed} {
+		for _, table := range t.tables {
 			t.check(t.ask(broker, table, true))
 			t.check(t.ask(broker, table, false))
 		}
@@ -58,6 +53,9 @@ func (t *traffic) undergo(f fault) {
 	began := time.Now()
 	t.Logf("%s %s", clock(), f.name)
 	defer func() { t.report(nil) }() // has findings only if the test is ending early
+	if strings.Contains(f.name, "postgres") {
+		defer t.doubt(t.brokers...)()
+	}
 	excused := f.strike(t)
 	for _, broker := range t.brokers {
 		t.awaitMembers(broker, len(t.Processes))
@@ -94,7 +92,7 @@ func (t *traffic) awaitIngestion(exceptTables ...string) {
 // awaitCommits waits until such events are committed or acknowledged.
 func (t *traffic) awaitCommits() {
 	t.Helper()
-	t.awaitLanes("committed", func(p progress) int64 { return p.owed })
+	t.awaitLanes("committed", func(p progress) int64 { return max(p.owed, p.committed) })
 }
 
 func (t *traffic) awaitLanes(state string, reached func(progress) int64, exceptTables ...string) {
@@ -105,8 +103,8 @@ func (t *traffic) awaitLanes(state string, reached func(progress) int64, exceptT
 	}
 	t.await(func() error {
 		for which, p := range t.snapshot() {
-			if wanted := before[which].sent + beyond; reached(p) < wanted && !slices.Contains(exceptTables, which.table) {
-				return fmt.Errorf("event %d of %v is not %s: %d are (last refusal: %v)", wanted, which, state, reached(p), p.lastRefusal) //nolint:errorlint // may be nil
+			if wanted := before[which].sent() + beyond; reached(p) < wanted && !slices.Contains(exceptTables, which.table) {
+				return fmt.Errorf("STUCK: step %d of %v is not %s: %d are (last refusal: %v)", wanted, which, state, reached(p), p.lastRefusal) //nolint:errorlint // may be nil
 			}
 		}
 		return nil

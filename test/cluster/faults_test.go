@@ -25,12 +25,16 @@ type fault struct {
 	strike func(*traffic) (excused []*local.Process)
 }
 
-// chooseFaults returns every fault in a full run, and one of each kind in a quick one.
-func (c *cluster) chooseFaults() (faults []fault) {
+func (c *cluster) seeded() *rand.Rand {
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("OGHAM_TEST_SEED"), "1"), 10, 64)
 	c.check(err)
 	c.Logf("OGHAM_TEST_SEED=%d", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
+	return rand.New(rand.NewPCG(seed, 0))
+}
+
+// chooseFaults returns every fault in a full run, and one of each kind in a quick one.
+func (c *cluster) chooseFaults() (faults []fault) {
+	random := c.seeded()
 	some := func(roles ...discovery.Role) []discovery.Role {
 		if isFull() {
 			return discovery.Roles
@@ -78,6 +82,7 @@ func kill(role discovery.Role, n int) fault {
 		victim := t.victim(role, n)
 		victim.Kill()
 		t.awaitLoss(victim)
+		t.forget(victim)
 		t.start(victim)
 		return []*local.Process{victim}
 	}}
@@ -86,6 +91,7 @@ func kill(role discovery.Role, n int) fault {
 func pause(role discovery.Role, n int) fault {
 	return fault{fmt.Sprint("pause ", role), func(t *traffic) []*local.Process {
 		victim := t.victim(role, n)
+		defer t.doubt(victim)()
 		t.check(victim.Pause())
 		var waiting sync.WaitGroup
 		defer waiting.Wait()
@@ -108,7 +114,9 @@ func upgrade(role discovery.Role) fault {
 	return fault{fmt.Sprint("upgrade ", role), func(t *traffic) []*local.Process {
 		for _, p := range t.Of(role) {
 			p.Command = []string{program(string(role))}
-			t.check(p.Restart(t.Context()))
+			t.check(p.Stop())
+			t.forget(p)
+			t.start(p)
 			t.awaitIngestion()
 		}
 		return t.Of(role)

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Package cluster tests two real processes of each role, while they and the services beneath them fail.
-// It runs through run.sh, which gives it services that it may stop.
+// It runs through run.sh and fire.sh, which give it services that it may stop.
 package cluster
 
 import (
@@ -28,6 +28,8 @@ import (
 // patience is far above what anything here needs, so that a busy machine fails no test.
 const patience = 90 * time.Second
 
+const servicesScript = "../../deploy/local/services"
+
 type cluster struct {
 	*testing.T
 	*local.Cluster
@@ -46,7 +48,11 @@ func startCluster(t *testing.T, flags ...string) *cluster {
 	if os.Getenv("OGHAM_TEST_FAULTS") == "" {
 		t.Skip("OGHAM_TEST_FAULTS is not set: use test/cluster/run.sh")
 	}
-	c := &cluster{T: t, name: "run-" + strings.ToLower(rand.Text()[:8]), catalogURL: postgrestest.New(t)}
+	return startPrepared(t, "", func(*local.Process) {}, flags...)
+}
+
+func startPrepared(t *testing.T, token string, prepare func(*local.Process), flags ...string) *cluster {
+	c := &cluster{T: t, name: "run-" + strings.ToLower(rand.Text()[:8]), catalogURL: postgrestest.New(t), token: token}
 	config := local.Config{
 		Program: program("ogham"), Dir: filepath.Join(os.Getenv("SERVICES_DIR"), "runs", c.name), Counts: map[discovery.Role]int{}, Flags: flags,
 		CatalogURL: c.catalogURL, ZooKeeper: os.Getenv("OGHAM_TEST_ZOOKEEPER"), Kafka: []string{os.Getenv("OGHAM_TEST_KAFKA")},
@@ -54,6 +60,7 @@ func startCluster(t *testing.T, flags ...string) *cluster {
 		// The name tells PostgreSQL which process writes.
 		Prepare: func(p *local.Process) {
 			p.Flags = append(p.Flags, "--catalog", c.catalogURL+"&application_name="+p.Name)
+			prepare(p)
 		},
 	}
 	for _, role := range discovery.Roles {
@@ -100,9 +107,14 @@ func (c *cluster) start(processes ...*local.Process) {
 
 func (c *cluster) service(verb, name string) {
 	c.Helper()
-	if output, err := exec.Command("../../deploy/local/services", verb, name).CombinedOutput(); err != nil {
-		c.Fatalf("%v: %s", err, output)
+	c.check(execute(servicesScript, verb, name))
+}
+
+func execute(command ...string) error {
+	if output, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", strings.Join(command, " "), err, output)
 	}
+	return nil
 }
 
 // call sends a request such as "GET /status" to a process.

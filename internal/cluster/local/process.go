@@ -156,6 +156,13 @@ func (p *Process) Kill() {
 	}
 }
 
+// Abort ends the process with the stacks of its goroutines in its log.
+func (p *Process) Abort() {
+	if p.running() && p.Resume() == nil && p.run.Signal(syscall.SIGQUIT) == nil {
+		<-p.run.exited
+	}
+}
+
 // Restart stops the process in good order, and starts it again.
 func (p *Process) Restart(ctx context.Context) error {
 	if err := p.Stop(); err != nil {
