@@ -49,6 +49,10 @@ type Config struct {
 	Kafka         []string // the brokers that hold pushed events
 	ClusterSecret string
 
+	ZooKeeperLogin  string // user:password
+	ZooKeeperTLS    bool
+	KafkaProperties string // a JSON object, as in a supervisor's consumerProperties
+
 	// With a certificate and its key, the server speaks only TLS. It trusts other servers whose certificates
 	// are signed by the authority, or else by the system's, or are the same as its own. All are PEM files.
 	TLSCertificate, TLSKey, TLSAuthority string
@@ -133,6 +137,8 @@ func (c *Config) checkCluster() error {
 			discovery.Roles[missing])
 	case !shared && len(c.Kafka) > 0:
 		return errs.Invalid("--kafka holds a cluster's pushed events, and needs --catalog; to read a topic, submit a supervisor")
+	case !shared && (c.ZooKeeperLogin != "" || c.ZooKeeperTLS), len(c.Kafka) == 0 && c.KafkaProperties != "":
+		return errs.Invalid("--zookeeper-login and --zookeeper-tls need --zookeeper, and --kafka-properties needs --kafka")
 	case !shared && c.Cell != metadata.DefaultCell:
 		return errs.Invalid("--cell names a part of a cluster, and needs --catalog")
 	case shared && c.DeepStorage == "":

@@ -23,6 +23,7 @@ type credentials struct {
 	beginsOpen            bool // requests need no credentials until there are users
 	gate                  *identity.Gate
 	serverTLS, clientTLS  *tls.Config // nil without a certificate
+	pushKafka             pushKafka
 }
 
 // TokenFile returns where the generated admin token is, or "" if one was given or none is needed yet.
@@ -39,6 +40,9 @@ func (s *Server) AdminToken() string { return s.adminToken }
 func (s *Server) loadCredentials() (err error) {
 	s.serverTLS, s.clientTLS, err = certificate.Load(s.config.TLSCertificate, s.config.TLSKey, s.config.TLSAuthority, s.config.Log)
 	if err != nil {
+		return err
+	}
+	if s.pushKafka, err = s.config.loadPushKafka(); err != nil {
 		return err
 	}
 	if s.adminToken = s.config.AdminToken; s.adminToken != "" {

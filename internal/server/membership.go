@@ -33,7 +33,9 @@ func (s *Server) join(ctx context.Context) error {
 	cluster := rpc.Cluster{TLS: s.clientTLS, Catalog: s.catalog}
 	if s.config.clustered() {
 		cluster.Secret = s.config.ClusterSecret
-		register, err := zookeeper.Open(ctx, zookeeper.Config{Address: s.config.ZooKeeper, Cluster: s.identity, Log: s.config.Log})
+		register, err := zookeeper.Open(ctx, zookeeper.Config{
+			Address: s.config.ZooKeeper, Cluster: s.identity, Login: s.config.ZooKeeperLogin, TLS: s.zooKeeperTLS(), Log: s.config.Log,
+		})
 		if err != nil {
 			return err
 		}

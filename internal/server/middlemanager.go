@@ -1,8 +1,6 @@
 package server
 
 import (
-	"strings"
-
 	"github.com/ogham-db/ogham/internal/api/ingestapi"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
@@ -66,11 +64,7 @@ func (s *Server) openPushLog(table *metadata.Table) (middlemanager.PushLog, erro
 		if len(s.config.Kafka) == 0 {
 			return nil, errs.New(errs.Unsupported, "a cluster takes pushes only through Kafka: start its middle managers with --kafka")
 		}
-		connection, err := kafka.ParseConfig(map[string]any{"bootstrap.servers": strings.Join(s.config.Kafka, ",")})
-		if err != nil {
-			return nil, err
-		}
-		return kafka.OpenOwned(connection, kafka.PushPrefix+string(table.ID), work.MaxPushBytes)
+		return kafka.OpenOwned(s.pushKafka.connection, kafka.PushPrefix+string(table.ID), work.MaxPushBytes)
 	}
 	return locallog.Open(s.pushLogDir(table), locallog.Options{FS: s.config.FS, MustExist: s.needsPushLog(table.ID)})
 }

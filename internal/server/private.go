@@ -11,8 +11,8 @@ import (
 func (s *Server) protectSecrets() {
 	c := &s.config
 	private := external.Private{
-		Places:  append(export.Places{Folder: c.ExportDir, Buckets: c.ExportBuckets}.OfTenants(), c.DataDir, c.DeepStorage, c.TLSKey, c.ConfigFile),
-		Secrets: []string{s.adminToken, c.OIDC.ClientSecret, c.ClusterSecret, c.CatalogURL},
+		Places:  append(export.Places{Folder: c.ExportDir, Buckets: c.ExportBuckets}.OfTenants(), c.DataDir, c.DeepStorage, c.TLSKey, c.ConfigFile, s.pushKafka.keyFile),
+		Secrets: []string{s.adminToken, c.OIDC.ClientSecret, c.ClusterSecret, c.CatalogURL, c.ZooKeeperLogin, c.KafkaProperties},
 	}
 	if catalog, err := url.Parse(c.CatalogURL); err == nil {
 		password, _ := catalog.User.Password()

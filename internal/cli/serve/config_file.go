@@ -38,6 +38,10 @@ func ReadConfigFile(file io.Reader) (kong.Resolver, error) {
 			}
 			value = strings.Join(items, ",")
 		}
+		if object, ok := value.(map[string]any); ok {
+			text, _ := json.Marshal(object) // it was JSON
+			value = string(text)
+		}
 		if value != nil {
 			settings[strings.ReplaceAll(name, "_", "-")] = fmt.Sprint(value)
 		}

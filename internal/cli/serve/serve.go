@@ -56,6 +56,10 @@ type Flags struct {
 	Rack          string   `help:"The rack or zone of this server. Replicas go to different ones." group:"Cluster" placeholder:"NAME"`
 	CacheSize     byteSize `help:"The disk space for cached segments." group:"Cluster" placeholder:"SIZE"`
 
+	ZookeeperLogin  string `help:"A user and password for ZooKeeper, which then keeps all others out of the cluster's folder." group:"Cluster" placeholder:"USER:PASSWORD"`
+	ZookeeperTLS    bool   `name:"zookeeper-tls" help:"Reach ZooKeeper by TLS, with --tls-ca and --tls-cert if they are given." group:"Cluster"`
+	KafkaProperties string `help:"TLS and SASL for --kafka: a JSON object like a supervisor's consumerProperties." group:"Cluster" placeholder:"JSON"`
+
 	OIDCIssuer       string `name:"oidc-issuer" help:"The URL of an OpenID Connect provider whose tokens are accepted." group:"OpenID Connect" placeholder:"URL"`
 	OIDCClientID     string `name:"oidc-client-id" help:"The audience that its tokens must have." group:"OpenID Connect" placeholder:"ID"`
 	OIDCClientSecret string `name:"oidc-client-secret" help:"The client's secret, if signing in to the console needs one." group:"OpenID Connect" placeholder:"SECRET"`
@@ -89,6 +93,7 @@ func (c *Command) serverConfig() server.Config {
 		QueryTimeout: c.QueryTimeout, MaxQueries: c.MaxQueries, PublishBytes: int64(c.PublishSize), PublishAge: c.PublishAge,
 		ExportDir: c.ExportDir, ExportBuckets: c.ExportBucket,
 		CatalogURL: strings.TrimSpace(c.Catalog), ZooKeeper: c.Zookeeper, DeepStorage: c.DeepStorage, Kafka: c.Kafka,
+		ZooKeeperLogin: strings.TrimSpace(c.ZookeeperLogin), ZooKeeperTLS: c.ZookeeperTLS, KafkaProperties: c.KafkaProperties,
 		ClusterSecret: strings.TrimSpace(c.ClusterSecret), TLSCertificate: c.TLSCert, TLSKey: c.TLSKey, TLSAuthority: c.TLSCA,
 		Advertise: c.Advertise, Cell: metadata.Cell(c.Cell), Tier: c.Tier, Priority: c.Priority, Rack: c.Rack, CacheBytes: int64(c.CacheSize), Pprof: c.Pprof, Log: c.newLog(),
 	}

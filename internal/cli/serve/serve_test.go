@@ -24,10 +24,11 @@ func parseServe(t *testing.T, file string, args ...string) (Command, error) {
 func TestFlagsWinOverVariablesAndVariablesOverTheFile(t *testing.T) {
 	t.Setenv("OGHAM_DATA", "variable")
 	t.Setenv("OGHAM_ADMIN_TOKEN", "variable")
-	serve, err := parseServe(t, "\uFEFF"+`{"data": "file", "admin_token": "file", "memory": "1GiB", "max-queries": 3, "pprof": true}`, "--data", "flag")
+	serve, err := parseServe(t, "\uFEFF"+`{"data": "file", "admin_token": "file", "memory": "1GiB", "max-queries": 3, "pprof": true,
+		"kafka-properties": {"a": "b,c"}}`, "--data", "flag")
 	got := serve.serverConfig()
 	if err != nil || got.DataDir != "flag" || got.AdminToken != "variable" || got.MemoryBytes != 1<<30 || got.MaxQueries != 3 || !got.Pprof ||
-		got.Listen != "127.0.0.1:8888" || got.QueryTimeout != 5*time.Minute {
+		got.Listen != "127.0.0.1:8888" || got.QueryTimeout != 5*time.Minute || got.KafkaProperties != `{"a":"b,c"}` {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
