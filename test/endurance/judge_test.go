@@ -38,13 +38,17 @@ func judge(samples []sample) []finding {
 	grows := func(what string, of func(sample) float64, factor, slack float64) finding {
 		return finding{what, mean(early, of), mean(late, of), mean(early, of)*factor + slack}
 	}
+	// A sample includes whatever work is under way. A leak raises the floor beneath that.
+	rises := func(what string, of func(sample) float64, factor, slack float64) finding {
+		return finding{what, floor(early, of), floor(late, of), floor(early, of)*factor + slack}
+	}
 	findings := []finding{
 		{"peak resident MB", early[len(early)-1].peakMB, samples[n-1].peakMB, memoryBytes / megabyte},
 		grows("resident MB", func(s sample) float64 { return s.residentMB }, 1.15, 16),
-		grows("live heap MB", func(s sample) float64 { return s.heapMB }, 1.1, 4),
-		grows("goroutines", func(s sample) float64 { return s.goroutines }, 1, 10),
-		grows("open files", func(s sample) float64 { return s.files }, 1, 8),
-		grows("mappings", func(s sample) float64 { return s.mappings }, 1.1, 15),
+		rises("live heap MB", func(s sample) float64 { return s.heapMB }, 1.1, 4),
+		rises("goroutines", func(s sample) float64 { return s.goroutines }, 1, 10),
+		rises("open files", func(s sample) float64 { return s.files }, 1, 8),
+		rises("mappings", func(s sample) float64 { return s.mappings }, 1.1, 15),
 		grows("disk MB", func(s sample) float64 { return s.diskMB }, 1, maxDiskMBPerMinute*minutesApart),
 		grows("catalog MB", func(s sample) float64 { return s.catalogMB }, 1, maxCatalogMBPerMinute*minutesApart),
 		grows("processor ms for each operation", sample.processorMillisPerOperation, 1.3, 0),
@@ -62,6 +66,16 @@ func mean(samples []sample, of func(sample) float64) (sum float64) {
 		sum += of(s)
 	}
 	return sum / float64(len(samples))
+}
+
+// floor is the lower quartile.
+func floor(samples []sample, of func(sample) float64) float64 {
+	values := make([]float64, len(samples))
+	for i, s := range samples {
+		values[i] = of(s)
+	}
+	slices.Sort(values)
+	return values[len(values)/4]
 }
 
 func quickestTenth(samples []sample, name string) float64 {
