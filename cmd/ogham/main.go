@@ -21,6 +21,7 @@ type commands struct {
 	Cluster    serve.Cluster  `cmd:"" help:"Run a cluster of processes on this machine."`
 	Migrate    serve.Migrate  `cmd:"" help:"Copy a stopped server's data into a cluster."`
 	Load       cli.Load       `cmd:"" help:"Append files to a table."`
+	Import     cli.Import     `cmd:"" help:"Move from another database."`
 	SQL        cli.SQL        `cmd:"" name:"sql" help:"Run a query, or open a shell."`
 	Tail       cli.Tail       `cmd:"" help:"Follow a query as rows arrive."`
 	Backup     cli.Backup     `cmd:"" help:"Write all of a running server's data to one archive."`

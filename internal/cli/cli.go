@@ -20,6 +20,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ogham-db/ogham/internal/client"
+	"github.com/ogham-db/ogham/internal/client/druidimport"
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
@@ -84,7 +85,7 @@ func (c Console) Report(err error) int {
 		code = exitUnreachable
 	case refused && refusal.Status == http.StatusUnauthorized:
 		code, message = exitDenied, message+"\nPut a key or token in OGHAM_TOKEN, or a password there and its user in OGHAM_USER."
-	case refused && refusal.Status == http.StatusForbidden:
+	case refused && refusal.Status == http.StatusForbidden, errors.Is(err, druidimport.ErrDenied):
 		code = exitDenied
 	}
 	fmt.Fprintln(c.Err, "error:", message)

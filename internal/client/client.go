@@ -61,6 +61,9 @@ type Refusal struct {
 	Status   int
 	Message  string
 	Position errs.Position // in the query, if known
+	// Foreign says that the body was not an error of the usual shape. It is then in Reply.
+	Foreign bool
+	Reply   string
 
 	retryAfter time.Duration
 }
@@ -135,7 +138,7 @@ func (c *Client) send(ctx context.Context, method string, to *url.URL, header ht
 	if err != nil {
 		return nil, c.unreachable(ctx, "no answer from", errors.Unwrap(err))
 	}
-	if reply.StatusCode != http.StatusOK {
+	if reply.StatusCode/100 != 2 {
 		defer reply.Body.Close()
 		return nil, c.refusal(reply)
 	}
@@ -158,7 +161,10 @@ func (c *Client) refusal(reply *http.Response) error {
 		refusal.retryAfter = time.Duration(max(seconds, 1)) * time.Second
 	}
 	var body api.ErrorBody
-	if json.NewDecoder(io.LimitReader(reply.Body, maxErrorBytes)).Decode(&body) == nil && body.ErrorMessage != "" {
+	text, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes)) // the status says enough
+	if json.Unmarshal(text, &body) != nil || body.ErrorMessage == "" {
+		refusal.Foreign, refusal.Reply = true, string(text)
+	} else {
 		refusal.Message = body.ErrorMessage
 		refusal.Position.Line, _ = strconv.Atoi(body.Context["line"]) // zero means unknown
 		refusal.Position.Column, _ = strconv.Atoi(body.Context["column"])

@@ -13,12 +13,21 @@ import (
 
 // Load streams files into a table, all in one commit. Each file is read until the next is asked for.
 // If one cannot be read, the upload is broken off, so that nothing is loaded.
-func (c *Client) Load(ctx context.Context, table string, files iter.Seq2[work.File, error], options url.Values) (loaded work.Loaded, err error) {
+func (c *Client) Load(ctx context.Context, table string, files iter.Seq2[work.File, error], options url.Values) (work.Loaded, error) {
+	return c.upload(ctx, table, nil, files, options)
+}
+
+// LoadAs is Load under a batch task that has no inputSource, and so may overwrite.
+func (c *Client) LoadAs(ctx context.Context, table string, task []byte, files iter.Seq2[work.File, error]) (work.Loaded, error) {
+	return c.upload(ctx, table, task, files, nil)
+}
+
+func (c *Client) upload(ctx context.Context, table string, task []byte, files iter.Seq2[work.File, error], options url.Values) (loaded work.Loaded, err error) {
 	body, upload := io.Pipe()
 	defer body.Close()
 	form, unreadable := multipart.NewWriter(upload), make(chan error, 1)
 	go func() {
-		err := writeFiles(form, files)
+		err := writeForm(form, task, files)
 		if err != nil && err != io.ErrClosedPipe { //nolint:errorlint // the pipe's own error: the request has ended
 			unreadable <- err
 		}
@@ -38,7 +47,12 @@ func (c *Client) Load(ctx context.Context, table string, files iter.Seq2[work.Fi
 	return loaded, err
 }
 
-func writeFiles(form *multipart.Writer, files iter.Seq2[work.File, error]) error {
+func writeForm(form *multipart.Writer, task []byte, files iter.Seq2[work.File, error]) error {
+	if task != nil {
+		if err := form.WriteField("spec", string(task)); err != nil {
+			return err
+		}
+	}
 	for file, err := range files {
 		if err != nil {
 			return err

@@ -6,13 +6,18 @@ import (
 	"iter"
 	"mime"
 	"mime/multipart"
+	"net/http"
 	"strconv"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 )
+
+const maxUploadSpecBytes = 4 << 20
 
 func (a *API) load(r *api.Request) (any, error) {
 	intake, err := a.intake(r)
@@ -26,7 +31,15 @@ func (a *API) load(r *api.Request) (any, error) {
 	if err != nil {
 		return nil, errs.Invalid("send the files as multipart/form-data: %v", err)
 	}
-	load := work.Load{Tenant: r.Principal.Tenant, Table: r.PathValue("table"), Files: files(parts), Options: r.URL.Query()}
+	load := work.Load{Tenant: r.Principal.Tenant, Table: r.PathValue("table"), Options: r.URL.Query()}
+	part, err := parts.NextPart()
+	if err == nil && part.FormName() == "spec" {
+		if load.Spec, err = readUploadSpec(r, part); err != nil {
+			return nil, err
+		}
+		part, err = parts.NextPart()
+	}
+	load.Files = files(parts, part, err)
 	if load.Options.Has("skipBadRows") {
 		if load.SkipBadRows, err = strconv.ParseBool(load.Options.Get("skipBadRows")); err != nil {
 			return nil, errs.Invalid("skipBadRows must be true or false")
@@ -36,15 +49,41 @@ func (a *API) load(r *api.Request) (any, error) {
 	return intake.Load(r.Context(), load)
 }
 
-func files(parts *multipart.Reader) iter.Seq2[work.File, error] {
+// readUploadSpec asks for the rights that the same spec would need as a task.
+func readUploadSpec(r *api.Request, part io.Reader) ([]byte, error) {
+	if err := r.Principal.CheckAccess(access.Admin); err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(part), maxUploadSpecBytes))
+	if err != nil {
+		return nil, errs.Invalid("cannot read the spec, which may take %d MB: %v", maxUploadSpecBytes>>20, err)
+	}
+	task, err := spec.ParseUpload(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case task.Schema.Table != r.PathValue("table"):
+		return nil, errs.Invalid("the spec is for [%s], but the upload is for [%s]", task.Schema.Table, r.PathValue("table"))
+	case r.URL.RawQuery != "":
+		return nil, errs.Invalid("an upload takes a spec or options, not both")
+	}
+	r.Audit("an upload with a spec to " + task.Schema.Table)
+	return text, r.Principal.CheckReach(task.Reach())
+}
+
+// files yields the part that was opened last, or the error in its place, and then the rest.
+func files(parts *multipart.Reader, part *multipart.Part, err error) iter.Seq2[work.File, error] {
 	return func(yield func(work.File, error) bool) {
-		for {
-			part, err := parts.NextPart()
+		for ; ; part, err = parts.NextPart() {
 			if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the upload stopped before its closing boundary
 				return
 			}
 			if err != nil {
 				yield(work.File{}, errs.Invalid("the upload broke off, so nothing was loaded: %v", err))
+				return
+			}
+			if part.FormName() == "spec" {
+				yield(work.File{}, errs.Invalid("send one spec, before the files"))
 				return
 			}
 			// FileName would cut off the folder, which tells files of one name apart. The name is only ever shown.

@@ -15,6 +15,7 @@ type loadHead struct {
 	Table       string
 	Options     url.Values
 	SkipBadRows bool
+	Spec        []byte
 }
 
 const (
@@ -37,7 +38,7 @@ func ServeIntake(server *rpc.Server, intake Intake) {
 	replayCall.Handle(server, intake.Replay)
 	loadCall.Handle(server, func(ctx context.Context, head loadHead, frames *rpc.Frames) (Loaded, error) {
 		return intake.Load(ctx, Load{
-			Tenant: head.Tenant, Table: head.Table, Options: head.Options, SkipBadRows: head.SkipBadRows,
+			Tenant: head.Tenant, Table: head.Table, Options: head.Options, SkipBadRows: head.SkipBadRows, Spec: head.Spec,
 			Files: func(yield func(File, error) bool) { receiveFiles(frames, yield) },
 		})
 	})
@@ -83,7 +84,7 @@ func (i RemoteIntake) Push(ctx context.Context, push Push) (Pushed, error) {
 
 // Load implements Intake.
 func (i RemoteIntake) Load(ctx context.Context, load Load) (Loaded, error) {
-	return loadCall.Call(ctx, i.Conn, loadHead{load.Tenant, load.Table, load.Options, load.SkipBadRows}, func(send rpc.Send) error {
+	return loadCall.Call(ctx, i.Conn, loadHead{load.Tenant, load.Table, load.Options, load.SkipBadRows, load.Spec}, func(send rpc.Send) error {
 		for file, err := range load.Files {
 			if err == nil {
 				err = sendFile(send, file)

@@ -122,6 +122,8 @@ type Load struct {
 	Files       iter.Seq2[File, error]
 	Options     url.Values // of the "auto" format
 	SkipBadRows bool
+	// Spec, unless empty, is a task without an inputSource. It takes the place of the options, and may overwrite.
+	Spec []byte
 }
 
 // File is one named input.

@@ -137,10 +137,11 @@ func (v *Verdict) ReplicasAmong(tier string, servers int) int {
 
 // PolicyOf returns a table's policy.
 func PolicyOf(snapshot *metadata.Snapshot, table *metadata.Table, nowMillis int64) Policy {
-	return newPolicy(slices.Concat(Rules(snapshot, table.Tenant, table.Name), Rules(snapshot, table.Tenant, DefaultRules)), nowMillis)
+	return NewPolicy(slices.Concat(Rules(snapshot, table.Tenant, table.Name), Rules(snapshot, table.Tenant, DefaultRules)), nowMillis)
 }
 
-func newPolicy(rules []Rule, nowMillis int64) Policy {
+// NewPolicy returns what some parsed rules say at a moment.
+func NewPolicy(rules []Rule, nowMillis int64) Policy {
 	var policy Policy
 	for _, rule := range rules {
 		policy = append(policy, Verdict{

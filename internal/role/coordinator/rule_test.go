@@ -19,7 +19,7 @@ func TestWhichChunksARuleDrops(t *testing.T) {
 		`[{"type":"dropByInterval","interval":"2024-01-01T01/2024-01-03T23"}]`:                   ".x....",
 		`[{"type":"broadcastByInterval","interval":"2024-01-02T01/P1D"},{"type":"dropForever"}]`: "x..xxx",
 	} {
-		got, policy := "", newPolicy(must(ParseRules([]byte(rules))), nowMillis)
+		got, policy := "", NewPolicy(must(ParseRules([]byte(rules))), nowMillis)
 		for day := must(chrono.ParseISO("2024-01-01", nil)); len(got) < len(want); day += chrono.Day {
 			if policy.For(&metadata.Segment{File: metadata.File{Chunk: chrono.Interval{Start: day, End: day + chrono.Day}}}).Drop {
 				got += "x"

@@ -64,7 +64,7 @@ func newSimulation(t testing.TB, tables, segmentsEach int, rules string) *simula
 
 func (s *simulation) setRules(rules string) {
 	for i := range s.tables {
-		s.tables[i].policy = newPolicy(must(ParseRules([]byte(rules))), 0)
+		s.tables[i].policy = NewPolicy(must(ParseRules([]byte(rules))), 0)
 	}
 }
 

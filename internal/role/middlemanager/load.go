@@ -21,7 +21,7 @@ const maxUploadedFiles = 1_000_000
 
 // Load implements work.Intake.
 func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, error) {
-	config, err := loadConfig(load)
+	task, err := loadTask(load)
 	if err != nil {
 		return work.Loaded{}, err
 	}
@@ -29,10 +29,7 @@ func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, 
 	if err := tenant.AdmitIngest(); err != nil {
 		return work.Loaded{}, err
 	}
-	config.Budget = tenant.Memory()
-	snapshot := m.config.Catalog.Current(ctx)
-	config.Definition, config.Rules = definitionOf(snapshot, load.Tenant, load.Table), m.config.Rules.For(snapshot, load.Tenant, load.Table)
-	p, err := m.compile(config, nil)
+	p, err := m.compileSpec(m.config.Catalog.Current(ctx), load.Tenant, task)
 	if err != nil {
 		return work.Loaded{}, err
 	}
@@ -55,13 +52,24 @@ func (m *MiddleManager) Load(ctx context.Context, load work.Load) (work.Loaded, 
 	if err != nil {
 		return work.Loaded{}, err
 	}
+	if !task.Append { // so that the overwrite covers live rows too
+		if err := m.flushTable(ctx, table.ID); err != nil {
+			return work.Loaded{}, err
+		}
+	}
+	stored := &storedRows{historicals: m.config.Historicals, snapshot: m.config.Catalog.Current(ctx), tenant: load.Tenant}
+	defer stored.release()
 	job := m.newBatchJob(table, "load")
 	defer job.close(ctx)
 	var report metadata.TaskReport
 	if err := job.run(ctx, p, pipeline.Job{Inputs: inputs}, &report); err != nil {
 		return work.Loaded{}, err
 	}
-	if _, err := job.commit(ctx, commitOf(job.rows, job.rejects.output)); err != nil {
+	commit := commitOf(job.rows, job.rejects.output)
+	if !task.Append {
+		commit.Overwrite = &metadata.Overwrite{Base: stored.snapshot, Intervals: overwritten(task, commit.Add), CountRows: stored.countRows}
+	}
+	if _, err := job.commit(ctx, commit); err != nil {
 		return work.Loaded{}, err
 	}
 	loaded := work.Loaded{Loaded: report.Rows.Processed + report.Rows.ProcessedWithError, Rejected: report.Rows.Unparseable}
@@ -97,23 +105,26 @@ func receive(spool io.ReaderAt, toSpool io.Writer, load work.Load) ([]source.Inp
 	return inputs, nil
 }
 
-func loadConfig(load work.Load) (pipeline.Config, error) {
-	config := pipeline.Config{Schema: spec.LoadSchema(load.Table), Format: spec.Format{Type: "auto"}}
+func loadTask(load work.Load) (*spec.Task, error) {
+	if len(load.Spec) > 0 {
+		return spec.ParseUpload(load.Spec)
+	}
+	task := &spec.Task{Schema: spec.LoadSchema(load.Table), Format: spec.Format{Type: "auto"}, Append: true}
 	if load.SkipBadRows {
-		config.Tuning.MaxRejects = spec.NoLimit
+		task.Tuning.MaxRejects = spec.NoLimit
 	}
 	options := maps.Clone(load.Options)
 	if options.Has("dataSchema") {
 		var err error
-		if config.Schema, err = spec.ParseLoadSchema(load.Table, []byte(options.Get("dataSchema"))); err != nil {
-			return config, err
+		if task.Schema, err = spec.ParseLoadSchema(load.Table, []byte(options.Get("dataSchema"))); err != nil {
+			return nil, err
 		}
 		options.Del("dataSchema")
 	}
-	if err := applyLoadOptions(options, &config.Schema.Timestamp, &config.Format); err != nil {
-		return config, err
+	if err := applyLoadOptions(options, &task.Schema.Timestamp, &task.Format); err != nil {
+		return nil, err
 	}
-	return config, config.Format.Check()
+	return task, task.Format.Check()
 }
 
 func applyLoadOptions(options url.Values, timestamp *spec.Timestamp, format *spec.Format) error {
