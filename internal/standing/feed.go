@@ -11,6 +11,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/standing/arrival"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -161,26 +162,19 @@ func (f *feed) follow(ctx context.Context) (err error) {
 		moved, more, err := f.round(ctx)
 		switch {
 		case errs.KindOf(err) == errs.Unavailable && !errors.Is(err, arrival.ErrLost) && time.Since(working) < holderPatience:
-			pause(ctx, retryPause)
+			wait.For(ctx, retryPause)
 			continue
 		case err != nil:
 			return err
 		case more:
 		case moved:
-			pause(ctx, roundPause-time.Since(began))
+			wait.For(ctx, roundPause-time.Since(began))
 		default:
 			f.await(ctx)
 		}
 		working = time.Now()
 	}
 	return nil
-}
-
-func pause(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
 }
 
 func (f *feed) closeIfEmpty() bool {

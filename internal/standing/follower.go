@@ -15,6 +15,7 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/standing/arrival"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -146,7 +147,7 @@ func (f *feed) await(ctx context.Context) {
 		if l.informed {
 			waiting.Go(func() {
 				if l.holder.Client.Await(ctx, f.mark(l, from)) != nil {
-					pause(ctx, retryPause) // the next read finds out why
+					wait.For(ctx, retryPause) // the next read finds out why
 				}
 				cancel()
 			})
