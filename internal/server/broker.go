@@ -19,7 +19,7 @@ type brokerRole struct {
 
 func (s *Server) wireBroker() error {
 	engine := &exec.Engine{Budget: s.budget, SpillDir: s.spillDir}
-	rows := &scatter.Server{Engine: engine, Commit: s.catalog.Snapshot, Segments: s.segments, Live: s.liveRows, Quotas: s.quotas}
+	rows := &scatter.Server{Engine: engine, Commit: s.catalog.Snapshot, Segments: s.segments, Live: s.middleManager, Quotas: s.quotas}
 	if s.has(discovery.Historical) || s.has(discovery.MiddleManager) {
 		rows.Serve(s.calls)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/quota"
-	"github.com/ogham-db/ogham/internal/role/middlemanager"
 )
 
 // wireCells has the process tell its load and, while its overlord leads, measure that of all. It returns the routes.
@@ -39,7 +38,7 @@ func (s *Server) reading(_ context.Context, role discovery.Role) (autoscale.Read
 	case discovery.Historical:
 		reading.Cache = s.segments.Fill()
 	case discovery.MiddleManager:
-		reading.Lag = s.liveRows.(*middlemanager.MiddleManager).Lag()
+		reading.Lag = s.middleManager.Lag()
 	}
 	return reading, err
 }

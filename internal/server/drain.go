@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
-	"github.com/ogham-db/ogham/internal/role/middlemanager"
 )
 
 const (
@@ -24,7 +23,7 @@ func (s *Server) beginLeaving() error {
 	if s.has(discovery.MiddleManager) {
 		ctx, cancel := context.WithTimeout(s.alive, handOverTimeout)
 		defer cancel()
-		if err := s.liveRows.(*middlemanager.MiddleManager).PublishOwn(ctx); err != nil {
+		if err := s.middleManager.PublishOwn(ctx); err != nil {
 			s.config.Log.Warn("some live rows were not published before leaving", "error", err)
 		}
 	}

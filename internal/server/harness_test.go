@@ -141,7 +141,7 @@ func (h harness) read(name, column string, rejects bool) (values []string) {
 	}
 	var live serving.Live
 	for _, group := range serving.LiveGroups(commit, table) {
-		more, err := h.liveRows.ReadLive(h.Context(), group.Cut)
+		more, err := h.middleManager.ReadLive(h.Context(), group.Cut)
 		if errors.Is(err, serving.ErrStale) {
 			return h.read(name, column, rejects)
 		}

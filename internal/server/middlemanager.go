@@ -1,7 +1,6 @@
 package server
 
 import (
-	"github.com/ogham-db/ogham/internal/api/ingestapi"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
@@ -16,9 +15,8 @@ import (
 
 type middleManagerRole struct {
 	localLogs
-	sampler        ingestapi.Sampler
-	restore        metadata.Restorer
-	liveRows       serving.LiveHolder
+	// middleManager is in every process, since sampling and restoring need no role.
+	middleManager  *middlemanager.MiddleManager
 	middleManagers *peers.Set[serving.LiveHolder] // only this process has a client
 	workers        *peers.Set[work.Worker]
 	compactors     *peers.Set[work.Compactor]
@@ -33,7 +31,7 @@ func (s *Server) wireMiddleManager() error {
 		Catalog: s.catalog, Store: s.store, Historicals: s.historicals, Prefetch: s.prefetch, OpenPushLog: s.openPushLog,
 		Quotas: s.quotas, Budget: s.budget, SpillDir: s.spillDir, PublishBytes: s.config.PublishBytes, PublishAge: s.config.PublishAge, Log: s.config.Log,
 	})
-	s.sampler, s.recordLag = manager, manager.RecordLag
+	s.middleManager, s.statements.Restore = manager, manager.Restore
 	if s.has(role) {
 		s.run(manager)
 		work.ServeWorker(s.calls, manager)
@@ -45,8 +43,7 @@ func (s *Server) wireMiddleManager() error {
 			return err
 		}
 	}
-	s.liveRows, s.restore, s.statements.Restore = manager, manager.Restore, manager.Restore
-	s.middleManagers = follow(s, role, s.liveRows, func(discovery.Server, rpc.Conn) serving.LiveHolder { return nil })
+	s.middleManagers = follow[serving.LiveHolder](s, role, manager, func(discovery.Server, rpc.Conn) serving.LiveHolder { return nil })
 	s.workers = follow[work.Worker](s, role, manager, func(server discovery.Server, conn rpc.Conn) work.Worker {
 		return work.RemoteWorker{Conn: conn, Slots: server.Capacity}
 	})

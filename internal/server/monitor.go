@@ -6,8 +6,7 @@ import (
 )
 
 type monitoring struct {
-	monitor   *monitor.Recorder // nil if it is off
-	recordLag func()
+	monitor *monitor.Recorder // nil if it is off
 }
 
 // newMonitor comes before the roles, which record in it.
@@ -21,7 +20,7 @@ func (s *Server) newMonitor() error {
 // startMonitor comes after them, since it pushes through them.
 func (s *Server) startMonitor() error {
 	if s.monitor != nil {
-		s.monitor.Push, s.monitor.Sample = ingestapi.New(s.catalog, s.intakes, 0).Push, s.recordLag
+		s.monitor.Push, s.monitor.Sample = ingestapi.New(s.catalog, s.intakes, 0).Push, s.middleManager.RecordLag
 		s.run(s.monitor)
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 func (s *Server) startPipelines() error {
 	if s.has(discovery.MiddleManager) {
 		s.run(&join.Worker{
-			ID: s.self(discovery.MiddleManager).ID, Host: s.liveRows.(join.Host), Catalog: s.catalog, Store: s.store,
+			ID: s.self(discovery.MiddleManager).ID, Host: s.middleManager, Catalog: s.catalog, Store: s.store,
 			Rules: s.rules, Quotas: s.quotas, SpillDir: s.spillDir, Period: s.config.PublishAge, Log: s.config.Log,
 		})
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/memory"
-	"github.com/ogham-db/ogham/internal/role/middlemanager"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -34,7 +33,7 @@ func (s *Server) forget(ctx context.Context, id metadata.TableID) error {
 	}
 	s.segments.KeepOnly(shown)
 	memory.DropCaches()
-	return s.liveRows.(*middlemanager.MiddleManager).TrimPushLog(ctx, id)
+	return s.middleManager.TrimPushLog(ctx, id)
 }
 
 // others returns the addresses of the cluster's other processes.

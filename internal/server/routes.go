@@ -22,7 +22,7 @@ func (s *Server) router() *api.Router {
 		StatementPayload: queries.TaskPayload, StatementReports: queries.TaskReports,
 		Address: s.address, Roles: s.config.Roles, Leader: directory.leader, MemoryBytes: s.config.MemoryBytes, Catalog: s.catalog,
 		Overlord: s.overlord, Workers: s.workers, Historicals: s.historicals, Inventory: s.inventory,
-		Store: s.store, ScratchDir: s.spillDir, Restore: s.restore,
+		Store: s.store, ScratchDir: s.spillDir, Restore: s.middleManager.Restore,
 	}
 	router.Add(manage.Routes()...)
 	router.Add(manage.PipelinesRoute())
@@ -36,7 +36,7 @@ func (s *Server) router() *api.Router {
 	jdbc := avatica.New(s.broker)
 	s.onClose(jdbc.Close)
 	router.Add(jdbc.Routes()...)
-	router.Add(ingestapi.SamplerRoute(s.sampler))
+	router.Add(ingestapi.SamplerRoute(s.middleManager))
 	router.Add(ingestapi.RuleRoutes(s.ruleCommands())...)
 	router.Add(s.verifyRoute(), api.MetricsRoute(), api.DescriptionRoute())
 	router.Add(consoleapi.FileRoutes()...)

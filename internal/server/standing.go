@@ -13,7 +13,7 @@ import (
 
 // newStandingHub offers this process's new rows to the standing queries of others, and returns the hub of its own.
 func (s *Server) newStandingHub(engine *exec.Engine, shown *serving.Shown) *standing.Hub {
-	own := &arrival.Server{Lanes: s.liveRows.(arrival.Lanes), Engine: engine}
+	own := &arrival.Server{Lanes: s.middleManager, Engine: engine}
 	if s.has(discovery.MiddleManager) {
 		arrival.Serve(s.calls, own)
 	}
