@@ -147,13 +147,17 @@ func (t *traffic) startChanges() {
 func (t *traffic) startCompacting() {
 	const period = 4 * time.Second
 	t.writers.Go(func() {
-		for turn := 0; t.writing.Err() == nil; turn++ {
+		for turn := 0; t.writing.Err() == nil; time.Sleep(period) {
+			// A pile of them would keep statements waiting long after the faults have ended.
+			const unfinished = "SELECT COUNT(*) FROM sys.tasks WHERE type = 'compact' AND status = 'RUNNING'"
+			if turn++; t.expect(t.brokers[turn%2], "POST /druid/v2/sql", sqlRequest(unfinished), http.StatusOK, "[[0]]") != nil {
+				continue
+			}
 			task := fmt.Sprintf(`{"type": "compact", "dataSource": %q,
 				"ioConfig": {"type": "compact", "inputSpec": {"type": "interval", "interval": "2000-01-01/3000-01-01"}}}`, t.tables[turn%len(t.tables)])
 			if t.expect(t.brokers[turn%2], "POST /druid/indexer/v1/task", task, http.StatusOK, "task") == nil {
 				t.tally("compaction tasks")
 			}
-			time.Sleep(period)
 		}
 	})
 }
