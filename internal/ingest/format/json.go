@@ -182,7 +182,9 @@ func (j *jsonReader) object(parent *field, at, depth int) int {
 			case Long:
 				f.longs.put(row, long)
 			case Double:
-				f.doubles.put(row, double)
+				if f.doubles.put(row, double); end-at > longestExactNumber {
+					j.noteLoss()
+				}
 			case LongID:
 				f.texts.put(row, data[at:end])
 			default:

@@ -21,10 +21,11 @@ type table struct {
 	fieldCount int
 	// listed counts the values in the arrays of the batch, and listedBefore those of earlier records.
 	listed, listedBefore int
-	row                  uint32 // the one being read
-	attempt              uint64 // counts records, good or bad, for all time
-	scratch              []byte // text that differs from the input's bytes
-	failure              error  // why reading cannot go on, though no record is to blame
+	row                  uint32   // the one being read
+	attempt              uint64   // counts records, good or bad, for all time
+	scratch              []byte   // text that differs from the input's bytes
+	lossy                []uint32 // see Parser.Lossy
+	failure              error    // why reading cannot go on, though no record is to blame
 
 	wants            func(name string) bool
 	keepsNullColumns bool
@@ -101,9 +102,20 @@ func (t *table) child(parent *field, name string) *field {
 // claim must come before a field gets its value for a row. Of two values the last wins.
 func (t *table) claim(f *field) {
 	if f.seenIn == t.attempt {
-		f.dropRow(t)
+		t.repeat(f)
 	}
 	f.seenIn = t.attempt
+}
+
+func (t *table) repeat(f *field) {
+	f.dropRow(t)
+	t.noteLoss()
+}
+
+func (t *table) noteLoss() {
+	if count := len(t.lossy); count == 0 || t.lossy[count-1] != t.row {
+		t.lossy = append(t.lossy, t.row)
+	}
 }
 
 // dropRow takes back all that the current record put at and under a field.
@@ -170,7 +182,7 @@ func (t *table) reset() {
 	}
 	t.root.clear()
 	t.listed, t.listedBefore = 0, 0
-	t.row, t.scratch = 0, t.scratch[:0]
+	t.row, t.scratch, t.lossy = 0, t.scratch[:0], t.lossy[:0]
 }
 
 func (f *field) clear() {

@@ -15,6 +15,7 @@ import (
 type ruling struct {
 	states    []*ruleState
 	scrubber  *scrubber // nil unless a rule removes text
+	splicer   *splicer  // nil unless the events are written as JSON again
 	uncounted bool      // another reader counts the rows, or nobody does
 
 	operandsByName map[reading]*operand // for one batch

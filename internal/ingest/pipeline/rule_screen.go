@@ -2,11 +2,13 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/format"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/types"
@@ -36,8 +38,8 @@ func (s *shaper) takeRefusals() {
 
 // Screened is a push after the rules that hide.
 type Screened struct {
-	// Events has each event that is left on the line where it was. All are written anew, so nothing stays that the
-	// rules did not see, such as the first value of a repeated key.
+	// Events has each event that is left on the line where it was. Nothing stays in it that the rules did not
+	// see, such as the first value of a repeated key.
 	Events  []byte
 	Dropped int64
 
@@ -57,13 +59,13 @@ func (s *Screened) Count() {
 
 // Screen applies the rules that hide to pushed events, and fails if they then have more than maxBytes.
 // A pipeline that is Screened, with the rules from AfterScreen, reads the result.
-func (r *Rules) Screen(events []byte, maxBytes int) (*Screened, error) {
-	return r.screen(&r.screens, sql.RuleAction.Hides, events, maxBytes)
+func (r *Rules) Screen(ctx context.Context, events []byte, maxBytes int) (*Screened, error) {
+	return r.screen(fair.From(ctx), &r.screens, sql.RuleAction.Hides, events, maxBytes)
 }
 
 // Try applies all the rules to an event. It returns what is left of it, and whether any rule matched or failed.
 func (r *Rules) Try(event []byte) (after []byte, matched, failed bool, err error) {
-	screened, err := r.screen(&r.trials, func(sql.RuleAction) bool { return true }, event, math.MaxInt)
+	screened, err := r.screen(nil, &r.trials, func(sql.RuleAction) bool { return true }, event, math.MaxInt)
 	if err != nil {
 		return nil, false, false, err
 	}
@@ -73,13 +75,14 @@ func (r *Rules) Try(event []byte) (after []byte, matched, failed bool, err error
 	return screened.Events, matched, failed, nil
 }
 
-func (r *Rules) screen(idle *sync.Pool, applies func(sql.RuleAction) bool, events []byte, maxBytes int) (_ *Screened, err error) {
+func (r *Rules) screen(turns *fair.Job, idle *sync.Pool, applies func(sql.RuleAction) bool, events []byte, maxBytes int) (_ *Screened, err error) {
 	sc, _ := idle.Get().(*screen)
 	if sc == nil {
 		if sc, err = newScreen(r.only(func(rule *compiledRule) bool { return applies(rule.action) })); err != nil {
 			return nil, err
 		}
 	}
+	sc.turns = turns
 	screened, err := sc.run(events, maxBytes)
 	if err == nil {
 		idle.Put(sc)
@@ -91,6 +94,7 @@ func (r *Rules) screen(idle *sync.Pool, applies func(sql.RuleAction) bool, event
 type screen struct {
 	*recordReader
 	out      *Screened
+	turns    *fair.Job
 	maxBytes int
 	written  int // the offset in the input whose line the output has reached
 	writer   eventWriter
@@ -102,7 +106,7 @@ func newScreen(rules *Rules) (*screen, error) {
 		return nil, err
 	}
 	sc := &screen{recordReader: &recordReader{parser: p.format.NewParser(), shaper: p.newShaper(nil, nil)}}
-	sc.shaper.tabulate = sc.write
+	sc.shaper.tabulate, sc.shaper.splicer = sc.write, new(splicer)
 	return sc, nil
 }
 
@@ -112,11 +116,12 @@ func (sc *screen) run(events []byte, maxBytes int) (*Screened, error) {
 		out.tallies = append(out.tallies, rule.Tally)
 	}
 	sc.out, sc.maxBytes, sc.written, sc.records = out, maxBytes, 0, append(sc.records[:0], Record{Data: events})
+	sc.turns.Pace()
 	err := sc.read(sc.parser.Begin(0, events), events)
 	if err == nil {
 		err = sc.flush(0)
 	}
-	out.Events, sc.out = append(out.Events, '\n'), nil
+	out.Events, sc.out, sc.turns, sc.shaper.splicer.data = append(out.Events, '\n'), nil, nil, nil
 	return out, err
 }
 
@@ -124,8 +129,12 @@ func (sc *screen) run(events []byte, maxBytes int) (*Screened, error) {
 func (sc *screen) write(provenance) error {
 	s, out, faults := sc.shaper, sc.out, sc.parser.Faults()
 	refusals := map[int]string{}
+	sc.turns.Pace()
 	if s.rows > 0 {
+		s.splicer.start(s, sc.parser, sc.records[0].Data)
 		s.applyRules()
+		s.splicer.finish(s)
+		sc.writer.start(s, s.splicer.anew)
 		for i, r := range s.states {
 			out.counts[i][0] += int64(r.matched.Count())
 			out.counts[i][1] += int64(r.failed.Count())
@@ -139,15 +148,16 @@ func (sc *screen) write(provenance) error {
 			out.Events = AppendRefusal(sc.reach(faults[0].Span), faults[0].Reason)
 		}
 	}
-	sc.writer.start(s)
 	for row, span := range sc.parser.Spans() {
 		switch writeFaults(span.From); {
 		case len(refusals) > 0 && refusals[row] != "":
 			out.Events = AppendRefusal(sc.reach(span), refusals[row])
 		case s.dropped.Has(row):
 			out.Dropped++
-		default:
+		case s.splicer.anew.Has(row):
 			out.Events = sc.writer.appendRow(sc.reach(span), row)
+		default:
+			out.Events, sc.written = s.splicer.appendRow(sc.reach(span), row), span.To
 		}
 	}
 	if writeFaults(math.MaxInt); len(out.Events) >= sc.maxBytes {
@@ -176,21 +186,31 @@ type eventWriter struct {
 }
 
 type writtenLeaf struct {
-	segment.Leaf
-	keys   []byte // as in "a":{"b":{"c":
-	starts []int  // of each key
+	segment.Leaf          // with only the rows to write
+	places       []uint32 // of those rows' values
+	keys         []byte   // as in "a":{"b":{"c":
+	starts       []int    // of each key
 }
 
 type writtenCell struct{ leaf, at uint32 }
 
-func (w *eventWriter) start(s *shaper) {
+// start prepares to write some rows.
+func (w *eventWriter) start(s *shaper, rows vector.Mask) {
 	w.leaves, w.keys, w.ends = w.leaves[:0], w.keys[:0], s.arena.Codes(s.rows+1)
 	clear(w.ends)
-	total := 0
+	total, some := 0, rows.Rows(s.arena)
 	for _, c := range s.columns {
 		for _, leaf := range c.leaves {
-			leaf.Rows = rowsOf(s.arena, leaf)
-			written, from := writtenLeaf{Leaf: leaf}, len(w.keys)
+			places := some
+			if leaf.Rows == nil && leaf.Values.Len == s.rows {
+				leaf.Rows = some
+			} else {
+				places, leaf.Rows = among(s.arena, rowsOf(s.arena, leaf), rows)
+			}
+			if len(places) == 0 {
+				continue
+			}
+			written, from := writtenLeaf{Leaf: leaf, places: places}, len(w.keys)
 			for _, key := range leaf.Path {
 				written.starts = append(written.starts, len(w.keys)-from)
 				w.keys = append(types.AppendJSONString(w.keys, key), ':', '{')
@@ -208,10 +228,21 @@ func (w *eventWriter) start(s *shaper) {
 	w.cells = slices.Grow(w.cells[:0], total)[:total]
 	for i := range w.leaves {
 		for at, row := range w.leaves[i].Rows {
-			w.cells[w.ends[row]] = writtenCell{uint32(i), uint32(at)}
+			w.cells[w.ends[row]] = writtenCell{uint32(i), w.leaves[i].places[at]}
 			w.ends[row]++
 		}
 	}
+}
+
+// among returns those of some rows that are in a set, and their places.
+func among(a *vector.Arena, rows []uint32, set vector.Mask) (places, kept []uint32) {
+	places, kept = a.Codes(len(rows)), a.Codes(len(rows))
+	count := 0
+	for i, row := range rows {
+		places[count], kept[count] = uint32(i), row
+		count += int(set[row>>6] >> (row & 63) & 1)
+	}
+	return places[:count], kept[:count]
 }
 
 func (w *eventWriter) appendRow(dst []byte, row int) []byte {

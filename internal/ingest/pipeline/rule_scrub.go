@@ -112,6 +112,7 @@ func (c *scrubber) scrubColumns() {
 			given = c.leavesOf(column.name)
 		}
 		if slices.ContainsFunc(given, c.hasSuspectKey) {
+			c.splicer.reshape(c.rowsWith(given))
 			nested := slices.DeleteFunc(slices.Clone(given), func(leaf segment.Leaf) bool { return !isNested(leaf) })
 			given = append(slices.DeleteFunc(slices.Clone(given), isNested), c.whole(nested)...)
 		}
@@ -154,6 +155,7 @@ func (c *scrubber) renamed() []segment.Leaf {
 		rowsByName := map[string]vector.Mask{column.name: c.arena.FullMask(c.rows)}
 		if c.matchesIn(c.root, column.name) {
 			clear(rowsByName)
+			c.splicer.reshape(c.rowsWith(column.leaves))
 			for row := range c.rowsWith(column.leaves).All() {
 				name := c.scrubKey(c.root, column.name, uint32(row))
 				if rowsByName[name] == nil {
@@ -253,6 +255,7 @@ func (c *scrubber) scrubTexts(plan *scrubPlan, leaf segment.Leaf) segment.Leaf {
 				leaf.Values = c.arena.Flat(types.String, given.Len)
 				copy(leaf.Values.Strings, texts)
 			}
+			c.splicer.replace(rows[i], texts[i], text)
 			leaf.Values.Strings[i] = text
 		}
 	}

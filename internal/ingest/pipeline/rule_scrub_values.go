@@ -24,7 +24,7 @@ func (c *scrubber) scrubOthers(dst []segment.Leaf, plan *scrubPlan, name string,
 		if !changed {
 			continue
 		}
-		if moved == nil {
+		if c.splicer.reshapeRow(rows[i]); moved == nil {
 			moved = c.arena.Mask(values.Len)
 		}
 		if moved.Set(i); values.Type.Element() == types.String {

@@ -84,7 +84,7 @@ func TestRules(t *testing.T) {
 		if rules.Err() != nil {
 			continue
 		}
-		screened, err := rules.Screen([]byte(c.events), 1<<20)
+		screened, err := rules.Screen(t.Context(), []byte(c.events), 1<<20)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -100,8 +100,8 @@ func hashed(rules *Rules, text string) string {
 
 func TestHashesPassRulesAgain(t *testing.T) {
 	rules := rulesOf(`HASH id; HASH '[a-z]+' IN m; MASK '[2-7]+' IN *`)
-	once, _ := rules.Screen([]byte(`{"id":"ann","m":"to bob"}`), 1<<20)
-	if twice, _ := rules.Screen(once.Events, 1<<20); string(twice.Events) != string(once.Events) || strings.Contains(string(once.Events), "bob") {
+	once, _ := rules.Screen(t.Context(), []byte(`{"id":"ann","m":"to bob"}`), 1<<20)
+	if twice, _ := rules.Screen(t.Context(), once.Events, 1<<20); string(twice.Events) != string(once.Events) || strings.Contains(string(once.Events), "bob") {
 		t.Errorf("%s became %s", once.Events, twice.Events)
 	}
 	forged, other := "#"+strings.Repeat("a", hashLength-1), NewHasher([]byte("other"))
@@ -127,9 +127,37 @@ func TestRulesComeBeforeTheSpec(t *testing.T) {
 
 func TestScreenKeepsWhatNoRuleTouches(t *testing.T) {
 	const events = `{"a":{"b":{"c":1,"d":null},"e":{}},"f":1.0,"g":-1e999,"h":null,"i":[1.5,2.5],"j":"\"\n\\","k":true,"l":12345678901234567890123}` + "\n\n" + `{} {"a":2}`
-	screened, err := rulesOf(`MASK other`).Screen([]byte(events), 1<<20)
+	screened, err := rulesOf(`MASK other`).Screen(t.Context(), []byte(events), 1<<20)
 	want := strings.NewReplacer(`\\"`, `\u005c"`, `12345678901234567890123`, `"12345678901234567890123"`, `} {`, `}{`).Replace(events) + "\n"
 	if err != nil || string(screened.Events) != want {
 		t.Errorf("got %s, %v", screened.Events, err)
+	}
+}
+
+// An event keeps its spaces if it is copied, and loses them if it is written anew.
+func TestScreenCopiesOnlyWhatRulesHaveSeen(t *testing.T) {
+	rules := rulesOf(`MASK 'secret|4111\d+' IN * WITH '"'; MASK whole; DROP ATTRIBUTES gone, o.gone; DROP EVENTS WHERE out`)
+	for events, want := range map[string]string{
+		`{"a": 1.50, "l": ["x"], "n": null}`:                       `{"a": 1.50, "l": ["x"], "n": null}`,
+		`{"z": "secret", "o": {"y": "é secret"}, "whole": "w"}`:    `{"z": "\"", "o": {"y": "é \""}, "whole": "***"}`,
+		`{"y": "secret", "z": "a"} {"z": "secret", "y": "secret"}`: `{"y": "\"", "z": "a"}{"z": "\"", "y": "\""}`,
+		"[{\n\"a\": 1\n},\n{\"out\": true},\n{\"a\": secret}]":     "{\n\"a\": 1\n}\n\n{\"" + refusalField,
+		`{"a": "secret", "a": 1}`:                                  `{"a":1}`,
+		`{"o": {"a": "secret"}, "o": {"b": 1}}`:                    `{"o":{"b":1}}`,
+		`{"l": [{"a": "secret", "a": 1}]}`:                         `{"l":[{"a":1}]}`,
+		`{"a": 1.000000000000000000004111111}`:                     `{"a":1.0}`,
+		`{"l": [1.000000000000000000004111111]}`:                   `{"l":[1.0]}`,
+		`{"a": "\u0073ecret"}`:                                     `{"a":"\""}`,
+		`{"a": 41111, "b": 41111111111111111111111}`:               `{"a":"\"","b":"\""}`,
+		`{"b": 41111111111111111111111}`:                           `{"b":"\""}`,
+		`{"l": ["secret"]}`:                                        `{"l":["\""]}`,
+		`{"whole": ""}`:                                            `{"whole":"***"}`,
+		`{"gone": null, "a": 1} {"o": {"gone": 1}} {"a": 2}`:       `{"a":1}{}{"a": 2}`,
+		`{"secret": null} {"o": {"secret": null}}`:                 `{"<secret>":null}{"o":{"<secret>":null}}`,
+	} {
+		screened, err := rules.Screen(t.Context(), []byte(events), 1<<20)
+		if got := string(screened.Events); err != nil || !strings.HasPrefix(got, hashed(rules, want)) || strings.Contains(got, "secret") {
+			t.Errorf("%s\n got %s, %v\nwant %s", events, got, err, want)
+		}
 	}
 }

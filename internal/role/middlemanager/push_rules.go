@@ -8,6 +8,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/monitor"
 	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/metadata"
@@ -19,6 +20,8 @@ func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, 
 	if err := checkPush(push); err != nil {
 		return work.Pushed{}, err
 	}
+	ctx, end := m.config.Quotas.For(push.Tenant).Working(ctx)
+	defer end()
 	rules := m.config.Rules.For(m.config.Catalog.Current(ctx), push.Tenant, push.Table)
 	if !rules.Hides() {
 		return m.appendPush(ctx, push)
@@ -29,7 +32,8 @@ func (m *MiddleManager) Push(ctx context.Context, push work.Push) (work.Pushed, 
 	}
 	var screened *pipeline.Screened
 	err := catchPanic(func() (err error) {
-		screened, err = rules.Screen(push.Events, work.MaxPushBytes)
+		defer fair.From(ctx).Leave()
+		screened, err = rules.Screen(ctx, push.Events, work.MaxPushBytes)
 		return err
 	})
 	if err != nil {
