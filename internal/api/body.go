@@ -28,7 +28,7 @@ func (r *Request) ReadBody() ([]byte, error) {
 			}
 		}()
 	}
-	data, err := ReadAll(body)
+	data, err := WholeBody(io.ReadAll(body))
 	if err == nil && len(data) > smallBodyBytes {
 		if bytes.IndexAny(bytes.TrimSpace(data), "{[") == 0 {
 			err = memory.CheckStep(types.ParsedJSONBytes(string(data)), "read JSON with this many values")
@@ -83,9 +83,8 @@ func (b *countedBody) release() {
 	b.claimedBytes = 0
 }
 
-// ReadAll is ReadBody for a body that has been wrapped, as in a decompressor under an http.MaxBytesReader.
-func ReadAll(body io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(body)
+// WholeBody ends as ReadBody does, for a body that was read another way, as through a decompressor under an http.MaxBytesReader.
+func WholeBody(data []byte, err error) ([]byte, error) {
 	if limit, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, refuse(tooLarge, "the request's body is larger than the limit of %d MiB", limit.Limit>>20)
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/types"
@@ -20,6 +21,7 @@ type lane struct {
 	at        partitionProgress // written by the lane, under the intake's mutex
 
 	parser  *pipeline.Parser
+	turns   *fair.Job // of the fetch that is being taken
 	samples sampler
 	rejects rejectWriter
 }
@@ -41,7 +43,7 @@ func (l *lane) run(ctx context.Context) error {
 			err = fmt.Errorf("%w; to go on without them, declare the stream again with skipLost => TRUE", err)
 		}
 		if err == nil {
-			err = l.take(&fetched, lost)
+			err = l.take(ctx, &fetched, lost)
 		}
 		if err != nil {
 			return l.topic.blame(err)
@@ -72,8 +74,12 @@ func (l *lane) outruns(to *topic) bool {
 }
 
 // take puts a fetch in the files, and moves the lane past it.
-func (l *lane) take(fetched *stream.Batch, lost *stream.ExpiredError) error {
+func (l *lane) take(ctx context.Context, fetched *stream.Batch, lost *stream.ExpiredError) error {
 	t := l.intake
+	ctx, end := t.quota.Working(ctx)
+	defer end()
+	l.turns = fair.From(ctx)
+	l.turns.Pace()
 	t.taking.RLock()
 	defer t.taking.RUnlock()
 	before := l.parser.Counters()
@@ -117,6 +123,7 @@ func (l *lane) take(fetched *stream.Batch, lost *stream.ExpiredError) error {
 
 // keep writes rows that the parser has read.
 func (l *lane) keep(a *vector.Arena, rows vector.Batch) error {
+	l.turns.Pace()
 	events := vector.Batch{Len: rows.Len, Columns: append(a.Vectors(declaredAt + len(rows.Columns))[:declaredAt], rows.Columns[1:]...)}
 	events.Columns[timeAt] = rows.Columns[0]
 	for at := idAt; at < declaredAt; at++ {

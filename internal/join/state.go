@@ -15,6 +15,7 @@ import (
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -109,6 +110,8 @@ func (s *state) withFile(ctx context.Context, file metadata.StateFile, l layout,
 		return err
 	}
 	defer r.file.Close()
+	fair.From(ctx).Pace()
+	defer fair.From(ctx).Leave()
 	r.key = file.Key
 	if err = r.choose(file, l, within, keys); err == nil {
 		err = use(r)
@@ -121,7 +124,12 @@ func (s *state) withFile(ctx context.Context, file metadata.StateFile, l layout,
 
 // scan visits the rows of some files that are within an interval and, unless keys is nil, may have one of those.
 func (s *state) scan(ctx context.Context, files []metadata.StateFile, l layout, within chrono.Interval, keys *keySet, visit visitor) error {
-	to := &gatherer{layout: l, arena: vector.NewArena(), visit: visit}
+	turns := fair.From(ctx)
+	to := &gatherer{layout: l, arena: vector.NewArena(), visit: func(a *vector.Arena, rows vector.Batch) error {
+		turns.Pace()
+		return visit(a, rows)
+	}}
+	defer turns.Leave()
 	defer to.arena.Release()
 	for _, file := range files {
 		if err := s.withFile(ctx, file, l, within, keys, func(r *fileReader) error { return r.read(l, within, to) }); err != nil {

@@ -2,6 +2,7 @@ package ingestapi
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -24,6 +25,8 @@ const (
 	maxUploadTime = 2 * time.Minute
 	// smallBodyBytes is what any push may read without a share of the buffer.
 	smallBodyBytes = 256 << 10
+	// packedPieceBytes of gzip are unpacked in about one turn at a core.
+	packedPieceBytes = 32 << 10
 	// requestBytes is about what a request holds besides its body.
 	requestBytes = 16 << 10
 	// maxBufferWait is short enough that a refusal reaches an exporter, which gives up after ten seconds.
@@ -56,27 +59,37 @@ func (b buffer) take(ctx context.Context, sizeBytes int64) (release func(), err 
 }
 
 // receive reads a push's body, and takes a share of the buffer for as much memory as need says that storing it takes.
-// From then on, the request takes its tenant's turns at the cores.
+// The request takes its tenant's turns at the cores, and holds one on return.
 func (a *API) receive(w http.ResponseWriter, r *api.Request, need func(body []byte) (int64, error)) (body []byte, release func(), err error) {
 	tenant := a.quotas.For(r.Principal.Tenant)
+	ctx, end := tenant.Working(r.Context())
+	defer func() {
+		if release == nil {
+			end()
+		}
+	}()
+	turns := fair.From(ctx)
+	sent := turns.Reader(r.Body)
 	if err := tenant.AdmitIngest(); err != nil {
-		_, _ = io.Copy(io.Discard, r.Body) // as below
+		_, _ = io.Copy(io.Discard, sent) // as below
 		return nil, nil, err
 	}
-	plain, mostBytes, err := decompress(w, r)
+	plain, mostBytes, err := decompress(w, r, sent)
 	if err != nil {
 		return nil, nil, err
 	}
-	metered := &meteredBody{Reader: plain, mostBytes: mostBytes, buffer: a.uploading, tenant: tenant, request: r, controller: http.NewResponseController(w)}
+	metered := &meteredBody{Reader: plain, mostBytes: mostBytes, buffer: a.uploading, tenant: tenant, turns: turns, request: r, controller: http.NewResponseController(w)}
 	defer metered.close()
-	if body, err = api.ReadAll(metered); metered.refusal != nil {
+	if body, err = api.WholeBody(metered.readAll()); metered.refusal != nil {
 		// A client that is still sending would see a broken connection, and not the refusal.
-		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = io.Copy(io.Discard, sent)
 		return nil, nil, metered.refusal
 	} else if err != nil {
 		return nil, nil, err
 	}
+	turns.Pace()
 	sizeBytes, err := need(body)
+	turns.Leave()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -84,21 +97,20 @@ func (a *API) receive(w http.ResponseWriter, r *api.Request, need func(body []by
 	if err != nil {
 		return nil, nil, err
 	}
-	ctx, end := tenant.Working(r.Context())
 	r.Request = r.WithContext(ctx)
-	fair.From(ctx).Pace()
+	turns.Pace()
 	return body, func() { end(); giveBack() }, nil
 }
 
 // decompress goes by the first bytes, since a .gz file is often sent without a header that says so.
 // It also returns the most that the result can hold.
-func decompress(w http.ResponseWriter, r *api.Request) (io.Reader, int64, error) {
+func decompress(w http.ResponseWriter, r *api.Request, sent io.Reader) (io.Reader, int64, error) {
 	encoding := strings.ToLower(r.Header.Get("Content-Encoding"))
-	body := bufio.NewReaderSize(r.Body, 16)
+	body := bufio.NewReaderSize(sent, 16)
 	magic, _ := body.Peek(2) // an error comes again with the next read
 	switch {
 	case string(magic) == "\x1f\x8b":
-		plain, err := gzip.NewReader(body)
+		plain, err := gzip.NewReader(bufio.NewReaderSize(body, packedPieceBytes))
 		if err != nil {
 			return nil, 0, errs.Invalid("the request's body is not valid gzip: %v", err)
 		}
@@ -119,25 +131,36 @@ type meteredBody struct {
 	io.Reader
 	buffer     buffer
 	tenant     *quota.Tenant
+	turns      *fair.Job
 	request    *api.Request
 	controller *http.ResponseController
 	mostBytes  int64
-	readBytes  int
 	release    func() // nil without a share
 	refusal    error
 }
 
-func (m *meteredBody) Read(p []byte) (int, error) {
-	if m.readBytes > smallBodyBytes && m.release == nil {
-		m.release, m.refusal = m.buffer.takeFor(m.request.Context(), m.tenant, m.mostBytes)
-		_ = m.controller.SetReadDeadline(time.Now().Add(maxUploadTime)) // without it, only the limit on time is lost
+// readAll makes room at once for a body whose size is known, which spares it copies and their garbage.
+func (m *meteredBody) readAll() ([]byte, error) {
+	var body bytes.Buffer
+	isSized := m.mostBytes < work.MaxPushBytes
+	if isSized {
+		body.Grow(int(min(m.mostBytes, smallBodyBytes)) + 2*bytes.MinRead)
 	}
-	if m.refusal != nil {
-		return 0, m.refusal
+	if _, err := body.ReadFrom(io.LimitReader(m, smallBodyBytes+1)); err != nil || body.Len() <= smallBodyBytes {
+		return body.Bytes(), err
 	}
-	n, err := m.Reader.Read(p)
-	m.readBytes += n
-	return n, err
+	m.turns.Leave()
+	if m.release, m.refusal = m.buffer.takeFor(m.request.Context(), m.tenant, m.mostBytes); m.refusal != nil {
+		return nil, m.refusal
+	}
+	_ = m.controller.SetReadDeadline(time.Now().Add(maxUploadTime)) // without it, only the limit on time is lost
+	if !isSized {
+		return io.ReadAll(io.MultiReader(&body, m))
+	}
+	m.turns.Pace()
+	body.Grow(max(int(m.mostBytes)-body.Len(), 0) + bytes.MinRead)
+	_, err := body.ReadFrom(m)
+	return body.Bytes(), err
 }
 
 func (m *meteredBody) close() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/command"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/query/expr"
@@ -85,6 +86,9 @@ func (b *Broker) Prepare(ctx context.Context, request Request) (*Statement, erro
 }
 
 func (s *Statement) bind(to *snapshot) (err error) {
+	turns := fair.From(s.ctx)
+	turns.Pace()
+	defer turns.Leave()
 	s.runner = &runner{snapshot: to, options: s.Options, text: fragment.Recipe{Language: s.Options.language, Text: []byte(s.sql)}}
 	s.seen.Store(to)
 	s.hideLiveRows(to)

@@ -186,7 +186,9 @@ func (l *lane) fetch(ctx context.Context, from stream.Position, batch *stream.Ba
 	}
 	if err == nil {
 		working := time.AfterFunc(workingFetchTime, func() { l.clearProblem(l.fetching) })
-		err = log.Fetch(ctx, l.partition, from, batch)
+		inTurn, end := l.quota().Working(ctx)
+		err = log.Fetch(inTurn, l.partition, from, batch)
+		end()
 		working.Stop()
 	}
 	if err == nil {

@@ -5,6 +5,8 @@
 // and is dropped; damage before it is errs.Corrupt, from Open in the last file and from Fetch in older ones.
 // The newest file is never deleted, and its name carries the next offset across restarts.
 //
+// Copying and checksums take the turns of the fair.Job in the context, if there is one. Waiting takes none.
+//
 // One Log at a time may use a folder: the server's lock on its data folder sees to that.
 package locallog
 
@@ -16,6 +18,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/durable"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 )
 
@@ -123,6 +126,9 @@ func (l *Log) Fetch(ctx context.Context, partition stream.Partition, start strea
 		}
 		if from < place.latest {
 			batch.Latest = place.latest
+			turns := fair.From(ctx)
+			turns.Pace()
+			defer turns.Leave()
 			if err = place.file.fetch(l.fs, place.endByte, batch); err != nil {
 				_, trimmedMeanwhile := l.locate(from)
 				return cmp.Or(trimmedMeanwhile, err)

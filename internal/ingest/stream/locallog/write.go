@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 )
 
@@ -19,25 +20,27 @@ func (l *Log) Append(ctx context.Context, partition stream.Partition, records ..
 	if len(records) == 0 {
 		return 0, errs.Invalid("an append needs at least one record")
 	}
-	frame, err := encodeFrame(records)
-	if err != nil {
-		return 0, err
-	}
-	next, err := l.write(frame, len(records))
+	next, err := l.write(fair.From(ctx), records)
 	if err != nil {
 		return 0, err
 	}
 	return next, l.awaitDurable(next)
 }
 
-func (l *Log) write(frame frame, count int) (next stream.Offset, err error) {
+func (l *Log) write(turns *fair.Job, records []stream.Record) (next stream.Offset, err error) {
+	turns.Pace()
+	defer turns.Leave()
+	frame, err := encodeFrame(records)
+	if err != nil {
+		return 0, err
+	}
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
 	if err := l.rollIf(func(*logFile) bool { return l.written.byteAt >= l.fileBytes }); err != nil {
 		return 0, err
 	}
 	frame.setOffset(l.written.offset)
-	end := position{offset: l.written.offset + stream.Offset(count), byteAt: l.written.byteAt}
+	end := position{offset: l.written.offset + stream.Offset(len(records)), byteAt: l.written.byteAt}
 	for _, piece := range frame {
 		if _, err := l.handle.WriteAt(piece, end.byteAt); err != nil {
 			// A full disk can recover, as long as the partial frame goes.
