@@ -136,7 +136,6 @@ func TestScreenKeepsWhatNoRuleTouches(t *testing.T) {
 
 // An event keeps its spaces if it is copied, and loses them if it is written anew.
 func TestScreenCopiesOnlyWhatRulesHaveSeen(t *testing.T) {
-	rules := rulesOf(`MASK 'secret|4111\d+' IN * WITH '"'; MASK whole; DROP ATTRIBUTES gone, o.gone; DROP EVENTS WHERE out`)
 	for events, want := range map[string]string{
 		`{"a": 1.50, "l": ["x"], "n": null}`:                       `{"a": 1.50, "l": ["x"], "n": null}`,
 		`{"z": "secret", "o": {"y": "é secret"}, "whole": "w"}`:    `{"z": "\"", "o": {"y": "é \""}, "whole": "***"}`,
@@ -155,6 +154,7 @@ func TestScreenCopiesOnlyWhatRulesHaveSeen(t *testing.T) {
 		`{"gone": null, "a": 1} {"o": {"gone": 1}} {"a": 2}`:       `{"a":1}{}{"a": 2}`,
 		`{"secret": null} {"o": {"secret": null}}`:                 `{"<secret>":null}{"o":{"<secret>":null}}`,
 	} {
+		rules := rulesOf(`MASK 'secret|4111\d+' IN * WITH '"'; MASK whole; DROP ATTRIBUTES gone, o.gone; DROP EVENTS WHERE out`)
 		screened, err := rules.Screen(t.Context(), []byte(events), 1<<20)
 		if got := string(screened.Events); err != nil || !strings.HasPrefix(got, hashed(rules, want)) || strings.Contains(got, "secret") {
 			t.Errorf("%s\n got %s, %v\nwant %s", events, got, err, want)
