@@ -72,13 +72,17 @@ func (s standIn) query(r *http.Request) any {
 		Intervals  struct{ Segments []struct{ Itvl, Ver string } }
 	}
 	must(0, json.Unmarshal(text, &query))
+	var reply []map[string]json.RawMessage
+	if _, plain := query["intervals"].([]any); plain {
+		s.ask(r, "POST", "/druid/v2", query, &reply)
+		return reply
+	}
 	must(0, json.Unmarshal(text, &named))
 	wanted := named.Intervals.Segments[0]
 	query["intervals"] = []string{wanted.Itvl}
 	if query["queryType"] == "segmentMetadata" {
 		query["merge"] = true
 	}
-	var reply []map[string]json.RawMessage
 	s.ask(r, "POST", "/druid/v2", query, &reply)
 	for _, segment := range s.segments(r, named.DataSource) {
 		start, end, _ := strings.Cut(segment.Interval, "/")
