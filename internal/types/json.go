@@ -60,7 +60,7 @@ func AppendJSONDouble(dst []byte, value float64, bits int) []byte {
 // AppendJSONString quotes text as JSON.
 func AppendJSONString(dst []byte, text string) []byte {
 	const hex = "0123456789abcdef"
-	if isPlain(text) {
+	if IsPlain(text, '\\') {
 		return append(append(append(dst, '"'), text...), '"')
 	}
 	if !utf8.ValidString(text) {
@@ -84,22 +84,6 @@ func AppendJSONString(dst []byte, text string) []byte {
 		}
 	}
 	return append(append(dst, text[plainFrom:]...), '"')
-}
-
-// specialBytes is 1 for the bytes that JSON escapes, and those outside ASCII.
-var specialBytes = func() (special [256]byte) {
-	for c := range special {
-		special[c] = byte(FromBool(c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf))
-	}
-	return special
-}()
-
-func isPlain(text string) bool {
-	var special byte
-	for i := range len(text) {
-		special |= specialBytes[text[i]]
-	}
-	return special == 0
 }
 
 // AppendJSON prints a boxed value as compact JSON, with object keys in order and sketches in base64.

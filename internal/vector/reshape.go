@@ -223,6 +223,16 @@ func (v *Vector) Clone() *Vector {
 	return Concat(nil, v.Type, []*Vector{v})
 }
 
+// CloneCoded is Clone, but leaves a coded vector so, which takes less time and memory.
+func (v *Vector) CloneCoded() *Vector {
+	if v.Domain == nil {
+		return v.Clone()
+	}
+	coded := *v
+	coded.Codes = append([]uint32(nil), v.Codes...)
+	return &coded
+}
+
 // Concat returns the rows of several vectors of any form as one flat vector that shares only text and boxed values.
 func Concat(a *Arena, t types.Type, pieces []*Vector) *Vector {
 	rows := 0

@@ -40,6 +40,9 @@ type Vector struct {
 	Offsets  []uint32
 	Elements *Vector
 
+	// ASCII, if set, promises that all of Strings is, so that characters can be counted without being read.
+	ASCII bool
+
 	// Constant marks a vector whose flat fields hold a single row, which stands for all Len rows.
 	Constant bool
 

@@ -101,3 +101,25 @@ func TestLargeDictionary(t *testing.T) {
 		}
 	}
 }
+
+// The pages of a dictionary of several megabytes are cut from slabs.
+func TestDecodedTextIsWholeAndKnownToBeASCII(t *testing.T) {
+	values, codes := make([]string, 60_000), make([]uint32, 60_000)
+	for i := range values {
+		values[i] = fmt.Sprintf("%0*d", 90+i%7, i)
+	}
+	values[0] = "é"
+	g := NewGrowing()
+	g.Intern(new(Interner), codes, values)
+	data, err := Merge([]*Snapshot{g.Snapshot(len(values) + 1)}, true).Bytes()
+	sealed, ok := Open(data, nil)
+	if err != nil || !ok {
+		t.Fatalf("cannot open it; error %v", err)
+	}
+	if !sealed.Decode(nil, []uint32{1}).ASCII || sealed.Decode(nil, []uint32{1, uint32(len(values))}).ASCII {
+		t.Error("only the last entry is not ASCII")
+	}
+	if slices.Sort(values); !slices.Equal(decodeAll(sealed)[1:], values) || sealed.cache().slab == nil {
+		t.Error("wrong entries, or no slab")
+	}
+}

@@ -2,11 +2,9 @@ package dictionary
 
 import (
 	"math"
-	"runtime"
 	"slices"
 	"sort"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
@@ -74,7 +72,8 @@ func (d *Sealed) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 	v := a.Flat(types.String, len(codes))
 	cache := d.cache()
 	pages, texts, shift := cache.pages, v.Strings[:len(codes)], d.shift&31
-	if d.size > cachedEntries { // the loop below is too long for many of its cache misses to overlap
+	scattered := d.size > cachedEntries && !seemInOrder(codes)
+	if scattered { // the loop below is too long for many of its cache misses to overlap
 		for i, code := range codes {
 			if p := pages[code>>shift].Load(); p != nil {
 				texts[i] = unsafe.String((*byte)(unsafe.Pointer(&p.offsets[code&(1<<shift-1)])), 1)
@@ -91,11 +90,17 @@ func (d *Sealed) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 		}
 		texts[i] = p.at(code & (1<<shift - 1))
 	}
-	if d.size > cachedEntries {
+	if scattered {
 		kernel.Prefetch(texts)
 	}
-	v.Nulls = vector.NullCodes(a, codes)
+	v.Nulls, v.ASCII = vector.NullCodes(a, codes), !cache.beyondASCII.Load()
 	return v
+}
+
+// seemInOrder tells a sweep of the dictionary from the codes of rows.
+func seemInOrder(codes []uint32) bool {
+	last := len(codes) - 1
+	return last > 0 && int(codes[last]-codes[0]) == last
 }
 
 // Search implements vector.Sorted.
@@ -105,35 +110,6 @@ func (d *Sealed) Search(value any) (uint32, bool) {
 	p, first := d.page(d.cache(), number), number<<d.shift
 	at := sort.Search(p.len(), func(i int) bool { return first+i > 0 && p.at(uint32(i)) >= text })
 	return uint32(first + at), at < p.len() && p.at(uint32(at)) == text
-}
-
-type pageCacheKey struct{}
-
-type pageCache struct {
-	pages     []atomic.Pointer[page]
-	sizeBytes atomic.Int64
-}
-
-func (d *Sealed) cache() *pageCache {
-	return memory.Keep(&d.shelf, pageCacheKey{}, func() *pageCache {
-		return &pageCache{pages: make([]atomic.Pointer[page], len(d.stored))}
-	})
-}
-
-func (d *Sealed) page(cache *pageCache, number int) *page {
-	if p := cache.pages[number].Load(); p != nil {
-		return p
-	}
-	n := min(1<<d.shift, d.size-number<<d.shift)
-	p := decodePage(d.stored[number].data, n)
-	runtime.KeepAlive(d.owner)
-	if p == nil { // the checksum held, so the file was made this way on purpose; it need only be harmless
-		p = &page{offsets: make([]uint32, n+1)}
-	}
-	if cache.pages[number].CompareAndSwap(nil, p) {
-		d.shelf.Weigh(pageCacheKey{}, cache.sizeBytes.Add(int64(p.sizeBytes())))
-	}
-	return p
 }
 
 // copySlack lets short prefixes and suffixes be copied as whole blocks of this size.
@@ -154,7 +130,7 @@ var pageReaders = sync.Pool{New: func() any {
 }}
 
 // decodePage returns nil if the page is not well formed.
-func decodePage(data []byte, n int) *page {
+func decodePage(data []byte, n int, into *pageCache) *page {
 	r := pageReaders.Get().(*pageReader)
 	defer pageReaders.Put(r)
 	r.arena.Reset()
@@ -173,7 +149,7 @@ func decodePage(data []byte, n int) *page {
 	if textBytes > maxPageBytes || !r.readSuffixes(c.Rest(), stored, int(textBytes-kernel.Sum32(shared))) {
 		return nil
 	}
-	p := &page{text: make([]byte, textBytes, textBytes+copySlack), offsets: make([]uint32, n+1)}
+	p := into.newPage(n, int(textBytes))
 	kernel.PrefixSum(p.offsets[1:1+copy(p.offsets[1:], lengths)], 0)
 	expand(p.text[:cap(p.text)], r.suffixes[:cap(r.suffixes)], shared, lengths)
 	return p

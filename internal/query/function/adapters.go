@@ -205,6 +205,11 @@ func writeRows(a *vector.Arena, out *vector.Vector, write func(dst []byte, row i
 		}
 		ends[row] = uint32(len(buffer))
 	}
+	return cutRows(a, out, pooled, buffer, ends)
+}
+
+// cutRows gives out a copy of the rows that were written in a buffer from the pool.
+func cutRows(a *vector.Arena, out *vector.Vector, pooled *[]byte, buffer []byte, ends []uint32) error {
 	vector.CutText(out.Strings, a.Text(buffer), ends)
 	if cap(buffer) <= maxTextBytes {
 		*pooled = buffer

@@ -197,7 +197,19 @@ func longCast(from, to types.Type, zone *chrono.Zone) *expr.Kernel {
 			return chrono.AppendSQL(dst, chrono.BySecond.Floor(x), zone), nil
 		})
 	}
-	return writer1(func(dst []byte, x int64) ([]byte, error) { return types.AppendLong(dst, x), nil })
+	return &expr.Kernel{Run: printLongs}
+}
+
+// printLongs is writeRows for text that is short and cannot fail, so needs no check for each row.
+func printLongs(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+	pooled := textBuffers.Get().(*[]byte)
+	defer textBuffers.Put(pooled)
+	buffer, ends := (*pooled)[:0], a.Codes(out.Len)
+	for row, value := range args[0].Longs[:len(ends)] {
+		buffer = types.AppendLong(buffer, value)
+		ends[row] = uint32(len(buffer))
+	}
+	return cutRows(a, out, pooled, buffer, ends)
 }
 
 func doubleCast(from, to types.Type) *expr.Kernel {

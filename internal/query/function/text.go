@@ -81,7 +81,7 @@ func bindTrim(trim func(text, characters string) string) func(*call) (*expr.Expr
 }
 
 func appendReversed(dst []byte, text string) ([]byte, error) {
-	if isASCII(text) {
+	if types.IsASCII(text) {
 		dst = append(dst, text...)
 		slices.Reverse(dst)
 		return dst, nil

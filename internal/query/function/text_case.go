@@ -33,7 +33,7 @@ func changeCase(first byte, newCaser func(language.Tag, ...cases.Option) cases.C
 		}
 		caser := newCaser(language.Und)
 		for row, text := range out.Strings {
-			if !isASCII(text) {
+			if !types.IsASCII(text) {
 				out.Strings[row] = caser.String(args[0].Strings[row])
 			}
 		}

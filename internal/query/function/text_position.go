@@ -1,18 +1,18 @@
 package function
 
 import (
-	endian "encoding/binary"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/internal/vector"
 )
 
 // Lengths and positions count UTF-16 units, as Druid's do. Text is never cut inside a character.
 
 func init() {
-	Text.define("LENGTH CHAR_LENGTH CHARACTER_LENGTH STRLEN", "strlen", "value text", "The length of text in UTF-16 units.", always(types.Long, unary(lengthOf)))
+	Text.define("LENGTH CHAR_LENGTH CHARACTER_LENGTH STRLEN", "strlen", "value text", "The length of text in UTF-16 units.", always(types.Long, &expr.Kernel{Run: runLength}))
 	Text.define("SUBSTRING SUBSTR", "substring", "value text, start integer, [length integer]",
 		"Part of the text; null if it starts past the end. Positions count from 1 in SQL, and from 0 natively.", func(c *call) (*expr.Expr, error) {
 			c.defaultTo(2, expr.Long(-1))
@@ -76,25 +76,24 @@ func substring(text string, start, length int64) (string, error) {
 	return text[:offsetOf(text, length+min(start, 0))], nil
 }
 
-// firstWord returns the first eight bytes of text, in one load.
-func firstWord(text string) uint64 { return endian.LittleEndian.Uint64([]byte(text[:8])) }
-
-func isASCII(text string) bool {
-	var seen uint64
-	if len(text) < 8 {
-		for i := range len(text) {
-			seen |= uint64(text[i])
+func runLength(_ *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+	texts, lengths := args[0].Strings, out.Longs
+	if args[0].ASCII {
+		for row := range lengths {
+			lengths[row] = int64(len(texts[row]))
 		}
-	} else {
-		for seen = firstWord(text[len(text)-8:]); len(text) > 8; text = text[8:] {
-			seen |= firstWord(text)
+		return nil
+	}
+	for row := range lengths {
+		if !out.IsNull(row) {
+			lengths[row] = lengthOf(texts[row])
 		}
 	}
-	return seen&0x8080808080808080 == 0
+	return nil
 }
 
 func lengthOf(text string) int64 {
-	if isASCII(text) {
+	if types.IsASCII(text) {
 		return int64(len(text))
 	}
 	length := 0
@@ -107,7 +106,7 @@ func lengthOf(text string) int64 {
 // offsetOf returns the bytes that the first units of text take.
 func offsetOf(text string, units int64) int {
 	end := int(min(max(units, 0), int64(len(text))))
-	if end == len(text) || isASCII(text[:min(max(end, wordBytes), len(text))]) { // a whole word is quicker to check than less
+	if end == len(text) || types.IsASCII(text[:min(max(end, wordBytes), len(text))]) { // a whole word is quicker to check than less
 		return end
 	}
 	for offset, r := range text {

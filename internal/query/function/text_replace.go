@@ -43,7 +43,7 @@ func newByteMap(old, replacement string) *byteMap {
 	for c := range m.words {
 		m.words[c], m.sizes[c] = uint64(c), 1
 	}
-	m.words[old[0]], m.sizes[old[0]] = firstWord(replacement+strings.Repeat(" ", wordBytes)), uint8(len(replacement))
+	m.words[old[0]], m.sizes[old[0]] = types.FirstWord(replacement+strings.Repeat(" ", wordBytes)), uint8(len(replacement))
 	return m
 }
 
