@@ -97,6 +97,12 @@ type Accumulator interface {
 	SizeBytes() int
 }
 
+// Runner is an accumulator that can make running totals by itself.
+type Runner interface {
+	// Run merges each of the groups in [from, to) into the next, in turn.
+	Run(from, to uint32)
+}
+
 // grown returns states lengthened to at least n, with the new ones zero.
 func grown[T any](states []T, n int) []T {
 	if n <= len(states) {

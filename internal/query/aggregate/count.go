@@ -77,6 +77,12 @@ func (c *counter) Merge(_ *vector.Arena, groups []uint32, states []*vector.Vecto
 	return nil
 }
 
+func (c *counter) Run(from, to uint32) {
+	for group := from + 1; group < to; group++ {
+		c.counts[group] += c.counts[group-1]
+	}
+}
+
 func (c *counter) Finish(a *vector.Arena, groups []uint32) (*vector.Vector, error) {
 	counts := a.Flat(types.Long, len(groups))
 	kernel.Gather64(counts.Longs, c.counts, groups)

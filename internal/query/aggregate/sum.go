@@ -150,6 +150,13 @@ func (s *doubleSum) Merge(_ *vector.Arena, groups []uint32, states []*vector.Vec
 	return nil
 }
 
+func (s *doubleSum) Run(from, to uint32) {
+	for group := from + 1; group < to; group++ {
+		s.of[group].sum += s.of[group-1].sum
+		s.of[group].count += s.of[group-1].count
+	}
+}
+
 func (s *doubleSum) Finish(a *vector.Arena, groups []uint32) (*vector.Vector, error) {
 	sums := a.Flat(types.Double, len(groups))
 	counts, empty := s.gather(a, sums.Doubles, groups)
@@ -258,6 +265,14 @@ func (s *longSum) Merge(_ *vector.Arena, groups []uint32, states []*vector.Vecto
 		}
 	}
 	return nil
+}
+
+func (s *longSum) Run(from, to uint32) {
+	for group := from + 1; group < to; group++ {
+		if s.add(group, s.of[group-1].sum, s.of[group-1].count); s.wraps != nil && s.wraps[group-1] != 0 {
+			s.addWraps(group, s.wraps[group-1])
+		}
+	}
 }
 
 func (s *longSum) Finish(a *vector.Arena, groups []uint32) (*vector.Vector, error) {

@@ -10,7 +10,7 @@ import (
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
-// rowBuffer keeps batches beyond the call that gave them. Stored text stays coded, so that it is only ever decoded
+// rowBuffer keeps batches beyond the call that gave them. Stored values stay coded, so that they are only ever decoded
 // for the rows that are still wanted in the end.
 type rowBuffer struct {
 	chunks    []chunk
@@ -26,17 +26,22 @@ type chunk struct {
 func (b *rowBuffer) add(batch vector.Batch, position uint64) {
 	kept := vector.Batch{Len: batch.Len, Columns: make([]*vector.Vector, len(batch.Columns))}
 	for i, v := range batch.Columns {
-		if _, lasting := v.Domain.(vector.Lasting); lasting {
-			coded := *v
-			coded.Codes = slices.Clone(v.Codes)
-			kept.Columns[i] = &coded
-			b.sizeBytes += 16 * int64(v.Len) // what it will take once decoded
-		} else {
+		switch v.Domain.(type) { // decoding will add to these
+		case vector.Lasting:
+			kept.Columns[i], b.sizeBytes = v.CloneCoded(), b.sizeBytes+16*int64(v.Len)
+		case *vector.Linear:
+			kept.Columns[i], b.sizeBytes = v.CloneCoded(), b.sizeBytes+4*int64(v.Len)
+		default:
 			kept.Columns[i] = v.Clone()
 		}
 		b.sizeBytes += int64(kept.Columns[i].SizeBytes())
 	}
-	b.chunks, b.rows = append(b.chunks, chunk{kept, position}), b.rows+batch.Len
+	b.borrow(kept, position)
+}
+
+// borrow is add without a copy, for a batch that lasts until the buffer is drained.
+func (b *rowBuffer) borrow(batch vector.Batch, position uint64) {
+	b.chunks, b.rows = append(b.chunks, chunk{batch, position}), b.rows+batch.Len
 }
 
 // absorb moves another buffer's rows to this one.

@@ -83,7 +83,7 @@ func (w *windowing) take(a *vector.Arena, batch vector.Batch, _ uint64) error {
 		start--
 	}
 	if start > 0 || w.lastKeys != nil && same.Compare(w.lastKeys, 0, keys.Columns, 0) != 0 {
-		w.pending.add(batch.Slice(a, 0, start), 0)
+		w.pending.borrow(batch.Slice(a, 0, start), 0)
 		if err := w.flush(); err != nil {
 			return err
 		}

@@ -74,7 +74,7 @@ type sorter struct {
 	spareRows  []uint32
 }
 
-// fewRows is the most that are sorted by comparing them.
+// fewRows is the most that are sorted by comparing their text.
 const fewRows = 12
 
 // sort orders rows that are equal on the keys before this one.
@@ -83,7 +83,7 @@ func (s *sorter) sort(rows []uint32, words []uint64, key int) {
 		return
 	}
 	v := s.keys[key]
-	if layout := v.Type.Layout(); len(rows) <= fewRows || layout == types.Lists || layout == types.Objects {
+	if layout := v.Type.Layout(); len(rows) <= fewRows && layout == types.Strings || layout == types.Lists || layout == types.Objects {
 		order, keys := s.order[key:], s.keys[key:]
 		slices.SortStableFunc(rows, func(i, j uint32) int { return order.Compare(keys, int(i), keys, int(j)) })
 		return

@@ -40,6 +40,8 @@ func (r *Rows) aggregate(call plan.WindowCall, args []*vector.Vector, skipped ve
 		compute = f.distinctOneByOne
 	case areDisjoint(distinct):
 		compute = f.disjoint
+	case f.call.Scalar && areRunning(distinct):
+		compute = f.running
 	case f.call.Scalar:
 		compute = f.sliding
 	}
@@ -87,7 +89,11 @@ func (f *framed) appendTaken(rows []uint32, within span) []uint32 {
 }
 
 func finish(state aggregate.Accumulator, groups int) (*vector.Vector, error) {
-	results, err := state.Finish(nil, (*vector.Arena)(nil).Sequence(0, groups))
+	return finishSome(state, (*vector.Arena)(nil).Sequence(0, groups))
+}
+
+func finishSome(state aggregate.Accumulator, groups []uint32) (*vector.Vector, error) {
+	results, err := state.Finish(nil, groups)
 	if err != nil {
 		return nil, err
 	}

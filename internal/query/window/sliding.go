@@ -45,17 +45,52 @@ func (f *framed) sliding(frames []span) (*vector.Vector, error) {
 	return finish(results, len(frames))
 }
 
+// areRunning reports whether each frame has rows, and either extends the one before or starts past it.
+func areRunning(frames []span) bool {
+	var previous span
+	for _, frame := range frames {
+		if frame.from >= frame.to || frame.from != previous.from && frame.from < previous.to {
+			return false
+		}
+		previous = frame
+	}
+	return true
+}
+
+// running computes such frames, each of which is a running total as it stands.
+func (f *framed) running(frames []span) (*vector.Vector, error) {
+	stretches, lastRows := []span{frames[0]}, make([]uint32, len(frames))
+	for i, frame := range frames {
+		if frame.from != stretches[len(stretches)-1].from {
+			stretches = append(stretches, frame)
+		}
+		stretches[len(stretches)-1].to, lastRows[i] = frame.to, frame.to-1
+	}
+	totals, err := f.runningTotals(stretches, false)
+	if err != nil {
+		return nil, err
+	}
+	return finishSome(totals, lastRows)
+}
+
 // runningTotals returns a state for each row that covers its stretch up to it, or from it if backwards.
-// It merges in the pattern of a parallel prefix sum, so that every step is a whole vector of merges.
+// Unless the aggregate has a way of its own, it merges in the pattern of a parallel prefix sum,
+// so that every step is a whole vector of merges.
 func (f *framed) runningTotals(stretches []span, backwards bool) (aggregate.Accumulator, error) {
 	state := f.call.New()
 	state.Grow(f.count)
-	var rows, into, from []uint32
-	longest := uint32(0)
+	var into, from []uint32
+	rows, longest := make([]uint32, 0, f.count), uint32(0)
 	for _, stretch := range stretches {
 		rows, longest = f.appendTaken(rows, stretch), max(longest, stretch.to-stretch.from)
 	}
 	err := f.update(state, rows, func(row uint32) uint32 { return row })
+	if runner, ok := state.(aggregate.Runner); ok && !backwards {
+		for _, s := range stretches {
+			runner.Run(s.from, s.to)
+		}
+		return state, err
+	}
 	step := func(first, distance uint32) {
 		into, from = into[:0], from[:0]
 		for _, s := range stretches {
