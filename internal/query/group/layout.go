@@ -91,8 +91,13 @@ func (t *Table) Sizes() Sizes {
 	for _, key := range t.keys {
 		sizes.hashed = append(sizes.hashed, key.dictionary.Hashed())
 	}
-	if x, isHashed := t.index.(*hashedIndex); isHashed {
+	switch x := t.index.(type) {
+	case *hashedIndex:
 		sizes.groups = x.slots()
+	case *anchoredIndex:
+		if t.staysHashed {
+			sizes.groups = x.groups()
+		}
 	}
 	return sizes
 }
@@ -107,13 +112,21 @@ func (t *Table) Prepare(like Sizes) {
 		}
 		sizes[i] = max(key.dictionary.Size(), like.hashed[i])
 	}
-	if like.groups > 0 {
-		x := newHashedIndex(sizes)
-		for _, stage := range x.stages {
-			stage.words.reserve(roomy(like.groups))
-		}
-		t.index, t.staysHashed = x, true
+	if t.staysHashed = like.groups > 0; !t.staysHashed {
+		return
 	}
+	// A key with about a value for each group settles the others, so the combinations need no hashing of their own.
+	if largest := slices.Max(sizes); largest <= roomy(like.groups) && largest >= like.groups/8*7 {
+		if x := newAnchoredIndex(sizes); x != nil {
+			t.index = x
+			return
+		}
+	}
+	x := newHashedIndex(sizes)
+	for _, stage := range x.stages {
+		stage.words.reserve(roomy(like.groups))
+	}
+	t.index = x
 }
 
 // Outgrown reports whether the table hashes into more memory than the processor's cache holds, often for new
