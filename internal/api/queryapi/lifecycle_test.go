@@ -41,6 +41,16 @@ func TestLargeResultsStream(t *testing.T) {
 	c.wantRows("SELECT 1", "[[1]]")
 }
 
+func TestLargeResultsKeepTheirOrder(t *testing.T) {
+	c := startWithNumbers(t, server.Config{})
+	var want []string
+	for i := range 200_000 {
+		want = append(want, fmt.Sprintf(`[%d,"name %d"]`, i/1000, i%1000))
+	}
+	got := c.rows(`SELECT a.n, b.name FROM numbers a, numbers b WHERE a.n < 200 ORDER BY a.n, b.n`)
+	c.want("whether the rows are right", got == "["+strings.Join(want, ",")+"]", true)
+}
+
 func TestCancelInMidResultBreaksTheConnection(t *testing.T) {
 	c := startWithNumbers(t, server.Config{})
 	response := c.send(postSQL, sqlBody(endlessRows))

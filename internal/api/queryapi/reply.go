@@ -58,8 +58,13 @@ func (r *reply) sendIfFull() error {
 }
 
 func (r *reply) send() error {
-	_, err := r.w.Write(*r.pending)
-	*r.pending = (*r.pending)[:0]
+	return r.sendFrom(r.pending)
+}
+
+// sendFrom empties a buffer to the client.
+func (r *reply) sendFrom(buffer *[]byte) error {
+	_, err := r.w.Write(*buffer)
+	*buffer = (*buffer)[:0]
 	if err != nil {
 		return errs.New(errs.Canceled, "cannot send the result: %w", err)
 	}
@@ -68,7 +73,7 @@ func (r *reply) send() error {
 
 // end closes the query and, unless it failed, sends the rest. The router deals with a failure.
 func (r *reply) end(failure error) error {
-	defer r.recycle()
+	defer recycle(r.pending)
 	if r.stopWatching != nil && !r.stopWatching() && failure == nil {
 		failure = context.Cause(r.query.Context())
 	}
@@ -86,8 +91,8 @@ func (r *reply) end(failure error) error {
 	return r.send()
 }
 
-func (r *reply) recycle() {
-	if *r.pending = (*r.pending)[:0]; cap(*r.pending) <= maxPooledBytes {
-		spareBuffers.Put(r.pending)
+func recycle(buffer *[]byte) {
+	if *buffer = (*buffer)[:0]; cap(*buffer) <= maxPooledBytes {
+		spareBuffers.Put(buffer)
 	}
 }

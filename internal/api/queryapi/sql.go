@@ -14,7 +14,6 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/statement"
 	"github.com/ogham-db/ogham/internal/role/broker"
 	"github.com/ogham-db/ogham/internal/types"
-	"github.com/ogham-db/ogham/internal/vector"
 )
 
 // sqlRequest is a query, and how to print its result.
@@ -64,10 +63,11 @@ func sendRows(w http.ResponseWriter, request sqlRequest, prepared *broker.Statem
 	request.printing.Zone, request.printing.StringifyArrays = prepared.Options.Zone, prepared.Options.StringifyArrays
 	printer, out := results.NewPrinter(format, prepared.Columns, request.printing), newReply(w, prepared.Query, format.ContentType)
 	*out.pending = printer.Begin(*out.pending)
-	err := prepared.Run(func(a *vector.Arena, batch vector.Batch) error {
-		*out.pending = printer.Rows(*out.pending, a, batch)
-		return out.sendIfFull()
-	})
+	rows := newPress(printer, out, prepared.Columns)
+	err := prepared.Run(rows.add)
+	if err == nil {
+		err = rows.finish()
+	}
 	*out.pending = printer.End(*out.pending)
 	err = out.end(err)
 	return out.stopWatching != nil, err

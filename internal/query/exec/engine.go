@@ -82,7 +82,7 @@ type Query struct {
 func (e *Engine) Run(ctx context.Context, q Query, emit func(*vector.Arena, vector.Batch) error) (err error) {
 	r := e.begin(ctx, q)
 	defer r.cleanUp()
-	defer recoverInto(&err)
+	defer RecoverInto(&err)
 	r.job.Pace()
 	defer r.job.Leave()
 	root, err := r.compileRoot()

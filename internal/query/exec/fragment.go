@@ -181,7 +181,7 @@ func (e *Engine) runFragment(ctx context.Context, f *Fragment, leaf plan.Node, s
 	nodes := f.runnable(leaf)
 	r := e.begin(ctx, Query{Plan: nodes[0], Storage: fixedParts(share.Parts), Caching: f.Caching, Limits: f.Limits})
 	defer r.cleanUp()
-	defer recoverInto(&err)
+	defer RecoverInto(&err)
 	r.job.Pace()
 	defer r.job.Leave()
 	if f.InOrder {

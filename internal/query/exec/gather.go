@@ -228,7 +228,7 @@ type Stream func(push Push) ([]Step, error)
 
 // Take takes in the output of a share that ran elsewhere.
 func (g *Gather) Take(output Stream) (err error) {
-	defer recoverInto(&err)
+	defer RecoverInto(&err)
 	defer g.job.Leave()
 	return g.finish(g.allowance.heard(output(g.gathering(g.open()))))
 }

@@ -31,7 +31,7 @@ func (r *execution) share(workers, pieces int, start func() pieceWork) error {
 	var next atomic.Int64
 	var failure atomic.Pointer[error]
 	loop := func(work pieceWork) (err error) {
-		defer recoverInto(&err)
+		defer RecoverInto(&err)
 		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
 		a := vector.NewArena()
 		defer a.Release()
@@ -78,8 +78,8 @@ func (r *execution) interrupted() error {
 	return context.Cause(r.ctx)
 }
 
-// recoverInto makes a bug or a damaged file fail one query rather than the process.
-func recoverInto(err *error) {
+// RecoverInto makes a bug or a damaged file fail one query rather than the process.
+func RecoverInto(err *error) {
 	cause := recover()
 	if cause == nil {
 		return

@@ -110,7 +110,7 @@ func (p *progression) run(ctx context.Context, emit func(*vector.Arena, vector.B
 	} else {
 		defer r.cleanUp()
 	}
-	defer recoverInto(&err)
+	defer RecoverInto(&err)
 	r.broadcasts, p.compiling = maps.Clone(p.broadcasts), true
 	root, err := r.compile(p.query.Plan, p.query.Plan.Columns())
 	if p.compiling = false; err != nil {

@@ -26,7 +26,7 @@ func (r *execution) compileRoot() (operator, error) {
 
 // ReadField returns what a scan would find in some rows, which rise, as a flat vector on the heap.
 func (e *Engine) ReadField(ctx context.Context, reader segment.Reader, field plan.Field, rows []uint32) (_ *vector.Vector, err error) {
-	defer recoverInto(&err)
+	defer RecoverInto(&err)
 	s := e.begin(ctx, Query{}).newScan(&plan.Scan{Fields: []plan.Field{field}}, nil)
 	part := &scannedPart{Part: Part{Reader: reader}, scan: s, rowsInRange: len(rows), columns: make([]storedColumn, 1)}
 	if err := part.openColumn(&part.columns[0], field); err != nil {

@@ -58,7 +58,8 @@ type Options struct {
 	StringifyArrays bool         // print an array as a string that holds its JSON
 }
 
-// Printer prints one result: Begin, then Rows for each batch, then End.
+// Printer prints one result: Begin, then Rows for each batch, then End. Once it has printed a row, several
+// goroutines may call Rows at once.
 type Printer struct {
 	format  *Format
 	options Options
@@ -166,7 +167,7 @@ func (p *Printer) Rows(dst []byte, a *vector.Arena, batch vector.Batch) []byte {
 	}
 	c := spareCells.Get().(*cells)
 	c.text, c.ends = c.text[:0], append(c.ends[:0], 0)
-	for i, column := range batch.Columns {
+	for i, column := range withTextDecoded(a, batch) {
 		if texts := column.Printed(a); texts != nil {
 			p.printColumn(c, p.leads[i], types.String, texts)
 		} else {
@@ -179,6 +180,21 @@ func (p *Printer) Rows(dst []byte, a *vector.Arena, batch vector.Batch) []byte {
 		spareCells.Put(c)
 	}
 	return dst
+}
+
+// withTextDecoded decodes all text of a few rows before any is printed, so that the waits for memory overlap.
+func withTextDecoded(a *vector.Arena, batch vector.Batch) []*vector.Vector {
+	const fewRows = 64
+	if batch.Len > fewRows {
+		return batch.Columns
+	}
+	columns := a.Vectors(len(batch.Columns))
+	for i, column := range batch.Columns {
+		if columns[i] = column; column.Type == types.String {
+			columns[i] = column.Flatten(a)
+		}
+	}
+	return columns
 }
 
 func (c *cells) weave(dst []byte, rows int, rowClose string) []byte {
