@@ -143,7 +143,9 @@ def look_ups(trial: Trial) -> Figures:
         keys = trial.engine(server).query(f"SELECT {column} FROM t WHERE MOD(TIMESTAMP_TO_MILLIS(__time), 997) = 0")
         statements = [f"SELECT * FROM t WHERE {column} = '{key}'" for key in {row[0] for row in keys} | set(trial.run["pools"][pool])]
         many = trial.clients(server, statements, "-clients", "8", "-for", "5s")
-        return {"queriesPerSecond": many["queriesPerSecond"], "medianMillis": trial.clients(server, statements, "-clients", "1", "-for", "2s")["medianMillis"]}
+        warm = trial.clients(server, statements, "-clients", "8", "-for", "3s")  # now with the indexes built and the dictionaries decoded
+        return {"queriesPerSecond": many["queriesPerSecond"], "warmQueriesPerSecond": warm["queriesPerSecond"],
+                "medianMillis": trial.clients(server, statements, "-clients", "1", "-for", "2s")["medianMillis"]}
 
 
 def dashboard(trial: Trial) -> Figures:

@@ -27,11 +27,20 @@ class Server:
         return int(status[field].split()[0]) / 1024
 
 
+def free_address() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return f"127.0.0.1:{free.getsockname()[1]}"
+
+
+def own_environment() -> dict[str, str]:
+    """The environment without the settings that would join a process to somebody's cluster."""
+    return {name: value for name, value in os.environ.items() if name not in {"OGHAM_CATALOG", "OGHAM_ZOOKEEPER", "OGHAM_KAFKA", "OGHAM_DEEP_STORAGE"}}
+
+
 @contextmanager
 def serving(binary: Path, data: Path, *flags: str, variables: dict[str, str] | None = None) -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    process = subprocess.Popen([binary, "serve", "--data", data, "--listen", address, "--log-level", "warn", *flags], stdout=subprocess.DEVNULL, env=os.environ | (variables or {}))
+    address = free_address()
+    process = subprocess.Popen([binary, "serve", "--data", data, "--listen", address, "--log-level", "warn", *flags], stdout=subprocess.DEVNULL, env=own_environment() | (variables or {}))
     try:
         client = Client(f"http://{address}")
         for _ in range(500):
