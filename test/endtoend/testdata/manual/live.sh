@@ -1,0 +1,1 @@
+push logs '{"service": "web", "message": "a timeout"}'

@@ -1,0 +1,1 @@
+printf 'code,name\nie,Ireland\n' > countries.csv

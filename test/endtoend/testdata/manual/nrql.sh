@@ -1,0 +1,1 @@
+push tx '{"app": "blog", "ms": 300}'

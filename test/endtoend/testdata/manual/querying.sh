@@ -1,0 +1,1 @@
+push edits '{"page": "Oak", "added": 3}'

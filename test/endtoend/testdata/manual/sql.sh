@@ -1,0 +1,2 @@
+push logs '{"message": "payment timed out, retrying"}'
+push edits '{"city": "Cork"}'

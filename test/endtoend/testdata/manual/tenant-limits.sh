@@ -1,0 +1,1 @@
+OGHAM_TOKEN=$(cat ogham-data/admin-token) ogham tenant add acme
