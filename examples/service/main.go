@@ -44,6 +44,7 @@ func run() error {
 	defer webhook.Close()
 
 	if err := errors.Join(
+		ogham.Post(ctx, "/druid/v2/sql", "CREATE TABLE IF NOT EXISTS otel_spans"), // so that the alert can name it
 		ogham.Post(ctx, "/druid/v2/sql", "CREATE TELEMETRY RULES"),
 		ogham.Post(ctx, "/api/v1/receivers/example", fmt.Sprintf(`{"type": "webhook", "url": %q}`, webhook.URL)),
 		ogham.Post(ctx, "/api/v1/alerts/failing", alert),

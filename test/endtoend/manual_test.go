@@ -21,14 +21,14 @@ import (
 // A page's examples run in order, in one shell, against a new server. What they take for granted is made by the page's
 // script in testdata/manual. The words after a block's fence say what is done with it:
 //
-//	sh, sql, sql nrql   it runs, and must succeed
+//	sh, sql [dialect]   it runs, and must succeed
 //	json reply          it is what the block before it printed last
 //	sql elsewhere       it needs another system, so it is only parsed; sh elsewhere is skipped
 //	json                it is valid, unless it has an ellipsis
 var fenced = regexp.MustCompile("(?ms)^```([a-z ]*)\n(.*?)^```$")
 
 // prelude fails on HTTP errors, and gives what would run for ever a second. The server is running already, so
-// commands that start one only have their flags checked.
+// commands that build one are skipped, and those that start one only have their flags checked.
 const prelude = `set -euo pipefail; shopt -s expand_aliases
 briefly() { "$@" & sleep 1; kill $!; wait $! || true; }
 curl() { if [ "$1" = -N ]; then briefly "$(type -P curl)" -fsS "$@"; else command curl --fail-with-body -sS "$@"; fi; }
@@ -60,8 +60,8 @@ func (s *server) follow(page string) {
 		switch kind, body := block[1], block[2]; kind {
 		case "sh":
 			script += fmt.Sprintf("{\n%s} > %s\n", body, output)
-		case "sql", "sql nrql":
-			script += fmt.Sprintf("ogham sql %s > %s <<'END'\n%sEND\n", strings.Replace(kind[len("sql"):], "nrql", "--dialect nrql", 1), output, body)
+		case "sql", "sql nrql", "sql mysql":
+			script += fmt.Sprintf("ogham %s > %s <<'END'\n%sEND\n", strings.Replace(kind, " ", " --dialect ", 1), output, body)
 		case "sql elsewhere":
 			for statement := range strings.SplitSeq(body, ";\n") {
 				if _, err := sql.Parse(statement); err != nil && statement != "" {

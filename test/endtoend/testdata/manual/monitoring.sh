@@ -1,1 +1,3 @@
-until ogham sql 'SELECT COUNT(*) FROM ogham_queries'; do sleep 0.2; done
+push clicks '{}'
+ogham sql 'SELECT COUNT(*) FROM clicks'
+until ogham sql 'SELECT COUNT(*) FROM ogham_queries'; do sleep 0.5; done

@@ -1,1 +1,2 @@
-OGHAM_TOKEN=$(cat ogham-data/admin-token) ogham tenant add acme
+export OGHAM_TOKEN=$(cat ogham-data/admin-token)
+ogham tenant add acme
