@@ -55,6 +55,8 @@ func run(console cli.Console, args []string) error {
 	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "--version" { // as the roles' own programs spell it
+		args = []string{"version"}
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
