@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 const (
@@ -81,7 +83,7 @@ func (w *watch) close() {
 }
 
 func (c *Catalog) poll(ctx context.Context) {
-	for down := false; pause(ctx, pollPeriod); {
+	for down := false; wait.For(ctx, pollPeriod); {
 		seen := c.Snapshot().Sequence
 		latest, err := c.watch.probe()
 		if err == nil {
@@ -122,14 +124,4 @@ func (w *watch) probe() (Sequence, error) {
 	}
 	w.silent.Store(w.err != nil && ctx.Err() != nil)
 	return w.latest, w.err
-}
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -30,15 +30,6 @@ func (c *Catalog) Define(ctx context.Context, id TableID, definition spec.Defini
 	return err
 }
 
-// Undefine takes away a table's definition, if it has one.
-func (c *Catalog) Undefine(ctx context.Context, id TableID) error {
-	_, err := c.changeTable(ctx, id, func(w *writing, table *Table) (int, error) {
-		w.define(table, nil)
-		return 0, nil
-	})
-	return err
-}
-
 func (w *writing) define(table *Table, definition *spec.Definition) {
 	if definition != nil {
 		definition = new(*definition)

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 const (
@@ -84,7 +85,7 @@ func (c *Catalog) commit(w *writing, tx *sql.Tx) error {
 	}
 	ctx, cancel := context.WithTimeout(c.watch.ctx, readBackTimeout)
 	defer cancel()
-	for ; ctx.Err() == nil; pause(ctx, readBackPause) {
+	for ; ctx.Err() == nil; wait.For(ctx, readBackPause) {
 		if written, err := c.readBack(ctx, w.sequence, id); written {
 			return nil
 		} else if err == nil {

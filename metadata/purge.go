@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 // Purged is what a table has forgotten.
@@ -121,12 +122,12 @@ func (c *Catalog) Vacuum(ctx context.Context) error {
 }
 
 func (c *Catalog) vacuumInTurn(ctx context.Context) error {
-	const attempts, wait = 10, 50 * time.Millisecond
+	const attempts, pause = 10, 50 * time.Millisecond
 	s := c.read(ctx)
 	s.exec(`VACUUM`)
 	for range attempts {
 		var busy bool
-		if s.row(`PRAGMA wal_checkpoint(TRUNCATE)`, nil, &busy, new(int64), new(int64)); !busy || !pause(ctx, wait) {
+		if s.row(`PRAGMA wal_checkpoint(TRUNCATE)`, nil, &busy, new(int64), new(int64)); !busy || !wait.For(ctx, pause) {
 			return cmp.Or(s.err, ctx.Err())
 		}
 	}

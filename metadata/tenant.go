@@ -73,21 +73,6 @@ func (e Edit) AddTenant(name Tenant) error {
 	return tenants.Put(e, name, tenantDocument, &TenantInfo{Name: name, CreatedMillis: e.AtMillis})
 }
 
-// ChangeTenant stores what change makes of a shallow copy of a tenant's description.
-func (c *Catalog) ChangeTenant(ctx context.Context, name Tenant, change func(*TenantInfo) error) error {
-	return c.Edit(ctx, func(e Edit) error {
-		known := e.Before.Tenant(name)
-		if known == nil {
-			return NoSuchTenant(name)
-		}
-		info := *known
-		if err := change(&info); err != nil {
-			return err
-		}
-		return tenants.Put(e, name, tenantDocument, &info)
-	})
-}
-
 // RetireTenant ends a tenant, and forgets its documents, dashboards and histories. It leaves its supervisors, tasks
 // and tables to the overlord, which must stop them in order. It may be called again.
 func (c *Catalog) RetireTenant(ctx context.Context, name Tenant) error {

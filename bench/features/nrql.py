@@ -26,11 +26,11 @@ PAIRS = {
     "series": (f"SELECT rate(count(*), 1 minute), percentage(count(*), WHERE {ERRORS}) TIMESERIES",
                f"SELECT {BUCKET}, COUNT(*) / 30e0, 100e0 * COUNT(*) FILTER (WHERE {ERRORS}) / COUNT(*) FROM {{t}} GROUP BY 1"),
     "facet series": ("SELECT average(duration_ms) FACET service TIMESERIES",
-                     f"SELECT service, {BUCKET}, AVG(duration_ms) FROM {{t}} WHERE service IN "
-                     "(SELECT service FROM {t} GROUP BY 1 ORDER BY AVG(duration_ms) DESC LIMIT 10) GROUP BY 1, 2"),
+                     (f"SELECT service, {BUCKET}, AVG(duration_ms) FROM {{t}} WHERE service IN "
+                     "(SELECT service FROM {t} GROUP BY 1 ORDER BY AVG(duration_ms) DESC LIMIT 10) GROUP BY 1, 2")),
     "many facets series": ("SELECT count(*) FACET customer TIMESERIES",
-                           f"SELECT customer, {BUCKET}, COUNT(*) FROM {{t}} WHERE customer IN "
-                           "(SELECT customer FROM {t} WHERE customer IS NOT NULL GROUP BY 1 ORDER BY COUNT(*) DESC LIMIT 10) GROUP BY 1, 2"),
+                           (f"SELECT customer, {BUCKET}, COUNT(*) FROM {{t}} WHERE customer IN "
+                           "(SELECT customer FROM {t} WHERE customer IS NOT NULL GROUP BY 1 ORDER BY COUNT(*) DESC LIMIT 10) GROUP BY 1, 2")),
     "slide": ("SELECT count(*) TIMESERIES 2 hours SLIDE BY 30 minutes",
               f"SELECT {BUCKET}, SUM(COUNT(*)) OVER (ORDER BY {BUCKET} ROWS BETWEEN CURRENT ROW AND 3 FOLLOWING) FROM {{t}} GROUP BY 1"),
     "compare": ("SELECT average(duration_ms) COMPARE WITH 1 day ago", "SELECT (SELECT AVG(duration_ms) FROM {t}), (SELECT AVG(duration_ms) FROM {earlier})"),

@@ -7,9 +7,8 @@ from collections.abc import Callable
 
 from druid_api import Client
 from feature import Workbench
-from server import Server
-
 from features.push import drive
+from server import Server
 
 # They drop about one event in a hundred, so that the work which that saves does not hide their cost.
 RULES = [

@@ -104,3 +104,9 @@ func TestCompletion(t *testing.T) {
 	u.run("completion", "bash").says(0, "-C ogham ogham")
 	u.with("COMP_LINE=ogham load --skip-b").run().prints("--skip-bad-rows\n")
 }
+
+func TestPrintsItsVersion(t *testing.T) {
+	u := newUser(t)
+	u.run("version").says(0, "ogham ", "(go1.")
+	u.run("--version").prints(u.run("version").out)
+}
