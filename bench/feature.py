@@ -10,7 +10,7 @@ from server import Server, serving
 
 from bench import CACHE, HERE, DataSet
 
-NAMES = sorted(file.stem for file in (HERE / "features").glob("*.py"))
+NAMES = sorted(file.stem for file in (HERE / "features").glob("[a-z]*.py"))
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""One benchmark for each feature: see feature.py."""
