@@ -112,7 +112,7 @@ def measure(bench: Workbench) -> dict[str, float]:
             beside, memory = watch(server, quiet, seconds)
             after = used()
 
-    figures = {}
+    figures: dict[str, float] = {}
     for name, latencies in (("alone", alone), ("flooded", beside)):
         figures |= {f"{name}, median ms": latencies[len(latencies) // 2], f"{name}, p99 ms": latencies[len(latencies) * 99 // 100]}
     return figures | {

@@ -15,7 +15,7 @@ RATE = 50_000
 
 def run(bench: Workbench, filters: int, rate: int, seconds: float) -> dict[str, float]:
     with bench.serve(name=f"data-{filters}-{rate}") as server:
-        command = [bench.tools / "live", f"-url={server.url}", f"-filters={filters}", f"-rate={rate}", f"-for={seconds}s"]
+        command = [str(bench.tools / "live"), f"-url={server.url}", f"-filters={filters}", f"-rate={rate}", f"-for={seconds}s"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as load:
             assert load.stdin and load.stdout
             figures: dict[str, float] = json.loads(load.stdout.readline())

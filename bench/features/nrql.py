@@ -61,7 +61,8 @@ def medians(*runs: Callable[[], object]) -> list[float]:
 
 
 def measure(bench: Workbench) -> dict[str, float]:
-    data, figures = bench.data("logs"), {}
+    data = bench.data("logs")
+    figures: dict[str, float] = {}
     with bench.serve() as server:
         ogham = DruidApi(server.url)
         ogham.prepare(data)

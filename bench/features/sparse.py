@@ -77,7 +77,7 @@ def megabytes(folder: Path, pattern: str) -> float:
 
 
 def measure(bench: Workbench) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for name, (make, query) in SHAPES.items():
         file = bench.folder / f"{name}.json"
         write(file, make, bench.scaled(500_000))

@@ -53,7 +53,8 @@ def measure_upserts(bench: Workbench) -> dict[str, float]:
                 assert reply.json()["rejected"] == 0
 
         def watch() -> tuple[float, float]:
-            reader, times, megabytes = Client(server.url), [], 0.0
+            times: list[float] = []
+            reader, megabytes = Client(server.url), 0.0
             while not times or not done.wait(1):
                 asked = time.perf_counter()
                 assert reader.sql("SELECT COUNT(*) FROM orders") == [[keys]]
