@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -29,7 +30,7 @@ func outcomeWith(t *testing.T, sent string, handle func(http.ResponseWriter, *ht
 
 func TestAClientThatStopsSendingIsRefused(t *testing.T) {
 	err := outcomeWith(t, "Content-Length: 9\r\n\r\nSELECT", func(_ http.ResponseWriter, r *http.Request) error {
-		_, err := ReadAll(r.Body)
+		_, err := WholeBody(io.ReadAll(r.Body))
 		return err
 	})
 	if err == nil || !strings.Contains(err.Error(), "did not arrive in time") {
@@ -51,7 +52,7 @@ func TestAClientThatStopsReadingIsCutOff(t *testing.T) {
 
 func TestASlowHandlerIsNotCutOff(t *testing.T) {
 	err := outcomeWith(t, "Content-Length: 1\r\n\r\n1", func(w http.ResponseWriter, r *http.Request) error {
-		if _, err := ReadAll(r.Body); err != nil {
+		if _, err := WholeBody(io.ReadAll(r.Body)); err != nil {
 			return err
 		}
 		time.Sleep(100 * time.Millisecond)
