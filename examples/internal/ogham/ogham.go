@@ -23,7 +23,9 @@ func Headers() map[string]string {
 }
 
 // Post sends JSON or SQL.
-func Post(ctx context.Context, path, body string) error { return send(ctx, http.MethodPost, path, body) }
+func Post(ctx context.Context, path, body string) error {
+	return send(ctx, http.MethodPost, path, body)
+}
 
 // Delete removes what a path names.
 func Delete(ctx context.Context, path string) error { return send(ctx, http.MethodDelete, path, "") }

@@ -60,7 +60,7 @@ type binder struct {
 	Options
 	guessed []types.Type // of the parameters, when they have no values
 
-	relations, columns, terms, windowCalls int
+	relations, columns, terms, windowsSeen int
 	sizes                                  map[*expr.Expr]int
 
 	origins     map[*expr.Expr]origin

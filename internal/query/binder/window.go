@@ -145,7 +145,7 @@ func isSameWindowCall(a, b plan.WindowCall) bool {
 }
 
 func (s *scope) windowFunction(call *sql.Call) (plan.WindowCall, types.Type) {
-	if s.windowCalls++; s.windowCalls > maxWindowCalls {
+	if s.windowsSeen++; s.windowsSeen > maxWindowCalls {
 		check(call, errs.New(errs.ResourceLimit, "the query has more than %d window functions", maxWindowCalls))
 	}
 	f := findWindowFunction(call.Name)
