@@ -76,7 +76,7 @@ func (w *fileWriter) append(a *vector.Arena, batch vector.Batch) (err error) {
 		if e.plain, err = batch.Slice(a, from, to).AppendBinary(a, e.plain[:0]); err != nil {
 			return err
 		}
-		e.packed = s2.Encode(e.packed[:cap(e.packed)], e.plain)
+		e.packed = s2.EncodeSnappy(e.packed[:cap(e.packed)], e.plain)
 		e.blocks = append(e.blocks, e.packed...)
 		e.index = little.AppendUint32(little.AppendUint32(e.index, uint32(len(e.packed))), uint32(to-from))
 		e.index = little.AppendUint32(e.index, crc32.Checksum(e.packed, castagnoli))

@@ -256,9 +256,10 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 		}
 	}
 	for _, s := range e.ranks() {
-		if s.name == "admin" {
+		switch s.name {
+		case "admin":
 			s.sees(`SELECT COUNT(*) FROM payroll UNION ALL SELECT COUNT(*) FROM lookup.one UNION ALL SELECT COUNT(*) FROM sys.supervisors`, "[[2] [1] [1]]")
-		} else if s.name == "no rights" {
+		case "no rights":
 			e.admin.must("GET /api/v1/dashboards/one", "")
 		}
 		for _, route := range e.routeTable.Routes() {

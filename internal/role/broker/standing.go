@@ -61,7 +61,7 @@ func (b *Broker) cancelStanding(caller Caller, id string) bool {
 func (b *Broker) standingQueries(caller Caller) (open []systables.Query) {
 	for _, l := range b.config.Standing.List(caller.Tenant) {
 		if caller.Manages(l.Owner) {
-			open = append(open, systables.Query{ID: l.ID, Identity: l.Owner.Name, SQL: metadata.PublicSQL(l.SQL), Started: l.Started, Standing: true})
+			open = append(open, systables.Query{ID: l.ID, Identity: l.Name, SQL: metadata.PublicSQL(l.SQL), Started: l.Started, Standing: true})
 		}
 	}
 	return open
