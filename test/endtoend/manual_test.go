@@ -98,8 +98,10 @@ func (s *server) standIns() *strings.Replacer {
 }
 
 func (s *server) runScript(script string) {
-	if remote := regexp.MustCompile(`\b(https|s3|postgres|postgresql)://\S+`).FindString(script); remote != "" && !strings.Contains(script, "--oidc-issuer "+remote) {
-		s.Fatalf("an example that runs names %s; mark it as elsewhere", remote)
+	for _, address := range regexp.MustCompile(`(--oidc-issuer )?\b\w+://[^\s'"]*|ogham import \S+`).FindAllStringSubmatch(script, -1) {
+		if !strings.HasPrefix(address[0], "http://127.0.0.1:") && address[1] == "" { // serve, with its issuer, does not run
+			s.Fatalf("an example that runs would call on another system (%s); mark it as elsewhere", address[0])
+		}
 	}
 	s.write("page.sh", script)
 	ctx, cancel := context.WithTimeout(s.Context(), patience)
