@@ -78,11 +78,16 @@ async function request(method, address, body, headers, signal) {
  * A request as whoever is signed in. If the server wants credentials, it asks for them and tries again.
  * @param {string} method @param {string} address @param {unknown} body @param {AbortSignal} [signal] @returns {Promise<Response>}
  */
-const signedRequest = (method, address, body, signal) => request(method, address, body, authorization(), signal).catch(async (error) => {
-  if (error.status !== 401) throw error;
-  await (await import('../ui/sign-in.js')).askToSignIn();
-  return signedRequest(method, address, body, signal);
-});
+function signedRequest(method, address, body, signal) {
+  const sent = authorization();
+  return request(method, address, body, sent, signal).catch(async (error) => {
+    if (error.status !== 401) throw error;
+    const { askToSignIn } = await import('../ui/sign-in.js');
+    // A refusal can arrive after the sign-in that an earlier one prompted.
+    if (authorization().Authorization === sent.Authorization) await askToSignIn();
+    return signedRequest(method, address, body, signal);
+  });
+}
 
 /** @param {string} method @param {string} address @param {unknown} body @param {AbortSignal} [signal] */
 const send = async (method, address, body, signal) => connected((await signedRequest(method, address, body, signal)).text(), signal);
