@@ -146,7 +146,9 @@ def measure(bench: Workbench) -> dict[str, float]:
             for engine in engines:
                 engine.prepare(data)
                 engine.load(data)
-            others = {"Avatica": Avatica(server.url).query} | {"cluster": engine.query for engine in engines[1:]}
+            others: dict[str, Callable[[str], list[Any]]] = {"Avatica": Avatica(server.url).query}
+            if cluster:
+                others["cluster"] = engines[1].query
             for way, ratios in sorted(slowdowns(data, engines[0], others).items()):
                 figures[f"{name}, {way}"] = statistics.geometric_mean(ratios.values())
                 figures[f"{name}, {way}, worst ({max(ratios, key=ratios.__getitem__)})"] = max(ratios.values())

@@ -7,8 +7,9 @@ from collections.abc import Callable
 
 from druid_api import Client
 from feature import Workbench
-from features.push import drive
 from server import Server
+
+from features.push import drive
 
 # They drop about one event in a hundred, so that the work which that saves does not hide their cost.
 RULES = [
