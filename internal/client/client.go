@@ -20,6 +20,7 @@ import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 const (
@@ -83,9 +84,7 @@ func (c *Client) Push(ctx context.Context, table, key string, events []byte) (pu
 		if refusal == nil || refusal.Status != http.StatusTooManyRequests || refusal.retryAfter <= 0 || time.Since(began)+refusal.retryAfter > maxPushWait {
 			return pushed, err
 		}
-		select {
-		case <-time.After(refusal.retryAfter):
-		case <-ctx.Done():
+		if !wait.For(ctx, refusal.retryAfter) {
 			return pushed, ctx.Err()
 		}
 	}

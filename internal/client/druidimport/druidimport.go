@@ -20,6 +20,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/client"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 // Config says what to import.
@@ -129,9 +130,7 @@ func (m *importer) await(ctx context.Context, patience time.Duration, try func()
 			told = err.Error()
 			m.tell(m.Progress, "Waiting: %s.", told)
 		}
-		select {
-		case <-time.After(min(pollPeriod, patience/100)):
-		case <-ctx.Done():
+		if !wait.For(ctx, min(pollPeriod, patience/100)) {
 			return ctx.Err()
 		}
 	}
