@@ -8,6 +8,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/mapped"
 	"github.com/ogham-db/ogham/internal/types"
 )
 
@@ -46,6 +47,16 @@ func Open(path string) (*File, error) {
 // OpenBytes reads a segment from memory, which must not change afterwards.
 func OpenBytes(data []byte) (*File, error) {
 	return open("the segment", &mapping{data: slices.Clip(data)})
+}
+
+func mapFile(file *os.File) (*mapping, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	m := new(mapping)
+	m.data, err = mapped.Bytes(file, int(info.Size()), m)
+	return m, err
 }
 
 func open(name string, m *mapping) (*File, error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
+	"github.com/ogham-db/ogham/internal/mapped"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment"
@@ -116,10 +117,11 @@ func (x *Index) moveToDisk(dir string) error {
 		}
 		sizeBytes += len(s.data)
 	}
-	if x.mapping, err = mapFile(file, sizeBytes); err != nil {
+	m := &mapping{sum: sum.Sum64()}
+	if m.data, err = mapped.Bytes(file, sizeBytes, m); err != nil {
 		return fmt.Errorf("map %s: %w", file.Name(), err)
 	}
-	if x.mapping.sum = sum.Sum64(); x.Damaged() {
+	if x.mapping = m; x.Damaged() {
 		return errors.New("it came back from the disk damaged")
 	}
 	data := x.mapping.data
