@@ -2,12 +2,15 @@ package alert
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/access"
+	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 const (
@@ -41,4 +44,15 @@ func (b Broker) Serve(server *rpc.Server) { ask.Handle(server, b) }
 // Remote returns the broker of another process.
 func Remote(conn rpc.Conn) Broker {
 	return func(ctx context.Context, q Question) (Answer, error) { return ask.Call(ctx, conn, q) }
+}
+
+// AnyOf asks the brokers of a cell in random order, until one is available.
+func AnyOf(ctx context.Context, brokers *peers.Set[Broker], cell metadata.Cell, q Question) (answer Answer, err error) {
+	all, err := brokers.In(cell)
+	for _, i := range rand.Perm(len(all)) {
+		if answer, err = all[i].Client(ctx, q); err == nil || errs.KindOf(err) != errs.Unavailable {
+			break
+		}
+	}
+	return answer, err
 }

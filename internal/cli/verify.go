@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/ogham-db/ogham/internal/cluster/verify"
-	"github.com/ogham-db/ogham/internal/server"
+	"github.com/ogham-db/ogham/internal/server/storage"
 )
 
 // loggedProgressPeriod is how often progress is printed where a line cannot be redrawn.
@@ -54,7 +54,7 @@ func (v *Verify) Run(ctx context.Context, console Console) error {
 
 func (v *Verify) check(ctx context.Context, receive func(verify.Update) error) error {
 	if v.Folder != "" {
-		return server.VerifyFolder(ctx, v.Folder, v.DeepStorage, receive)
+		return storage.VerifyFolder(ctx, v.Folder, v.DeepStorage, receive)
 	}
 	running, err := v.open()
 	if err != nil {

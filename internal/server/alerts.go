@@ -2,12 +2,10 @@ package server
 
 import (
 	"context"
-	"math/rand/v2"
 
 	"github.com/ogham-db/ogham/internal/alert"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
-	"github.com/ogham-db/ogham/internal/errs"
 )
 
 // newWatcher returns the coordinator's watcher of alerts, and offers this process's broker to those of others.
@@ -18,18 +16,12 @@ func (s *Server) newWatcher() *alert.Watcher {
 		own.Serve(s.calls)
 	}
 	brokers := follow(s, discovery.Broker, own, func(_ discovery.Server, conn rpc.Conn) alert.Broker { return alert.Remote(conn) })
-	s.watcher.Broker = func(ctx context.Context, q alert.Question) (answer alert.Answer, err error) {
+	s.watcher.Broker = func(ctx context.Context, q alert.Question) (alert.Answer, error) {
 		cell := s.catalog.Snapshot().CellOf(q.Owner.Tenant)
 		if s.has(discovery.Broker) && cell == s.config.Cell {
 			return own(ctx, q)
 		}
-		all, err := brokers.In(cell)
-		for _, i := range rand.Perm(len(all)) {
-			if answer, err = all[i].Client(ctx, q); err == nil || errs.KindOf(err) != errs.Unavailable {
-				break
-			}
-		}
-		return answer, err
+		return alert.AnyOf(ctx, brokers, cell, q)
 	}
 	return s.watcher
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/server/storage"
 	"github.com/ogham-db/ogham/metadata/postgrestest"
 )
 
@@ -50,7 +51,7 @@ func TestATokenIsNeededForAnAddressBeyondLoopback(t *testing.T) {
 	h := harness{T: t}
 	token := func(config Config) string {
 		config.DataDir = cmp.Or(config.DataDir, t.TempDir())
-		s := newServer(config)
+		s := &Server{config: config}
 		h.want(s.loadCredentials(), nil)
 		info, err := os.Stat(s.tokenFile)
 		h.want([]any{err, info.Mode().Perm()}, []any{nil, os.FileMode(0o600)})
@@ -112,16 +113,16 @@ func TestMigrationBringsSegmentsAndUnpublishedPushes(t *testing.T) {
 	cluster, h := newCluster(t), start(t, Config{})
 	h.finish(h.submit(task(events("1:a"), "", "")), "SUCCESS")
 	h.ok("POST /api/v1/tables/t/events", `{"k": "pushed"}`)
-	migration := Migration{DataDir: h.config.DataDir, CatalogURL: cluster.CatalogURL, DeepStorage: cluster.DeepStorage, Log: slog.New(slog.DiscardHandler)}
+	migration := storage.Migration{DataDir: h.config.DataDir, CatalogURL: cluster.CatalogURL, DeepStorage: cluster.DeepStorage, Log: slog.New(slog.DiscardHandler)}
 	refused := func() {
-		_, err := migration.Run(t.Context())
+		_, err := migration.Run(t.Context(), PublishPushes)
 		h.want(errs.KindOf(err), errs.Conflict)
 	}
 	refused() // the server is running
 
 	migration.DataDir = t.TempDir() // as a crash would leave it
 	h.want(os.CopyFS(migration.DataDir, os.DirFS(h.config.DataDir)), nil)
-	copied, err := migration.Run(t.Context())
+	copied, err := migration.Run(t.Context(), PublishPushes)
 	h.want([]any{copied.Files, err}, []any{2, nil})
 	refused() // the catalog is in use
 

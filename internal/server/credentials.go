@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io/fs"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +17,8 @@ import (
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/certificate"
 	"github.com/ogham-db/ogham/internal/identity"
+	"github.com/ogham-db/ogham/internal/ingest/external"
+	"github.com/ogham-db/ogham/internal/ingest/statement/export"
 )
 
 type credentials struct {
@@ -23,7 +26,7 @@ type credentials struct {
 	beginsOpen            bool // requests need no credentials until there are users
 	gate                  *identity.Gate
 	serverTLS, clientTLS  *tls.Config // nil without a certificate
-	pushKafka             pushKafka
+	kafkaKeyFile          string
 }
 
 // TokenFile returns where the generated admin token is, or "" if one was given or none is needed yet.
@@ -40,9 +43,6 @@ func (s *Server) AdminToken() string { return s.adminToken }
 func (s *Server) loadCredentials() (err error) {
 	s.serverTLS, s.clientTLS, err = certificate.Load(s.config.TLSCertificate, s.config.TLSKey, s.config.TLSAuthority, s.config.Log)
 	if err != nil {
-		return err
-	}
-	if s.pushKafka, err = s.config.loadPushKafka(); err != nil {
 		return err
 	}
 	if s.adminToken = s.config.AdminToken; s.adminToken != "" {
@@ -74,4 +74,34 @@ func (c *Config) generateToken(path string) (string, error) {
 		return token, nil
 	}
 	return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
+}
+
+// zooKeeperTLS trusts whom the server trusts, and shows its certificate, for which ZooKeeper asks by default.
+func (s *Server) zooKeeperTLS() *tls.Config {
+	if !s.config.ZooKeeperTLS {
+		return nil
+	}
+	if s.clientTLS == nil {
+		return new(tls.Config)
+	}
+	own := func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return s.serverTLS.GetCertificate(nil) }
+	return &tls.Config{RootCAs: s.clientTLS.RootCAs, GetClientCertificate: own}
+}
+
+// protectSecrets keeps specs from the server's own data and credentials.
+func (s *Server) protectSecrets() {
+	c := &s.config
+	private := external.Private{
+		Places:  append(export.Places{Folder: c.ExportDir, Buckets: c.ExportBuckets}.OfTenants(), c.DataDir, c.DeepStorage, c.TLSKey, c.ConfigFile, s.kafkaKeyFile),
+		Secrets: []string{s.adminToken, c.OIDC.ClientSecret, c.ClusterSecret, c.CatalogURL, c.ZooKeeperLogin, c.KafkaProperties},
+	}
+	if catalog, err := url.Parse(c.CatalogURL); err == nil {
+		password, _ := catalog.User.Password()
+		private.Secrets = append(private.Secrets, password)
+	}
+	release := external.Protect(private)
+	s.onClose(func() error {
+		release()
+		return nil
+	})
 }

@@ -20,7 +20,9 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/deletion"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/role/coordinator"
-	"github.com/ogham-db/ogham/internal/role/middlemanager"
+	"github.com/ogham-db/ogham/internal/role/middlemanager/compaction"
+	"github.com/ogham-db/ogham/internal/role/middlemanager/keys"
+	"github.com/ogham-db/ogham/internal/role/middlemanager/staging"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment/rowset"
 )
@@ -254,12 +256,12 @@ func TestChangesBesideUpserts(t *testing.T) {
 
 // overtake compacts a table, and has something happen just before the commit.
 func (h harness) overtake(meanwhile func()) error {
-	manager := middlemanager.New(middlemanager.Config{
+	site := &staging.Site{
 		Catalog: h.catalog, Store: h.store, Historicals: h.historicals, Deletions: h.Server.segments.Deletions(), Budget: h.budget, Log: h.config.Log,
 		Prefetch: func(context.Context, []metadata.File) error { meanwhile(); return nil },
-	})
+	}
 	jobs := coordinator.PlanCompaction(h.catalog.Snapshot(), h.table("t"), time.Now().Add(2*time.Hour).UnixMilli()).Jobs
-	return manager.Compact(h.Context(), jobs[0].Compaction)
+	return compaction.New(site, keys.New(site)).Compact(h.Context(), jobs[0].Compaction)
 }
 
 func TestCompactionNeverBringsRowsBack(t *testing.T) {

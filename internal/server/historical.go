@@ -6,9 +6,11 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/cluster/inventory"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
+	"github.com/ogham-db/ogham/internal/cluster/prefetch"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/role/historical"
+	"github.com/ogham-db/ogham/internal/server/storage"
 )
 
 type historicalRole struct {
@@ -21,7 +23,7 @@ type historicalRole struct {
 func (s *Server) wireHistorical() (err error) {
 	config := historical.Config{CacheDir: filepath.Join(s.spillDir, "cache"), CacheBytes: s.config.CacheBytes, Store: s.store, Log: s.config.Log}
 	if s.has(discovery.Historical) {
-		config.CacheDir = filepath.Join(s.config.DataDir, cacheFolder)
+		config.CacheDir = filepath.Join(s.config.DataDir, storage.CacheFolder)
 	}
 	if s.segments, err = historical.New(config); err != nil {
 		return err
@@ -29,7 +31,7 @@ func (s *Server) wireHistorical() (err error) {
 	s.run(s.segments)
 	if s.has(discovery.Historical) {
 		serving.ServeKeeper(s.calls, s.segments)
-		prefetchCall.Handle(s.calls, rpc.NoReply(s.cacheSegment))
+		s.fetcher().Serve(s.calls)
 		self := s.self(discovery.Historical)
 		self.CacheBytes, self.Priority = s.segments.CacheBytes(), s.config.Priority
 		if err := s.announce(self); err != nil {
@@ -46,4 +48,8 @@ func (s *Server) wireHistorical() (err error) {
 		return serving.RemoteHistorical{Conn: conn, Own: s.segments}
 	})
 	return nil
+}
+
+func (s *Server) fetcher() prefetch.Fetcher {
+	return prefetch.Fetcher{Store: s.store, Own: s.segments, Inventory: s.inventory, Cell: s.config.Cell, Processes: s.processes()}
 }

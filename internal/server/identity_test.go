@@ -24,6 +24,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 
 	"github.com/ogham-db/ogham/internal/identity"
+	"github.com/ogham-db/ogham/internal/server/storage"
 )
 
 const whoAmI = "GET /api/v1/whoami"
@@ -75,7 +76,7 @@ func TestPasswordsSessionsAndKeys(t *testing.T) {
 	h.wantText(trail, `[default/admin 127.0.0.1 POST /api/v1/users/ann {"roles":["reader"],"setsPassword":true} ok]`)
 	h.wantText(trail, `[ann 127.0.0.1 POST /api/v1/password <nil> ok]`)
 	h.want(h.Close(), nil)
-	stored, err := os.ReadFile(filepath.Join(h.config.DataDir, catalogFile))
+	stored, err := os.ReadFile(filepath.Join(h.config.DataDir, storage.CatalogFile))
 	h.want(err, nil)
 	for _, secret := range []string{"first password", "second password", token} {
 		h.want(strings.Contains(string(stored), secret), false)

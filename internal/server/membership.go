@@ -95,6 +95,10 @@ func (s *Server) seat(role discovery.Role) leader.Seat {
 	return leader.Seat{Self: s.self(role), Discovery: s.register, Catalog: s.catalog, Log: s.config.Log}
 }
 
+func (s *Server) processes() peers.Processes {
+	return peers.Processes{Self: s.address, Register: s.register, Dial: s.client.To}
+}
+
 // connections follows a role's servers. The connection to this process is nil.
 func (s *Server) connections(role discovery.Role) *peers.Set[*rpc.Conn] {
 	return follow(s, role, nil, func(_ discovery.Server, conn rpc.Conn) *rpc.Conn { return &conn })

@@ -6,15 +6,13 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/cluster/work"
-	"github.com/ogham-db/ogham/internal/errs"
-	"github.com/ogham-db/ogham/internal/ingest/stream/kafka"
-	"github.com/ogham-db/ogham/internal/ingest/stream/locallog"
 	"github.com/ogham-db/ogham/internal/role/middlemanager"
-	"github.com/ogham-db/ogham/metadata"
+	"github.com/ogham-db/ogham/internal/role/middlemanager/batch"
+	"github.com/ogham-db/ogham/internal/role/middlemanager/staging"
+	"github.com/ogham-db/ogham/internal/role/middlemanager/streaming"
 )
 
 type middleManagerRole struct {
-	localLogs
 	// middleManager is in every process, since sampling and restoring need no role.
 	middleManager  *middlemanager.MiddleManager
 	middleManagers *peers.Set[serving.LiveHolder] // only this process has a client
@@ -25,13 +23,16 @@ type middleManagerRole struct {
 
 func (s *Server) wireMiddleManager() error {
 	const role = discovery.MiddleManager
-	manager := middlemanager.New(middlemanager.Config{
-		ID: s.self(role).ID, Clustered: s.config.clustered(), Workers: func() ([]peers.Peer[work.Worker], error) { return s.workers.All() },
-		Statements: s.newStatementRunner(), Monitor: s.monitor, Rules: s.rules, Deletions: s.segments.Deletions(),
-		Catalog: s.catalog, Store: s.store, Historicals: s.historicals, Prefetch: s.prefetch, OpenPushLog: s.openPushLog,
-		Quotas: s.quotas, Budget: s.budget, SpillDir: s.spillDir, PublishBytes: s.config.PublishBytes, PublishAge: s.config.PublishAge, Log: s.config.Log,
+	site := &staging.Site{
+		Catalog: s.catalog, Store: s.store, Deletions: s.segments.Deletions(), Historicals: s.historicals, Prefetch: s.fetcher().Fetch,
+		Rules: s.rules, Budget: s.budget, SpillDir: s.spillDir, Quotas: s.quotas, Monitor: s.monitor, Log: s.config.Log,
+	}
+	manager := middlemanager.New(site, streaming.Config{
+		ID: s.self(role).ID, Clustered: s.config.clustered(), PublishBytes: s.config.PublishBytes, PublishAge: s.config.PublishAge, OpenPushLog: s.pushLogs.Open,
+	}, batch.Config{
+		Statements: s.newStatementRunner(), Workers: func() ([]peers.Peer[work.Worker], error) { return s.workers.All() },
 	})
-	s.middleManager, s.statements.Restore = manager, manager.Restore
+	s.middleManager, s.statements.Restore = manager, manager.Keys.Restore
 	if s.has(role) {
 		s.run(manager)
 		work.ServeWorker(s.calls, manager)
@@ -54,14 +55,4 @@ func (s *Server) wireMiddleManager() error {
 		return work.RemoteIntake{Conn: conn}
 	})
 	return nil
-}
-
-func (s *Server) openPushLog(table *metadata.Table) (middlemanager.PushLog, error) {
-	if s.config.clustered() {
-		if len(s.config.Kafka) == 0 {
-			return nil, errs.New(errs.Unsupported, "a cluster takes pushes only through Kafka: start its middle managers with --kafka")
-		}
-		return kafka.OpenOwned(s.pushKafka.connection, kafka.PushPrefix+string(table.ID), work.MaxPushBytes)
-	}
-	return locallog.Open(s.pushLogDir(table), locallog.Options{FS: s.config.FS, MustExist: s.needsPushLog(table.ID)})
 }

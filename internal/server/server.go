@@ -1,20 +1,20 @@
 // Package server wires any mix of roles into a process. Alone, it runs all five on SQLite, a local folder and
 // direct calls; in a cluster, on PostgreSQL, ZooKeeper, shared deep storage and rpc.
-//
-// The data folder holds spill/ (scratch files, emptied at each start) and any generated admin-token. Outside a
-// cluster it also holds catalog.db, segments/ (deep storage) and logs/ (pushed events not yet published).
 package server
 
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/api"
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/pushlog"
 	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/server/port"
+	"github.com/ogham-db/ogham/internal/server/storage"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -26,6 +26,7 @@ type Server struct {
 	budget     *memory.Budget
 	catalog    *metadata.Catalog
 	store      *deepstore.Store
+	pushLogs   pushlog.Logs
 	identity   string // of the cluster
 	routeTable *api.Router
 	roles
@@ -42,15 +43,11 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := config.resolve(); err != nil {
 		return nil, err
 	}
-	s := newServer(config)
+	s := &Server{config: config}
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-func newServer(config Config) *Server {
-	return &Server{config: config, spillDir: filepath.Join(config.DataDir, "spill")}
 }
 
 // URL returns where the server is reached, as http://host:port or https://host:port.
@@ -75,23 +72,45 @@ func (s *Server) start(ctx context.Context) error {
 	if err := s.loadCredentials(); err != nil {
 		return err
 	}
-	s.protectSecrets()
-	web, err := s.listen()
+	web, err := port.Open(port.Config{Listen: s.config.Listen, Advertise: s.config.Advertise, TLS: s.serverTLS, MemoryBytes: s.config.MemoryBytes, Log: s.config.Log})
 	if err != nil {
 		return err
 	}
-	s.onClose(web.stop) // after the roles, which take calls until they stop
+	s.address = web.Address
+	s.onClose(web.Stop) // after the roles, which take calls until they stop
+	if s.config.clustered() {
+		logs, err := pushlog.InKafka(s.catalog, s.self(discovery.MiddleManager).ID, s.config.Kafka, s.config.KafkaProperties)
+		if err != nil {
+			return err
+		}
+		s.pushLogs, s.kafkaKeyFile = logs, logs.KeyFile
+	}
+	s.protectSecrets()
 	s.budget = shareMemory(s.config.MemoryBytes)
 	if err := s.startRoles(ctx); err != nil {
 		return err
 	}
 	s.sampleMetrics()
 	s.routeTable = s.router()
-	web.serve(s.routeTable, s.calls)
-	s.onClose(web.drain)
+	web.Serve(s.routeTable, s.calls)
+	s.onClose(web.Drain)
 	s.onClose(func() error { s.routeTable.EndLasting(); return nil })
 	s.onClose(s.beginLeaving)
 	return nil
+}
+
+func (s *Server) openStorage(ctx context.Context) error {
+	c := &s.config
+	opened, err := storage.Open(ctx, storage.Config{DataDir: c.DataDir, CatalogURL: c.CatalogURL, DeepStorage: c.DeepStorage, Log: c.Log, FS: c.FS, Catalog: c.Catalog})
+	if err == nil {
+		s.use(opened)
+		s.onClose(opened.Close)
+	}
+	return err
+}
+
+func (s *Server) use(opened *storage.Storage) {
+	s.catalog, s.store, s.spillDir, s.identity, s.pushLogs = opened.Catalog, opened.Store, opened.SpillDir, opened.Identity, opened.PushLogs
 }
 
 // run starts a role, which stops before those that were started earlier.

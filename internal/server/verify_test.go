@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/server/storage"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -31,7 +32,7 @@ func TestVerifyReachesEveryServer(t *testing.T) {
 	verified := func() string { return fmt.Sprint(h.ok("POST /api/v1/verify", "").body) }
 	h.want(strings.Contains(verified(), "findings"), false)
 
-	copies, _ := filepath.Glob(filepath.Join(historical.config.DataDir, cacheFolder, "*"))
+	copies, _ := filepath.Glob(filepath.Join(historical.config.DataDir, storage.CacheFolder, "*"))
 	h.want([]any{len(copies), os.Remove(copies[0])}, []any{1, nil})
 	h.wantText(verified(), `"server":"`+historical.address+`","table":"t"`)
 	h.want(strings.Contains(verified(), "findings"), false)

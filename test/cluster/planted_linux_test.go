@@ -21,14 +21,14 @@ type plant struct {
 }
 
 var plants = []plant{
-	{"a repeated push is stored again", "internal/role/middlemanager/push.go",
+	{"a repeated push is stored again", "internal/role/middlemanager/streaming/push_record.go",
 		"return time.Duration(e.arrivalMillis-earlier.ArrivalMillis)", "return false", doubled},
-	{"a query does not wait for acknowledged pushes", "internal/role/middlemanager/live.go",
+	{"a query does not wait for acknowledged pushes", "internal/role/middlemanager/streaming/live.go",
 		"return c.awaitPushes(ctx)", "return nil", lost},
 	{"live rows that nobody serves are left out", "internal/role/broker/live.go",
 		"return err\n\t\t}\n\t\tif len(groups) > 1", "return nil", wentBack},
-	{"an upsert leaves the published row in sight", "internal/role/middlemanager/keyed_live.go",
-		"live.Replaced = rowsOf(", "return live, nil", doubled},
+	{"an upsert leaves the published row in sight", "internal/role/middlemanager/streaming/keyed_live.go",
+		"live.Replaced = keys.RowsOf(", "return live, nil", doubled},
 	{"the loser of a race to publish commits too", "metadata/stream.go",
 		"if at, known := offsets[partition]; !known || at != from", "delete(offsets, partition); continue", doubled},
 	{"a broker forgets what it has shown", "internal/cluster/serving/shown.go",

@@ -14,6 +14,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/verify"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/server"
+	"github.com/ogham-db/ogham/internal/server/storage"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/metadata/postgrestest"
 )
@@ -40,14 +41,14 @@ func TestMigration(t *testing.T) {
 
 // migrates runs a migration, and after a failure runs it again. Both ends must then have every row.
 func (n *node) migrates(catalogURL string, judge func(step) verdict, action int) error {
-	m := server.Migration{
+	m := storage.Migration{
 		DataDir: n.config.DataDir, CatalogURL: catalogURL, DeepStorage: filepath.Join(n.config.DataDir, "cluster"),
 		Log: n.config.Log, FS: n.config.FS, Catalog: n.config.Catalog,
 	}
 	n.disk.setJudge(judge)
-	_, err := m.Run(n.ctx)
+	_, err := m.Run(n.ctx, server.PublishPushes)
 	if n.disk.setJudge(nil); err != nil {
-		if _, err := m.Run(n.ctx); err != nil && errs.KindOf(err) != errs.Conflict { // the first may have committed
+		if _, err := m.Run(n.ctx, server.PublishPushes); err != nil && errs.KindOf(err) != errs.Conflict { // the first may have committed
 			return fmt.Errorf("when run again: %w", err)
 		}
 	}

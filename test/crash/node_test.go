@@ -14,6 +14,7 @@ import (
 	"github.com/ogham-db/ogham/internal/client"
 	"github.com/ogham-db/ogham/internal/cluster/verify"
 	"github.com/ogham-db/ogham/internal/server"
+	"github.com/ogham-db/ogham/internal/server/storage"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -131,7 +132,7 @@ func (f *findings) take(update verify.Update) error {
 
 func (n *node) verify() (found findings, err error) {
 	if n.server == nil {
-		err = server.VerifyFolder(n.ctx, n.config.DataDir, n.config.DeepStorage, found.take)
+		err = storage.VerifyFolder(n.ctx, n.config.DataDir, n.config.DeepStorage, found.take)
 	} else {
 		err = n.Verify(n.ctx, found.take)
 	}

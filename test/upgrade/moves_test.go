@@ -11,6 +11,7 @@ import (
 	"github.com/ogham-db/ogham/internal/client"
 	"github.com/ogham-db/ogham/internal/cluster/backup"
 	"github.com/ogham-db/ogham/internal/server"
+	"github.com/ogham-db/ogham/internal/server/storage"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/metadata/postgrestest"
 )
@@ -41,7 +42,7 @@ func TestAMigrationCarriesEverything(t *testing.T) {
 	url := postgrestest.New(t)
 	dir, written := unpack(t, latest)
 	moved := t.TempDir()
-	mustGet(server.Migration{DataDir: dir, CatalogURL: url, DeepStorage: filepath.Join(moved, "segments"), Log: slog.New(slog.DiscardHandler)}.Run(t.Context()))(t)
+	mustGet(storage.Migration{DataDir: dir, CatalogURL: url, DeepStorage: filepath.Join(moved, "segments"), Log: slog.New(slog.DiscardHandler)}.Run(t.Context(), server.PublishPushes))(t)
 	catalog := mustGet(metadata.OpenPostgres(t.Context(), url, metadata.Options{}))(t)
 	defer catalog.Close()
 	mustGet(catalog.Export(t.Context(), filepath.Join(moved, "catalog.db")))(t)

@@ -30,6 +30,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/backup"
 	"github.com/ogham-db/ogham/internal/cluster/verify"
 	"github.com/ogham-db/ogham/internal/server"
+	"github.com/ogham-db/ogham/internal/server/storage"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -161,7 +162,7 @@ func (s session) check(written manifest) {
 }
 
 func problemsIn(t *testing.T, dir string) (problems []string) {
-	must(t, server.VerifyFolder(t.Context(), dir, "", func(update verify.Update) error {
+	must(t, storage.VerifyFolder(t.Context(), dir, "", func(update verify.Update) error {
 		for _, finding := range update.Findings {
 			problems = append(problems, finding.Problem)
 		}
@@ -286,7 +287,7 @@ func TestNewerFormatsAreRefused(t *testing.T) {
 	alterCatalog(t, dir, `INSERT INTO format VALUES (1000)`)
 	_, _, err = start(t, dir, written, metadata.Options{})
 	wantRefusal(t, "the catalog", err)
-	wantRefusal(t, "the catalog", server.VerifyFolder(t.Context(), dir, "", nil))
+	wantRefusal(t, "the catalog", storage.VerifyFolder(t.Context(), dir, "", nil))
 }
 
 var refusal = regexp.MustCompile(`version \d+, and this release reads .*version \d+.*(newer|upgrade)`)

@@ -16,8 +16,8 @@ import (
 type API struct {
 	broker *broker.Broker
 	tasks  Tasks
-	// CancelElsewhere, if set, has the other brokers cancel a query, and reports whether any was running it.
-	CancelElsewhere func(ctx context.Context, caller access.Principal, id string) (bool, error)
+	// cancelElsewhere, if set, has the other brokers cancel a query, and reports whether any was running it.
+	cancelElsewhere func(ctx context.Context, caller access.Principal, id string) (bool, error)
 }
 
 // New returns the endpoints of a broker.
@@ -68,8 +68,8 @@ func (a *API) native(w http.ResponseWriter, r *api.Request) error {
 func (a *API) cancel(r *api.Request) (found bool, err error) {
 	caller, id := r.Principal, r.PathValue("id")
 	here := a.broker.Cancel(caller, id)
-	if a.CancelElsewhere != nil {
-		found, err = a.CancelElsewhere(r.Context(), caller, id)
+	if a.cancelElsewhere != nil {
+		found, err = a.cancelElsewhere(r.Context(), caller, id)
 	}
 	if here || found {
 		return true, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cli"
 	"github.com/ogham-db/ogham/internal/server"
+	"github.com/ogham-db/ogham/internal/server/storage"
 )
 
 // Migrate is "ogham migrate".
@@ -21,7 +22,7 @@ type Migrate struct {
 
 // Run copies the data.
 func (m *Migrate) Run(ctx context.Context, console cli.Console) error {
-	copied, err := server.Migration{DataDir: m.Data, FromStorage: m.FromStorage, CatalogURL: m.Catalog, DeepStorage: m.DeepStorage}.Run(ctx)
+	copied, err := storage.Migration{DataDir: m.Data, FromStorage: m.FromStorage, CatalogURL: m.Catalog, DeepStorage: m.DeepStorage}.Run(ctx, server.PublishPushes)
 	if err != nil {
 		return err
 	}
