@@ -18,12 +18,14 @@ import (
 //	record  timestamp varint | key | value | header count varint | (key | value) for each header
 //
 // A key or value is its length as a zigzag varint, -1 if absent, and then its bytes.
+// The top bit of the synced size is set once the log has gone on in another file.
 const (
 	magic            = "OGHAMLOG"
 	formatVersion    = 1
 	syncedSizeAt     = 12
 	fileHeaderBytes  = 24
 	frameHeaderBytes = 24
+	continuedBit     = 1 << 63
 
 	// MaxAppendBytes limits one append: a value of 64 MiB, with room for its envelope, key and headers.
 	MaxAppendBytes = 65 << 20
@@ -41,28 +43,38 @@ var (
 func checksum(b []byte) uint32 { return crc32.Checksum(b, castagnoli) }
 
 func newFileHeader() []byte {
-	return append(le.AppendUint32([]byte(magic), formatVersion), encodeSyncedSize(fileHeaderBytes)...)
+	return append(le.AppendUint32([]byte(magic), formatVersion), note{syncedBytes: fileHeaderBytes}.encode()...)
 }
 
-func encodeSyncedSize(sizeBytes int64) []byte {
-	b := le.AppendUint64(nil, uint64(sizeBytes))
+// note is the part of a file's header that changes.
+type note struct {
+	syncedBytes int64
+	continued   bool // the next file exists, and so this one cannot be the last
+}
+
+func (n note) encode() []byte {
+	word := uint64(n.syncedBytes)
+	if n.continued {
+		word |= continuedBit
+	}
+	b := le.AppendUint64(nil, word)
 	return le.AppendUint32(b, checksum(b))
 }
 
-// parseFileHeader returns how much of the file is known to have been synced. If that note is itself
-// torn, it answers with the whole file, so that no damage can pass for an unfinished append.
-func parseFileHeader(path string, header []byte, fileBytes int64) (syncedBytes int64, err error) {
+// parseFileHeader takes the whole file to be synced if the note is torn, so that no damage can pass for an unfinished append.
+func parseFileHeader(path string, header []byte, fileBytes int64) (note, error) {
 	if len(header) < fileHeaderBytes || string(header[:len(magic)]) != magic {
-		return 0, errs.New(errs.Corrupt, "%s does not start like a log file", path)
+		return note{}, errs.New(errs.Corrupt, "%s does not start like a log file", path)
 	}
 	if version := le.Uint32(header[len(magic):]); version != formatVersion {
-		return 0, errs.New(errs.Unsupported, "%s has format version %d, and this release reads version %d: use a newer Ogham", path, version, formatVersion)
+		return note{}, errs.New(errs.Unsupported, "%s has format version %d, and this release reads version %d: use a newer Ogham", path, version, formatVersion)
 	}
-	note := header[syncedSizeAt:]
-	if checksum(note[:8]) != le.Uint32(note[8:]) {
-		return fileBytes, nil
+	encoded := header[syncedSizeAt:]
+	if checksum(encoded[:8]) != le.Uint32(encoded[8:]) {
+		return note{syncedBytes: fileBytes}, nil
 	}
-	return int64(le.Uint64(note)), nil
+	word := le.Uint64(encoded)
+	return note{syncedBytes: int64(word &^ continuedBit), continued: word&continuedBit != 0}, nil
 }
 
 // frame is an encoded append, in pieces to be written one after another. The first begins with the header.

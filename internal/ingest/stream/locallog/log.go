@@ -3,7 +3,8 @@
 // An append is acknowledged, and shown to readers, only after an fsync that it may share with others.
 // Each file notes how much of it has been synced. Damage after that point is an append that was cut short,
 // and is dropped; damage before it is errs.Corrupt, from Open in the last file and from Fetch in older ones.
-// The newest file is never deleted, and its name carries the next offset across restarts.
+// The newest file is never deleted, and its name carries the next offset across restarts. Before it takes
+// a record, the one before it notes that the log goes on, so no file can be lost unseen.
 //
 // Copying and checksums take the turns of the fair.Job in the context, if there is one. Waiting takes none.
 //
@@ -25,7 +26,7 @@ import (
 // Partition is the only partition of a local log.
 const Partition = stream.First
 
-// ResetFile is what a person creates in the folder of a log that is lost, to have it begin anew.
+// ResetFile is what a person creates in the folder of a log that has lost its newest files, to go on without them.
 const ResetFile = "RESET"
 
 const defaultFileBytes = 64 << 20

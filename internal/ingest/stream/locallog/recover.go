@@ -27,43 +27,64 @@ func (l *Log) recover(mustExist bool) error {
 			return err
 		}
 	}
-	if l.files = files; len(l.files) == 0 {
-		return l.begin(mustExist)
+	marker := filepath.Join(l.dir, ResetFile)
+	_, err = os.Stat(marker)
+	resetting := err == nil
+	switch l.files = files; {
+	case len(files) > 0:
+		err = l.resume(resetting)
+	case mustExist && !resetting:
+		err = l.lost("its files are gone")
+	default:
+		err = l.startFile()
 	}
-	var syncedBytes int64
-	for i, file := range l.files {
-		if syncedBytes, err = file.readHeader(l.fs); err != nil {
-			return err
-		}
-		if i > 0 {
-			l.files[i-1].end.offset = file.first
-		}
+	if err == nil && resetting {
+		_ = l.fs.Remove(marker) // or else the next start does
+	}
+	return err
+}
+
+func (l *Log) lost(what string) error {
+	return errs.New(errs.Corrupt, "%s: put back what is missing or, to give up the unpublished pushes in it, create the empty file %s",
+		what, filepath.Join(l.dir, ResetFile))
+}
+
+// resume opens the last of the files. Unless resetting, it must be the newest that the log ever had.
+func (l *Log) resume(resetting bool) error {
+	// The folder is synced in case the last run died just after naming a file.
+	if err := l.fs.SyncDir(l.dir); err != nil {
+		return err
 	}
 	last := l.lastFile()
+	for i, file := range l.files[:len(l.files)-1] {
+		file.end.offset = l.files[i+1].first
+		noted, err := file.readHeader(l.fs)
+		if err == nil && !noted.continued {
+			err = file.noteContinued(l.fs, noted.syncedBytes)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	noted, err := last.readHeader(l.fs)
+	if err != nil {
+		return err
+	}
+	if noted.continued && !resetting {
+		return l.lost("the file after " + filepath.Base(last.path) + " is gone")
+	}
 	handle, err := l.fs.OpenFile(last.path, os.O_RDWR)
 	if err != nil {
 		return err
 	}
-	// The folder is synced in case the last run died just after naming this file.
-	if err := errors.Join(last.recoverTail(handle, syncedBytes), l.fs.SyncDir(l.dir)); err != nil {
+	if err = last.recoverTail(handle, noted.syncedBytes); err == nil && noted.continued {
+		err = syncNote(handle, note{syncedBytes: last.end.byteAt})
+	}
+	if err != nil {
 		return errors.Join(err, handle.Close())
 	}
 	l.handle, l.written = handle, last.end
 	return nil
-}
-
-func (l *Log) begin(mustExist bool) error {
-	marker := filepath.Join(l.dir, ResetFile)
-	if _, err := os.Stat(marker); err == nil {
-		if err := l.startFile(); err != nil {
-			return err
-		}
-		_ = l.fs.Remove(marker) // it means nothing while the log has a file
-		return nil
-	} else if mustExist {
-		return errs.New(errs.Corrupt, "its files are gone: put them back or, to give up what was not yet published, create the empty file %s", marker)
-	}
-	return l.startFile()
 }
 
 // listFiles returns a log's files in order, with their sizes, and the paths of unfinished ones.
@@ -91,17 +112,33 @@ func listFiles(dir string) (files []*logFile, unfinished []string, err error) {
 	return files, unfinished, nil
 }
 
-func (f *logFile) readHeader(fs durable.FS) (syncedBytes int64, err error) {
+func (f *logFile) readHeader(fs durable.FS) (note, error) {
 	handle, err := fs.OpenFile(f.path, os.O_RDONLY)
 	if err != nil {
-		return 0, err
+		return note{}, err
 	}
 	defer handle.Close()
 	header, err := io.ReadAll(io.NewSectionReader(handle, 0, fileHeaderBytes))
 	if err != nil {
-		return 0, err
+		return note{}, err
 	}
 	return parseFileHeader(f.path, header, f.end.byteAt)
+}
+
+// noteContinued lets the loss of the next file be seen. That one's name must be durable.
+func (f *logFile) noteContinued(fs durable.FS, syncedBytes int64) error {
+	handle, err := fs.OpenFile(f.path, os.O_RDWR)
+	if err != nil {
+		return err
+	}
+	return errors.Join(syncNote(handle, note{syncedBytes: syncedBytes, continued: true}), handle.Close())
+}
+
+func syncNote(handle durable.File, n note) error {
+	if _, err := handle.WriteAt(n.encode(), syncedSizeAt); err != nil {
+		return err
+	}
+	return handle.Sync()
 }
 
 // recoverTail checks every frame, cuts off an append that never finished, and makes the rest durable.
@@ -141,6 +178,6 @@ func syncThrough(handle durable.File, end position) error {
 	if err := handle.Sync(); err != nil {
 		return err
 	}
-	_, err := handle.WriteAt(encodeSyncedSize(end.byteAt), syncedSizeAt)
+	_, err := handle.WriteAt(note{syncedBytes: end.byteAt}.encode(), syncedSizeAt)
 	return err
 }

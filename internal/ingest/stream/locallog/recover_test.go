@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -108,6 +109,46 @@ func TestDamageToAnOlderFileFailsOnlyItsRecords(t *testing.T) {
 		got := append(streamtest.Values(t, log, 0, 1), streamtest.Values(t, log, 2, streamtest.Append(t, log, "c"))...)
 		if !slices.Equal(got, []string{"a", "c"}) {
 			t.Errorf("its neighbours are %q", got)
+		}
+	}
+}
+
+func TestTheLossOfTheNewestFileIsReported(t *testing.T) {
+	for name, write := range map[string]func(dir string){
+		"after a roll": func(dir string) {
+			log := open(t, dir, Options{FileBytes: 1})
+			streamtest.Append(t, log, "a")
+			streamtest.Append(t, log, "b")
+			check(t, log.Close())
+		},
+		"after a crash within a roll": func(dir string) {
+			check(t, os.WriteFile(newLogFile(dir, 0).path, fileWith(t, "a"), 0o600))
+			check(t, os.WriteFile(newLogFile(dir, 1).path, newFileHeader(), 0o600))
+			log := open(t, dir, Options{})
+			streamtest.Append(t, log, "b")
+			check(t, log.Close())
+		},
+	} {
+		dir := t.TempDir()
+		write(dir)
+		_, err := Verify(t.Context(), dir)
+		check(t, err)
+		check(t, os.Remove(newLogFile(dir, 1).path))
+		if _, err := Verify(t.Context(), dir); errs.KindOf(err) != errs.Corrupt {
+			t.Errorf("%s, verifying gave %v", name, err)
+		}
+		if _, err := Open(dir, Options{}); errs.KindOf(err) != errs.Corrupt {
+			t.Errorf("%s, opening gave %v", name, err)
+		}
+
+		check(t, os.WriteFile(filepath.Join(dir, ResetFile), nil, 0o600))
+		check(t, open(t, dir, Options{}).Close())
+		log := open(t, dir, Options{})
+		if got := streamtest.Values(t, log, 0, streamtest.Append(t, log, "c")); !slices.Equal(got, []string{"a", "c"}) {
+			t.Errorf("%s and a reset, it has %q", name, got)
+		}
+		if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+			t.Errorf("%s, a reset left %v", name, entries)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/ogham-db/ogham/internal/durable"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -47,10 +48,11 @@ func (f *logFile) verify(ctx context.Context, last bool) (at position, err error
 		return at, err
 	}
 	defer handle.Close()
-	syncedBytes, err := f.readHeader(durable.OS)
+	noted, err := f.readHeader(durable.OS)
 	if err != nil {
 		return at, err
 	}
+	syncedBytes := noted.syncedBytes
 	if !last { // its note may lag, but all of it was synced before the next file began
 		info, err := handle.Stat()
 		if err != nil {
@@ -66,5 +68,20 @@ func (f *logFile) verify(ctx context.Context, last bool) (at position, err error
 	if errors.Is(err, errDamaged) {
 		return at, f.corruptAt(at)
 	}
-	return at, errors.Join(err, ctx.Err())
+	if err = errors.Join(err, ctx.Err()); err == nil && last && noted.continued {
+		err = f.checkFollowed(at.offset)
+	}
+	return at, err
+}
+
+// checkFollowed looks for the next file, which may have been made since the folder was listed.
+func (f *logFile) checkFollowed(next stream.Offset) error {
+	path := newLogFile(filepath.Dir(f.path), next).path
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, err := os.Stat(f.path); err != nil { // a trim takes this one first
+		return err
+	}
+	return errs.New(errs.Corrupt, "%s is missing", path)
 }

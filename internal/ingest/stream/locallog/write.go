@@ -123,12 +123,16 @@ func (l *Log) rollIf(due func(last *logFile) bool) error {
 	if err := l.awaitDurable(l.written.offset); err != nil {
 		return err
 	}
-	full := l.handle
+	full, fullBytes := l.handle, l.written.byteAt
 	if err := l.startFile(); err != nil {
 		return l.diskError(err)
 	}
 	l.mustRoll = false
-	_ = full.Close() // all of it is synced
+	defer full.Close() // all of it is synced
+	if err := syncNote(full, note{syncedBytes: fullBytes, continued: true}); err != nil {
+		l.poison(err)
+		return l.diskError(err)
+	}
 	return nil
 }
 
