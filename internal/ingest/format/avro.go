@@ -14,7 +14,6 @@ import (
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 	"github.com/twmb/franz-go/pkg/sr"
-	"github.com/ulikunitz/xz"
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/source"
@@ -116,7 +115,9 @@ func openAvro(f *Format, _ source.Content, whole io.Reader) (partedFile, error) 
 	options := []ocf.ReaderOpt{
 		ocf.WithSchemaOpts(avroOptions...),
 		ocf.WithCodec(avroCodec{"bzip2", func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }}),
-		ocf.WithCodec(avroCodec{"xz", func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) }}),
+		ocf.WithCodec(avroCodec{"xz", source.NewXZReader}),
+		ocf.WithMaxBlockBytes(int64(recordLimit())),
+		ocf.WithMaxDecompressedBlockBytes(int64(recordLimit())),
 	}
 	schema := f.avroReaderSchema
 	if schema != nil {
@@ -156,9 +157,9 @@ func (c avroCodec) Decompress(block []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain, err := io.ReadAll(io.LimitReader(r, MaxRecordBytes+1))
-	if len(plain) > MaxRecordBytes {
-		return nil, errs.New(errs.ResourceLimit, "a block is larger than %d MB", MaxRecordBytes>>20)
+	plain, err := io.ReadAll(io.LimitReader(r, int64(recordLimit())+1))
+	if len(plain) > recordLimit() {
+		return nil, errs.New(errs.ResourceLimit, "a block is larger than %d MB", recordLimit()>>20)
 	}
 	return plain, err
 }

@@ -155,7 +155,7 @@ func (s *Splitter) Next(b *Block) error {
 	if s.ended {
 		return io.EOF
 	}
-	data, cut, mostBytes := append(b.Data[:0], s.rest...), 0, min(MaxRecordBytes, memory.StepLimit()/2)
+	data, cut, mostBytes := append(b.Data[:0], s.rest...), 0, recordLimit()
 	for size := len(data) + s.from + blockBytes; cut == 0 && !s.ended; size *= 2 {
 		var err error
 		if data, s.ended, err = fill(s.input, data, size); err != nil {
@@ -194,3 +194,6 @@ func fill(r io.Reader, data []byte, size int) (filled []byte, ended bool, err er
 	}
 	return data, false, err
 }
+
+// recordLimit is the size of the largest record, or block of Avro, that the server has memory for.
+func recordLimit() int { return min(MaxRecordBytes, memory.StepLimit()/2) }

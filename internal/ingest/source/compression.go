@@ -20,7 +20,15 @@ import (
 	"github.com/ogham-db/ogham/internal/memory"
 )
 
-const maxZstdWindowBytes = 256 << 20
+const maxWindowBytes = 256 << 20
+
+// windowLimit is how much of its earlier output a decompressor may keep.
+func windowLimit() int { return min(maxWindowBytes, memory.StepLimit()) }
+
+// NewXZReader refuses a stream whose dictionary is beyond the server's memory.
+func NewXZReader(r io.Reader) (io.Reader, error) {
+	return xz.ReaderConfig{DictCap: windowLimit()}.NewReader(r)
+}
 
 // unpack tells an input's compression by its first bytes. Archives are copied to a file in scratchDir,
 // because their index comes last.
@@ -40,7 +48,7 @@ func unpack(name string, r io.Reader, scratchDir string) iter.Seq2[Content, erro
 			content.Reader, err = gzip.NewReader(buffered)
 		case has("\x28\xb5\x2f\xfd") || len(magic) > 3 && magic[0]&0xf0 == 0x50 && string(magic[1:4]) == "\x2a\x4d\x18":
 			var decoder *zstd.Decoder
-			if decoder, err = zstd.NewReader(buffered, zstd.WithDecoderMaxWindow(uint64(min(maxZstdWindowBytes, memory.StepLimit())))); err == nil {
+			if decoder, err = zstd.NewReader(buffered, zstd.WithDecoderMaxWindow(uint64(windowLimit()))); err == nil {
 				defer decoder.Close()
 				content.Reader = decoder
 			}
@@ -49,7 +57,7 @@ func unpack(name string, r io.Reader, scratchDir string) iter.Seq2[Content, erro
 		case has("\xff\x06\x00\x00sNaPpY"):
 			content.Reader = snappy.NewReader(buffered)
 		case has("\xfd7zXZ\x00"):
-			content.Reader, err = xz.NewReader(buffered)
+			content.Reader, err = NewXZReader(buffered)
 		case has("PK\x03\x04"):
 			if err = unzip(name, buffered, scratchDir, yield); err == nil {
 				return

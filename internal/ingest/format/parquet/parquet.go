@@ -39,7 +39,8 @@ type File struct {
 // is read bufferBytes at a time.
 func Open(r *io.SectionReader, wants func(name string) bool, binary Binary, bufferBytes int) (_ *File, err error) {
 	defer recoverDamage(&err)
-	file, err := parquet.OpenFile(r, r.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(bufferBytes))
+	file, err := parquet.OpenFile(r, r.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(bufferBytes),
+		parquet.FileCompressionCodecs(boundedCodecs...))
 	if err != nil {
 		return nil, errs.Invalid("it is not a Parquet file, or was cut short: %v", err)
 	}
