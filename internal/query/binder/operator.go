@@ -114,8 +114,8 @@ func checkLongIDs(written []sql.Expr, values []*expr.Expr) {
 		return
 	}
 	for _, e := range written {
-		if number, ok := e.(*sql.Literal); ok && number.Kind == sql.Decimal && number.Float >= math.MaxInt64 && !strings.Contains(number.Text, ".") {
-			fail(e, "%s is too large for a BIGINT, and would be rounded; to compare it with text, write '%[1]s'", number.Text)
+		if number, ok := e.(*sql.Literal); ok && number.Kind == sql.Decimal && math.Abs(number.Float) >= math.MaxInt64 && !strings.Contains(number.Text, ".") {
+			fail(e, "%s is too large for a BIGINT, and would be rounded; to find that text, write '%[1]s', and for a range %[1]s.0", number.Text)
 		}
 	}
 }

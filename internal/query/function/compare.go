@@ -46,11 +46,15 @@ func Compare(env *expr.Env, op expr.Op, a, b *expr.Expr) (*expr.Expr, error) {
 			return nil, err
 		case RoundsLongs(args[0], args[1]):
 			// Where the doubles tie, the whole numbers decide.
-			tie := expr.And(expr.Compare(expr.OpEqual, a, b), expr.Compare(op, convert(env, args[0], types.Long), convert(env, args[1], types.Long)))
+			tie := expr.And(expr.Compare(expr.OpEqual, a, b), compareAsLongs(env, op, args[0], args[1]))
 			if op == expr.OpEqual {
 				return tie, nil
 			}
 			return expr.Or(tie, expr.And(expr.Compare(expr.OpNotEqual, a, b), expr.Compare(op, a, b))), nil
+		case op != expr.OpEqual && a.Type == types.Long && isLoose(args[0].Type) && !args[0].IsLiteral():
+			return compareAsLongs(env, op, args[0], b), nil
+		case op != expr.OpEqual && b.Type == types.Long && isLoose(args[1].Type) && !args[1].IsLiteral():
+			return compareAsLongs(env, op, a, args[1]), nil
 		case op == expr.OpEqual && isTextAndNumber(args[0], args[1]):
 			return unlessUnreadable(expr.Compare(op, a, b), args[0]), nil
 		case op == expr.OpEqual && isTextAndNumber(args[1], args[0]):
@@ -58,6 +62,20 @@ func Compare(env *expr.Env, op expr.Op, a, b *expr.Expr) (*expr.Expr, error) {
 		}
 		return expr.Compare(op, a, b), nil
 	})
+}
+
+// compareAsLongs compares a long with text or JSON. A number there that no long holds is on the same side of every
+// long as it is of zero.
+func compareAsLongs(env *expr.Env, op expr.Op, a, b *expr.Expr) *expr.Expr {
+	left, right := convert(env, a, types.Long), convert(env, b, types.Long)
+	exact := expr.Compare(op, left, right)
+	switch {
+	case op == expr.OpEqual: // a join needs it plain
+		return exact
+	case isLoose(a.Type):
+		return expr.Case(expr.IsNull(left), expr.Compare(op, convert(env, a, types.Double), expr.Double(0)), exact)
+	}
+	return expr.Case(expr.IsNull(right), expr.Compare(op, expr.Double(0), convert(env, b, types.Double)), exact)
 }
 
 // RoundsLongs reports whether Comparable would make doubles of text and a long, in which 64-bit ids run together.
@@ -137,8 +155,11 @@ func fitLiteral(env *expr.Env, e *expr.Expr, other types.Type) (*expr.Expr, erro
 	return e, nil
 }
 
+func isLoose(t types.Type) bool {
+	return t == types.String || t == types.JSON || t == types.MultiString
+}
+
 func comparisonType(a, b *expr.Expr) types.Type {
-	isLoose := func(t types.Type) bool { return t == types.String || t == types.JSON || t == types.MultiString }
 	if !isLoose(a.Type) || b.Type == types.JSON {
 		a, b = b, a
 	}
