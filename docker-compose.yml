@@ -10,7 +10,7 @@ x-role: &role
     PGPASSWORD: &password ${OGHAM_SERVICE_PASSWORD:?put a password for PostgreSQL and S3 in .env}
     OGHAM_ZOOKEEPER: zookeeper:2181
     OGHAM_KAFKA: kafka:9092
-    OGHAM_DEEP_STORAGE: s3://ogham?endpoint=http://s3:8333&region=us-east-1&use_path_style=true
+    OGHAM_DEEP_STORAGE: s3://ogham?endpoint=http://s3:9000&region=us-east-1&use_path_style=true
     AWS_ACCESS_KEY_ID: ogham
     AWS_SECRET_ACCESS_KEY: *password
     AWS_EC2_METADATA_DISABLED: "true"
@@ -21,7 +21,7 @@ x-role: &role
     postgres: {condition: service_healthy}
     zookeeper: {condition: service_started}
     kafka: {condition: service_healthy}
-    bucket: {condition: service_completed_successfully}
+    s3: {condition: service_healthy}
 
 services:
   broker:
@@ -77,22 +77,18 @@ services:
       interval: 10s
       retries: 30
   s3:
-    image: &seaweedfs chrislusf/seaweedfs:3.97
+    image: quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z
     restart: unless-stopped
-    command: [server, -s3, -ip=s3, -ip.bind=0.0.0.0]
+    entrypoint: [sh, -c, "mkdir -p /data/ogham && exec minio server /data"]
     environment:
-      AWS_ACCESS_KEY_ID: ogham
-      AWS_SECRET_ACCESS_KEY: *password
+      MINIO_ROOT_USER: ogham
+      MINIO_ROOT_PASSWORD: *password
+      MINIO_BROWSER: "off"
     volumes: ["s3:/data"]
     healthcheck:
-      test: [CMD, nc, -z, 127.0.0.1, "8333"]
+      test: [CMD, mc, ready, local]
       interval: 2s
       retries: 60
-  bucket:
-    image: *seaweedfs
-    entrypoint: [sh, -c, "echo 's3.bucket.create -name ogham' | weed shell -master s3:9333"]
-    depends_on:
-      s3: {condition: service_healthy}
 
 volumes:
   postgres:
