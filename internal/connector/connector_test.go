@@ -124,7 +124,7 @@ func (f *fixture) bind(query string) plan.Node {
 
 func (f *fixture) explain(query string) string {
 	f.Helper()
-	node, err := rewrite.Apply(f.bind(query))
+	node, err := rewrite.Apply(f.Context(), f.bind(query))
 	f.must(err)
 	return plan.Format(node)
 }

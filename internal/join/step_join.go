@@ -106,7 +106,7 @@ func (s *step) collect(ctx context.Context, all []*candidates, input int, closin
 }
 
 func (s *step) execute(ctx context.Context, node plan.Node, concurrent bool, emit visitor) error {
-	node, err := rewrite.Apply(node)
+	node, err := rewrite.Apply(ctx, node)
 	if err != nil {
 		return err
 	}

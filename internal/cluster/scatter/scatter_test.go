@@ -109,7 +109,7 @@ func (c *cluster) run(ctx context.Context, text string) (rows [][]any, profile s
 		q.Root, err = binder.Bind(statement, binder.Options{Catalog: c.direct})
 	}
 	if err == nil {
-		q.Root, err = rewrite.Apply(q.Root)
+		q.Root, err = rewrite.Apply(ctx, q.Root)
 	}
 	if err != nil {
 		c.Fatal(err)

@@ -34,6 +34,8 @@ type Options struct {
 	KeepSketches bool
 	// Externals may be nil for a plan whose external inputs will not be read.
 	Externals Externals
+	// Stopped, unless nil, is asked now and then whether to give up, and why.
+	Stopped func() error
 }
 
 // Bind returns the plan of a statement's query. Its columns have the result's names, which may repeat.
@@ -97,10 +99,20 @@ func (b *binder) bind(statement *sql.Statement) (node plan.Node, err error) {
 
 // countRelation charges a relation to the query's limits.
 func (b *binder) countRelation(at sql.Node, columns int) {
+	b.checkWanted()
 	b.relations++
 	if b.columns += columns; b.relations > maxRelations || b.columns > maxColumns {
 		check(at, errs.New(errs.ResourceLimit,
 			"the query is too large: with each use of a CTE written out, it has more than %d tables and subqueries, or %d columns", maxRelations, maxColumns))
+	}
+}
+
+func (b *binder) checkWanted() {
+	if b.Stopped == nil {
+		return
+	}
+	if err := b.Stopped(); err != nil {
+		panic(failure{err})
 	}
 }
 
@@ -112,6 +124,7 @@ func checkSortKeys(at sql.Node, count int) {
 
 // countTerms charges to the query's limits what e adds to the expressions that were counted before.
 func (b *binder) countTerms(at sql.Node, e *expr.Expr, before int) {
+	b.checkWanted()
 	if b.terms = max(b.terms, before+b.size(e)); b.terms > maxTerms {
 		check(at, errs.New(errs.ResourceLimit, "the query is too large: written out, its expressions have more than %d terms", maxTerms))
 	}

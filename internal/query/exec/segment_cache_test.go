@@ -63,7 +63,7 @@ func TestSegmentCacheAnswersOnlyTheSameQuestion(t *testing.T) {
 		statement, _ := sql.Parse(c.sql)
 		node, err := binder.Bind(statement, binder.Options{Catalog: session})
 		if err == nil {
-			node, err = rewrite.Apply(node)
+			node, err = rewrite.Apply(t.Context(), node)
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -132,12 +132,12 @@ func (r *Recipe) plan(ctx context.Context, lookups map[string]map[string]string)
 	if r.Language == Native {
 		err = again.lower(ctx)
 	} else {
-		err = again.bind()
+		err = again.bind(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	root, err := rewrite.Apply(rewrite.ChooseProjections(again.made, r.Projections))
+	root, err := rewrite.Apply(ctx, rewrite.ChooseProjections(again.made, r.Projections))
 	if err != nil || r.Upkeep == nil {
 		return root, err
 	}
@@ -152,12 +152,12 @@ type replay struct {
 	made plan.Node
 }
 
-func (r *replay) bind() error {
+func (r *replay) bind(ctx context.Context) error {
 	statement, err := r.Language.Parse(string(r.Text))
 	if err != nil {
 		return err
 	}
-	options := binder.Options{Catalog: r, Env: &r.env, ApproximateCountDistinct: r.ApproximateCountDistinct, KeepSketches: r.KeepSketches}
+	options := binder.Options{Catalog: r, Env: &r.env, ApproximateCountDistinct: r.ApproximateCountDistinct, KeepSketches: r.KeepSketches, Stopped: ctx.Err}
 	for _, parameter := range r.Parameters {
 		row, err := vector.DecodeBatch(nil, parameter.Row, []types.Type{parameter.Type})
 		if err != nil || row.Len != 1 {

@@ -155,7 +155,7 @@ func (s *Session) Run(ctx context.Context, node plan.Node, emit func(*vector.Are
 	if s.mode.NoAssembly {
 		defer kernel.UseAssembly(false)()
 	}
-	node, err := rewrite.Apply(node)
+	node, err := rewrite.Apply(ctx, node)
 	if err != nil {
 		return err
 	}

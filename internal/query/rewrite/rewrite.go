@@ -7,6 +7,7 @@
 package rewrite
 
 import (
+	"context"
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/errs"
@@ -39,9 +40,12 @@ var passes = []struct {
 }
 
 // Apply returns a plan with the same columns and rows, and no correlated join, grouping set or distinct measure.
-func Apply(node plan.Node) (plan.Node, error) {
+func Apply(ctx context.Context, node plan.Node) (plan.Node, error) {
 	columns := node.Columns()
 	for _, pass := range passes {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		changed := pass.run(node)
 		if changed == node {
 			continue

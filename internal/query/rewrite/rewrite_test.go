@@ -1,6 +1,8 @@
 package rewrite_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,12 +11,14 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/internal/query/binder/bindertest"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/naive"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/query/rewrite"
 	"github.com/ogham-db/ogham/internal/types"
+	"github.com/ogham-db/ogham/sql"
 )
 
 // TestScripts runs testdata. "plan" prints a query's rewritten plan, and "same" takes a query on each line and
@@ -51,7 +55,7 @@ func bind(t testing.TB, query string) plan.Node {
 
 func apply(t *testing.T, before plan.Node) plan.Node {
 	t.Helper()
-	after, err := rewrite.Apply(before)
+	after, err := rewrite.Apply(t.Context(), before)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -119,7 +123,7 @@ func TestNestedCubesAreRefused(t *testing.T) {
 	for range 8 {
 		query = "(SELECT page, uid, n, price FROM " + query + " GROUP BY CUBE (page, uid, n, price))"
 	}
-	if _, err := rewrite.Apply(bind(t, "SELECT * FROM "+query)); errs.KindOf(err) != errs.ResourceLimit {
+	if _, err := rewrite.Apply(t.Context(), bind(t, "SELECT * FROM "+query)); errs.KindOf(err) != errs.ResourceLimit {
 		t.Errorf("got %v, want a resource limit", err)
 	}
 }
@@ -146,7 +150,7 @@ func BenchmarkApply(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			node := bind(b, query)
 			for b.Loop() {
-				if _, err := rewrite.Apply(node); err != nil {
+				if _, err := rewrite.Apply(b.Context(), node); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -160,4 +164,16 @@ func numbers(n int) string {
 		fmt.Fprint(&list, ", ", i)
 	}
 	return list.String()
+}
+
+func TestPlanningStopsOnceItIsNotWanted(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	statement, _ := sql.Parse("SELECT 1")
+	if _, err := binder.Bind(statement, binder.Options{Catalog: bindertest.Tables, Stopped: ctx.Err}); !errors.Is(err, context.Canceled) {
+		t.Errorf("binding gave %v", err)
+	}
+	if _, err := rewrite.Apply(ctx, bind(t, "SELECT 1")); !errors.Is(err, context.Canceled) {
+		t.Errorf("rewriting gave %v", err)
+	}
 }

@@ -21,7 +21,7 @@ func explainColumns(explain sql.Explain) types.Schema {
 
 // runExplain gives Druid's one row for EXPLAIN PLAN FOR, and otherwise a row for each step of the plan.
 func (s *Statement) runExplain(r *runner, emit Emit) error {
-	node, err := r.optimize(s.plan)
+	node, err := r.optimize(s.ctx, s.plan)
 	if err != nil {
 		return err
 	}

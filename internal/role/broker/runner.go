@@ -33,7 +33,7 @@ func (r *runner) Run(ctx context.Context, node plan.Node, emit Emit) error {
 	job := fair.From(ctx)
 	job.Pace()
 	defer job.Leave()
-	node, err := r.optimize(node)
+	node, err := r.optimize(ctx, node)
 	if err != nil {
 		return err
 	}
@@ -41,13 +41,13 @@ func (r *runner) Run(ctx context.Context, node plan.Node, emit Emit) error {
 	return r.cached(node, emit, func(emit Emit) error { return r.execute(ctx, node, nil, emit) })
 }
 
-func (r *runner) optimize(node plan.Node) (plan.Node, error) {
+func (r *runner) optimize(ctx context.Context, node plan.Node) (plan.Node, error) {
 	if !r.options.unnestMultiValues {
 		if err := refuseMultiValueKeys(node); err != nil {
 			return nil, err
 		}
 	}
-	node, err := rewrite.Apply(node)
+	node, err := rewrite.Apply(ctx, node)
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ func (s *Statement) bind(to *snapshot) (err error) {
 	s.seen.Store(to)
 	s.hideLiveRows(to)
 	binding := to.binding(s.Options)
-	binding.Externals = s.intake
+	binding.Externals, binding.Stopped = s.intake, s.ctx.Err
 	if binding.Parameters, err = literals(binding.Env, s.parameters); err != nil {
 		return err
 	}

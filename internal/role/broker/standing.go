@@ -151,7 +151,7 @@ func (s *standingSnapshot) Plan(nowMillis int64) (plan.Node, error) {
 		// A view's clock runs up to a step ahead or behind, which would show rows that the filter hides.
 		return nil, upkeep.Refuse("the row filter of a role reads the clock")
 	}
-	return s.statement.runner.optimize(s.statement.plan)
+	return s.statement.runner.optimize(s.statement.ctx, s.statement.plan)
 }
 
 func (s *standingSnapshot) filterReadsClock(seen fragment.Table) bool {

@@ -36,7 +36,7 @@ func scanWhere(t *testing.T, condition string) *plan.Scan {
 		node, err = binder.Bind(parsed, binder.Options{Catalog: oneTable{}})
 	}
 	if err == nil {
-		node, err = rewrite.Apply(node)
+		node, err = rewrite.Apply(t.Context(), node)
 	}
 	if err != nil {
 		t.Fatalf("%s: %v", condition, err)
