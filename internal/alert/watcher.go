@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/ogham-db/ogham/internal/crew"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -30,91 +31,47 @@ type term struct {
 	epoch metadata.Epoch
 	lanes lanes
 
-	mu         sync.Mutex
-	evaluators map[key]running[*evaluator]
-	couriers   map[key]running[*courier]
-}
-
-type running[Worker any] struct {
-	worker Worker
-	stop   context.CancelFunc
+	evaluators crew.Crew[key, *evaluator]
+	couriers   crew.Crew[key, *courier]
 }
 
 // Lead does the work of the leading coordinator, until ctx ends.
 func (w *Watcher) Lead(ctx context.Context, epoch metadata.Epoch) {
-	t := &term{Watcher: w, epoch: epoch, evaluators: map[key]running[*evaluator]{}, couriers: map[key]running[*courier]{}}
-	var workers sync.WaitGroup
-	defer workers.Wait()
+	t := &term{Watcher: w, epoch: epoch}
+	t.evaluators = crew.Crew[key, *evaluator]{
+		Wanted:   t.wantedEvaluators,
+		Replaces: func(wanted, running *evaluator) bool { return wanted.definition != running.definition },
+		Work:     func(ctx context.Context, _ key, e *evaluator) { e.run(ctx) },
+	}
+	t.couriers = crew.Crew[key, *courier]{Wanted: t.wantedCouriers, Work: func(ctx context.Context, _ key, c *courier) { c.run(ctx) }}
+	var delivering sync.WaitGroup
+	defer delivering.Wait()
 	w.present.Store(t)
 	defer w.present.Store(nil)
-	start := func(run func(context.Context)) context.CancelFunc {
-		ctx, stop := context.WithCancel(ctx)
-		workers.Go(func() {
-			defer stop()
-			run(ctx)
-		})
-		return stop
-	}
-	var reads *metadata.Reads
-	for ctx.Err() == nil {
-		snapshot := w.Catalog.Snapshot()
-		if reads == nil || !reads.HoldIn(snapshot) {
-			var noting *metadata.Snapshot
-			noting, reads = snapshot.Noting()
-			t.staffReceivers(noting, start)
-			t.staffDefinitions(noting, start)
-		}
-		select {
-		case <-snapshot.Replaced():
-		case <-ctx.Done():
-		}
-	}
+	delivering.Go(func() { t.couriers.Run(ctx, w.Catalog) })
+	t.evaluators.Run(ctx, w.Catalog)
 }
 
-type starter func(run func(context.Context)) context.CancelFunc
-
-// staffDefinitions starts an evaluator anew for each definition that has changed, and for each state that has lost its own.
-func (t *term) staffDefinitions(snapshot *metadata.Snapshot, start starter) {
-	wanted := map[key]*Definition{}
+// wantedEvaluators has one for each definition, and for each state that has lost its own.
+func (t *term) wantedEvaluators(snapshot *metadata.Snapshot) map[key]*evaluator {
+	wanted := map[key]*evaluator{}
+	want := func(k key, d *Definition) { wanted[k] = &evaluator{term: t, key: k, definition: d} }
 	for tenant, s := range states.All(snapshot) {
-		wanted[key{tenant, s.Name}] = nil
+		want(key{tenant, s.Name}, nil)
 	}
 	for tenant, d := range definitions.All(snapshot) {
-		wanted[key{tenant, d.Name}] = d
+		want(key{tenant, d.Name}, d)
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for k, r := range t.evaluators {
-		if d, found := wanted[k]; !found || d != r.worker.definition {
-			r.stop()
-			delete(t.evaluators, k)
-		}
-	}
-	for k, d := range wanted {
-		if t.evaluators[k].worker == nil {
-			e := &evaluator{term: t, key: k, definition: d}
-			t.evaluators[k] = running[*evaluator]{e, start(e.run)}
-		}
-	}
+	return wanted
 }
 
-func (t *term) staffReceivers(snapshot *metadata.Snapshot, start starter) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	wanted := map[key]bool{}
+func (t *term) wantedCouriers(snapshot *metadata.Snapshot) map[key]*courier {
+	wanted := map[key]*courier{}
 	for tenant, r := range receivers.All(snapshot) {
 		k := key{tenant, r.Name}
-		if wanted[k] = true; t.couriers[k].worker == nil {
-			c := &courier{term: t, key: k, wake: make(chan struct{}, 1)}
-			t.couriers[k] = running[*courier]{c, start(c.run)}
-		}
+		wanted[k] = &courier{term: t, key: k, wake: make(chan struct{}, 1)}
 	}
-	for k, r := range t.couriers {
-		if !wanted[k] {
-			r.stop()
-			delete(t.couriers, k)
-		}
-	}
+	return wanted
 }
 
 // workersOf returns the evaluator and the courier of a name. Either may be nil, and so may t.
@@ -122,9 +79,7 @@ func (t *term) workersOf(k key) (*evaluator, *courier) {
 	if t == nil {
 		return nil, nil
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.evaluators[k].worker, t.couriers[k].worker
+	return t.evaluators.Worker(k), t.couriers.Worker(k)
 }
 
 // Delivery says how a receiver fares. Only the leader knows.

@@ -5,7 +5,6 @@ package command
 import (
 	"context"
 	"iter"
-	"maps"
 	"reflect"
 
 	"github.com/ogham-db/ogham/internal/access"
@@ -34,37 +33,47 @@ type Set struct {
 	// Audit, if set, is told of each command that has run, of those that need more than access.Read.
 	Audit func(context.Context, access.Principal, sql.Command, error)
 
-	needed   map[reflect.Type]access.Level
-	planners map[reflect.Type]func(access.Principal, sql.Command) (Plan, error)
+	offers map[reflect.Type]offer
+}
+
+type offer struct {
+	needed  access.Level
+	columns types.Schema
+	run     func(context.Context, access.Principal, sql.Command) (Rows, error)
 }
 
 // Offer says how one type of command is done, and the least access that it needs. Checks by table are up to run.
 func Offer[C sql.Command](set *Set, needed access.Level, columns types.Schema, run func(context.Context, access.Principal, C) (Rows, error)) {
-	if set.planners == nil {
-		set.planners = map[reflect.Type]func(access.Principal, sql.Command) (Plan, error){}
-		set.needed = map[reflect.Type]access.Level{}
+	if set.offers == nil {
+		set.offers = map[reflect.Type]offer{}
 	}
-	set.needed[reflect.TypeFor[C]()] = needed
-	set.planners[reflect.TypeFor[C]()] = func(who access.Principal, given sql.Command) (Plan, error) {
-		return Plan{columns, func(ctx context.Context) (Rows, error) { return run(ctx, who, given.(C)) }}, who.CheckAccess(needed)
-	}
+	set.offers[reflect.TypeFor[C]()] = offer{needed, columns, func(ctx context.Context, who access.Principal, given sql.Command) (Rows, error) {
+		return run(ctx, who, given.(C))
+	}}
 }
 
 // Plan finds how to do a command, or refuses it.
 func (s *Set) Plan(who access.Principal, given sql.Command) (Plan, error) {
-	if s == nil || s.planners[reflect.TypeOf(given)] == nil {
+	if s == nil || s.offers[reflect.TypeOf(given)].run == nil {
 		return Plan{}, errs.At(given.Pos(), errs.New(errs.Unsupported, "this statement cannot run here"))
 	}
-	plan, err := s.planners[reflect.TypeOf(given)](who, given)
-	if run := plan.Run; s.Audit != nil && s.needed[reflect.TypeOf(given)] > access.Read {
-		plan.Run = func(ctx context.Context) (Rows, error) {
-			rows, err := run(ctx)
+	o := s.offers[reflect.TypeOf(given)]
+	return Plan{o.columns, func(ctx context.Context) (Rows, error) {
+		rows, err := o.run(ctx, who, given)
+		if s.Audit != nil && o.needed > access.Read {
 			s.Audit(ctx, who, given, err)
-			return rows, err
 		}
-	}
-	return plan, err
+		return rows, err
+	}}, who.CheckAccess(o.needed)
 }
 
 // Offered yields the type of each command, and the access that it needs.
-func (s *Set) Offered() iter.Seq2[reflect.Type, access.Level] { return maps.All(s.needed) }
+func (s *Set) Offered() iter.Seq2[reflect.Type, access.Level] {
+	return func(yield func(reflect.Type, access.Level) bool) {
+		for command, o := range s.offers {
+			if !yield(command, o.needed) {
+				return
+			}
+		}
+	}
+}

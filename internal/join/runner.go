@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/identity"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
@@ -50,14 +49,7 @@ func (r *runner) rules() *pipeline.Rules {
 
 // guarded turns a panic into a failure of only this pipeline.
 func guarded(work func() error) func() error {
-	return func() (err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = errs.New(errs.Internal, "the pipeline failed: %v\n%s", cause, debug.Stack())
-			}
-		}()
-		return work()
-	}
+	return func() error { return bug.Contain("the pipeline", work) }
 }
 
 func (r *runner) run(ctx context.Context) error {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
+	"github.com/ogham-db/ogham/internal/crew"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
@@ -62,34 +62,33 @@ func (w *Worker) period() time.Duration {
 
 // Run follows the catalog until ctx ends. What was read since the last checkpoint is then read again, by someone.
 func (w *Worker) Run(ctx context.Context) error {
-	var all sync.WaitGroup
-	defer all.Wait()
-	running := map[string]context.CancelFunc{} // by id
-	for ctx.Err() == nil {
-		snapshot, wanted := w.Catalog.Snapshot(), map[string]bool{}
-		for tenant, c := range metadata.Checkpoints.All(snapshot) {
-			if wanted[c.ID] = c.Server == w.ID && !c.Suspended; wanted[c.ID] && running[c.ID] == nil {
-				own, stop := context.WithCancel(ctx)
-				running[c.ID] = stop
-				all.Go(func() {
-					defer stop()
-					w.keepRunning(own, tenant, c)
-				})
-			}
-		}
-		for id, stop := range running {
-			if !wanted[id] {
-				stop()
-				delete(running, id)
-			}
-		}
-		select {
-		case <-snapshot.Replaced():
-		case <-ctx.Done():
-		}
+	runners := crew.Crew[pipelineKey, *metadata.Checkpoint]{
+		Wanted: w.assigned,
+		Work: func(ctx context.Context, key pipelineKey, first *metadata.Checkpoint) {
+			w.keepRunning(ctx, key.tenant, first)
+		},
 	}
+	runners.Run(ctx, w.Catalog)
 	return nil
 }
+
+// pipelineKey tells a pipeline from an earlier one of its name.
+type pipelineKey struct {
+	tenant metadata.Tenant
+	id     string
+}
+
+func (w *Worker) assigned(snapshot *metadata.Snapshot) map[pipelineKey]*metadata.Checkpoint {
+	own := map[pipelineKey]*metadata.Checkpoint{}
+	for tenant, c := range metadata.Checkpoints.All(snapshot) {
+		if w.runs(c) {
+			own[pipelineKey{tenant, c.ID}] = c
+		}
+	}
+	return own
+}
+
+func (w *Worker) runs(c *metadata.Checkpoint) bool { return c.Server == w.ID && !c.Suspended }
 
 // keepRunning starts a pipeline again after each failure, ever more slowly.
 func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first *metadata.Checkpoint) {
@@ -105,7 +104,7 @@ func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first 
 			Worker: w, tenant: tenant, state: files, stepRows: stepRows, quota: account, engine: engine,
 			definition: pipelines.Get(snapshot, tenant, first.Pipeline), checkpoint: metadata.Checkpoints.Get(snapshot, tenant, first.Pipeline),
 		}
-		if c := r.checkpoint; c == nil || c.ID != first.ID || c.Server != w.ID || c.Suspended {
+		if c := r.checkpoint; c == nil || c.ID != first.ID || !w.runs(c) {
 			select {
 			case <-snapshot.Replaced():
 			case <-ctx.Done():

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
@@ -143,11 +144,7 @@ func (d Definition) fill(ctx context.Context, lookup *metadata.Lookup) error {
 func loadOnce(ctx context.Context, source loader, last contents) (loaded contents, err error) {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
-	defer func() {
-		if cause := recover(); cause != nil { // a bug must not stop the coordinator, at every start
-			err = errs.New(errs.Internal, "reading it failed: %v", cause)
-		}
-	}()
+	defer bug.Catch(&err, "reading it")
 	return source.load(ctx, last)
 }
 

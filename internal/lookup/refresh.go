@@ -5,11 +5,11 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ogham-db/ogham/internal/crew"
 	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -36,35 +36,29 @@ type lookupKey struct {
 
 // Run refreshes all lookups, for a leader, until ctx ends.
 func (r Refresher) Run(ctx context.Context, epoch metadata.Epoch) {
-	type follower struct {
-		of   *metadata.Lookup
-		stop func()
+	loads := semaphore.NewWeighted(maxLoads)
+	followers := crew.Crew[lookupKey, *metadata.Lookup]{
+		Wanted: sourced, Replaces: redefines,
+		Work: func(ctx context.Context, key lookupKey, definition *metadata.Lookup) {
+			r.follow(ctx, epoch, key, definition, loads)
+		},
 	}
-	followers, loads := map[lookupKey]follower{}, semaphore.NewWeighted(maxLoads)
-	var running sync.WaitGroup
-	defer running.Wait()
-	for ctx.Err() == nil {
-		snapshot := r.Catalog.Snapshot()
-		for key, f := range followers {
-			if now := snapshot.Lookup(key.tenant, key.name); now == nil || now.Version != f.of.Version || !bytes.Equal(now.Factory, f.of.Factory) {
-				f.stop()
-				delete(followers, key)
-			}
-		}
-		for tenant, lookup := range snapshot.AllLookups() {
-			key := lookupKey{tenant, lookup.Name}
-			if _, followed := followers[key]; !followed && lookup.Factory != nil {
-				ctx, stop := context.WithCancel(ctx)
-				definition := &metadata.Lookup{Version: lookup.Version, Factory: lookup.Factory} // without entries, which would be kept alive
-				followers[key] = follower{definition, stop}
-				running.Go(func() { r.follow(ctx, epoch, key, definition, loads) })
-			}
-		}
-		select {
-		case <-snapshot.Replaced():
-		case <-ctx.Done():
+	followers.Run(ctx, r.Catalog)
+}
+
+// sourced returns the lookups that have a source, without their entries, which would be kept alive.
+func sourced(snapshot *metadata.Snapshot) map[lookupKey]*metadata.Lookup {
+	definitions := map[lookupKey]*metadata.Lookup{}
+	for tenant, lookup := range snapshot.AllLookups() {
+		if lookup.Factory != nil {
+			definitions[lookupKey{tenant, lookup.Name}] = &metadata.Lookup{Version: lookup.Version, Factory: lookup.Factory}
 		}
 	}
+	return definitions
+}
+
+func redefines(now, before *metadata.Lookup) bool {
+	return now.Version != before.Version || !bytes.Equal(now.Factory, before.Factory)
 }
 
 // follow reads one version of a lookup whenever it is due.
@@ -85,7 +79,7 @@ func (r Refresher) follow(ctx context.Context, epoch metadata.Epoch, key lookupK
 		}
 		current, pause := r.Catalog.Snapshot().Lookup(key.tenant, key.name), period
 		switch {
-		case current == nil || current.Version != definition.Version || !bytes.Equal(current.Factory, definition.Factory):
+		case current == nil || redefines(current, definition):
 			pause = minPause // Run is about to end this
 		case err != nil:
 			pause = retryPeriod

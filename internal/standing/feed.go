@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/standing/arrival"
@@ -151,7 +152,7 @@ func (f *feed) run(ctx context.Context) {
 
 // follow returns once the feed has no members, or cannot go on.
 func (f *feed) follow(ctx context.Context) (err error) {
-	defer catchPanic(&err)
+	defer bug.Catch(&err, "the standing query")
 	for working := time.Now(); ctx.Err() == nil; {
 		began := time.Now()
 		if err := f.serveAsked(); err != nil || f.closeIfEmpty() {

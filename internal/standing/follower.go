@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/errs"
@@ -96,7 +97,7 @@ func (f *feed) read(ctx context.Context, from position) (all arrival.Delta, err 
 	var reading errgroup.Group
 	for i, l := range f.followers {
 		reading.Go(func() (err error) {
-			defer catchPanic(&err)
+			defer bug.Catch(&err, "the standing query")
 			deltas[i], err = f.readGroup(ctx, l, from, changes)
 			return err
 		})

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/query/eval"
 	"github.com/ogham-db/ogham/internal/query/exec"
@@ -144,7 +145,7 @@ func columnsAt(a *vector.Arena, batch vector.Batch, positions []int) vector.Batc
 
 // output returns, as encoded batches, what the tap makes of the found rows that are not before a position.
 func (t *tap) output(ctx context.Context, all []found, from position) (output [][]byte, err error) {
-	defer catchPanic(&err)
+	defer bug.Catch(&err, "the standing query")
 	a := vector.NewArena()
 	defer a.Release()
 	rows := t.gather(a, all, from)

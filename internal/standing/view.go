@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/metadata"
@@ -237,7 +236,7 @@ func (v *view) forget() {
 
 // start takes a snapshot, or picks up where an earlier stream broke off.
 func (v *view) start(ctx context.Context) (err error) {
-	defer catchPanic(&err)
+	defer bug.Catch(&err, "the standing query")
 	resumed := v.resumed
 	v.resumed = nil
 	err = v.request.Query.Read(ctx, func(snapshot Snapshot) error {
@@ -270,7 +269,7 @@ func (v *view) start(ctx context.Context) (err error) {
 
 // update takes in new rows and the passing of time, and then greets new subscribers.
 func (v *view) update(ctx context.Context, w work) (rest time.Duration, err error) {
-	defer catchPanic(&err)
+	defer bug.Catch(&err, "the standing query")
 	s := v.state
 	if w.replan || w.tick {
 		if err := v.request.Query.Look(ctx, s.replan); err != nil {
@@ -327,13 +326,5 @@ func (v *view) broadcast(to []*subscription, event Event) {
 			event.ID = id
 		}
 		s.stream.send(event)
-	}
-}
-
-// catchPanic, deferred, keeps a bug that one query sets off from stopping the server.
-func catchPanic(err *error) {
-	if cause := recover(); cause != nil {
-		slog.Error("panic in a standing query", "cause", cause, "stack", string(debug.Stack()))
-		*err = errs.New(errs.Internal, "the standing query failed unexpectedly (the server's log has details): %v", cause)
 	}
 }

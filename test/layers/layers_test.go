@@ -16,7 +16,7 @@ const module = "github.com/ogham-db/ogham/"
 // layers lists folders from the bottom up. A package may import from its own layer and those below.
 // The longest folder that holds a package decides its layer.
 var layers = [][]string{
-	{"internal/errs", "internal/version", "internal/kernel", "internal/fair", "internal/mapped", "internal/metrics", "internal/wait", "web"},
+	{"internal/errs", "internal/bug", "internal/version", "internal/kernel", "internal/fair", "internal/mapped", "internal/metrics", "internal/wait", "web"},
 	{"internal/chrono", "internal/types", "internal/memory", "internal/durable", "sql"},
 	{"internal/sketch"},
 	{"internal/vector"},
@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"internal/query"},
 	{"internal/ingest"},
 	{"metadata"},
-	{"internal/access", "internal/command", "internal/quota"},
+	{"internal/access", "internal/command", "internal/crew", "internal/quota"},
 	{"internal/cluster"},
 	{
 		"internal/ingest/statement", "internal/lookup", "internal/table", "internal/connector", "internal/standing",

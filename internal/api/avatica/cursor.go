@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/api/queryapi/results"
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/role/broker"
@@ -55,11 +55,7 @@ func newCursor() (*cursor, context.Context) {
 func (c *cursor) fill(statement *broker.Statement) {
 	defer close(c.batches)
 	defer statement.Close()
-	defer func() {
-		if cause := recover(); cause != nil { // as in a handler, a bug fails only its own query
-			c.err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+	defer bug.Catch(&c.err, "the query")
 	printRows := rowPrinter(statement.Columns, statement.Options.Zone)
 	c.err = statement.Run(func(a *vector.Arena, batch vector.Batch) error {
 		select {

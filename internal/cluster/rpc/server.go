@@ -3,15 +3,13 @@ package rpc
 import (
 	"context"
 	"crypto/hmac"
-	"fmt"
-	"log/slog"
 	"net/http"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
@@ -85,12 +83,7 @@ func (s *Server) answer(r *http.Request, out *frameWriter) (err error) {
 	if seen, err := strconv.ParseInt(r.Header.Get(seenHeader), 10, 64); err == nil {
 		s.cluster.catchUp(ctx, seen)
 	}
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("panic in a call", "call", name, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short
-	return answer.(handler)(ctx, &Frames{ctx: ctx, from: "the caller", body: r.Body}, out)
+	return bug.Contain("the call "+name, func() error {
+		return answer.(handler)(ctx, &Frames{ctx: ctx, from: "the caller", body: r.Body}, out)
+	})
 }

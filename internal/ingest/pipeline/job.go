@@ -5,12 +5,12 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/format"
@@ -83,18 +83,11 @@ func inParallel(ctx context.Context, workers int, work func(ctx context.Context,
 	turns.Leave()
 	group, ctx := errgroup.WithContext(ctx)
 	for worker := range workers {
-		group.Go(func() (err error) {
-			defer func() {
-				if cause := recover(); cause != nil {
-					stack := make([]byte, 4<<10)
-					err = errs.New(errs.Internal, "ingestion failed: %v\n%s", cause, stack[:runtime.Stack(stack, false)])
-				}
-			}()
+		group.Go(func() error {
 			if turns.Join(ctx.Done()) {
 				defer turns.Leave()
 			}
-			defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short, or its disk fail
-			return work(ctx, worker)
+			return bug.Contain("ingestion", func() error { return work(ctx, worker) })
 		})
 	}
 	return group.Wait()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
@@ -132,7 +133,7 @@ func (r *replay) replayFile(ctx context.Context, file *metadata.Segment) (change
 		if !wanted(row) {
 			return r.rejects.AddRow(ctx, row, 0)
 		}
-		return staging.CatchPanic(func() error { return r.replayRow(ctx, row) })
+		return bug.Contain("ingestion", func() error { return r.replayRow(ctx, row) })
 	})
 }
 

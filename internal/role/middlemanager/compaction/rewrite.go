@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
@@ -41,7 +42,7 @@ func (c *rewriting) run(ctx context.Context, swap metadata.Compaction, task *met
 	err := c.checkKeepsKeys()
 	for _, b := range c.batches(swap.Inputs) {
 		if err == nil {
-			err = staging.CatchPanic(func() error { return c.merge(ctx, b) })
+			err = bug.Contain("ingestion", func() error { return c.merge(ctx, b) })
 		}
 	}
 	if err == nil {

@@ -6,10 +6,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/ingest/keyed"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
-	"github.com/ogham-db/ogham/internal/role/middlemanager/staging"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment"
 )
@@ -85,7 +85,7 @@ func (t *Table) indexesOf(ctx context.Context, table *metadata.Table, segments [
 			}
 			defer shared.building.Release()
 			if shared.index == nil {
-				if err := staging.CatchPanic(func() (err error) { shared.index, err = t.buildIndex(ctx, s, by); return err }); err != nil {
+				if err := bug.Contain("ingestion", func() (err error) { shared.index, err = t.buildIndex(ctx, s, by); return err }); err != nil {
 					return err
 				}
 			}

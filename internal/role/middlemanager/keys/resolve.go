@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/cluster/deletion"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/ingest/keyed"
-	"github.com/ogham-db/ogham/internal/role/middlemanager/staging"
 	"github.com/ogham-db/ogham/metadata"
 	"github.com/ogham-db/ogham/segment/rowset"
 )
@@ -33,7 +33,7 @@ func (t *Table) Resolve(ctx context.Context, table *metadata.Table, sources []ke
 		r = keyed.NewResolver(published)
 	}
 	t.resolver = nil
-	if err := staging.CatchPanic(func() (err error) { view, err = r.Resolve(ctx, sources); return err }); err != nil {
+	if err := bug.Contain("ingestion", func() (err error) { view, err = r.Resolve(ctx, sources); return err }); err != nil {
 		return nil, nil, err
 	}
 	t.resolver, t.resolved = r, table.Changed

@@ -8,9 +8,7 @@ package staging
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
@@ -62,18 +60,6 @@ func DefinitionOf(snapshot *metadata.Snapshot, tenant metadata.Tenant, name stri
 		return table.Definition
 	}
 	return nil
-}
-
-// CatchPanic keeps a bug that one stream's data sets off from stopping the whole server, at every start.
-func CatchPanic(run func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("panic in ingestion", "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be cut short, or its disk fail
-	return run()
 }
 
 // RowStats returns counters as reports hold them.

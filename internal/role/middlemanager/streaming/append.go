@@ -7,12 +7,12 @@ import (
 	"maps"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/keyed"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
-	"github.com/ogham-db/ogham/internal/role/middlemanager/staging"
 	"github.com/ogham-db/ogham/segment"
 )
 
@@ -290,7 +290,7 @@ func (l *lane) reject(ctx context.Context, reject pipeline.Reject) error {
 // guarded runs a change to the open stretch, and says whether a failure is the records' fault.
 func (l *lane) guarded(change func() error) error {
 	l.sinkFailed = false
-	err := staging.CatchPanic(change)
+	err := bug.Contain("ingestion", change)
 	if err != nil && !l.sinkFailed && errs.KindOf(err) != errs.Unavailable {
 		return fmt.Errorf("%w: %w", errStruck, err)
 	}

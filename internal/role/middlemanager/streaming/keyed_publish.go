@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/chrono"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/keyed"
@@ -142,9 +143,9 @@ func (c *consumer) commitKeyed(ctx context.Context, table *metadata.Table, consu
 			o.Discard(ctx)
 		}
 	}
-	err := staging.CatchPanic(func() error { return seal(rows, buried) })
+	err := bug.Contain("ingestion", func() error { return seal(rows, buried) })
 	if err == nil {
-		err = staging.CatchPanic(func() error { return c.sealRejects(ctx, p, rejects) })
+		err = bug.Contain("ingestion", func() error { return c.sealRejects(ctx, p, rejects) })
 	}
 	if err == nil {
 		err = rows.Prefetch(ctx)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/cluster/serving"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
@@ -136,7 +137,7 @@ func (c *consumer) publish(ctx context.Context, p publication) error {
 		rows.Discard(ctx)
 		rejects.Discard(ctx)
 	}
-	err := staging.CatchPanic(func() error { return c.seal(ctx, p, rows, rejects) })
+	err := bug.Contain("ingestion", func() error { return c.seal(ctx, p, rows, rejects) })
 	if err == nil {
 		err = rows.Prefetch(ctx)
 	}

@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/keyed"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
-	"github.com/ogham-db/ogham/internal/role/middlemanager/staging"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -152,7 +152,7 @@ func (c *consumer) outcomeOf(ctx context.Context, record *stream.Record) *pushRe
 		}
 	}
 	var result pushResult
-	result.err = staging.CatchPanic(func() error {
+	result.err = bug.Contain("ingestion", func() error {
 		counters, err := c.settings.Load().compiled.Check(pipeline.Record{Data: record.Value, ArrivalMillis: record.TimestampMillis, Op: opOf(record)}, func(reject pipeline.Reject) error {
 			if len(result.pushed.Errors) < maxErrorsInReply {
 				result.pushed.Errors = append(result.pushed.Errors, describeReject(reject))

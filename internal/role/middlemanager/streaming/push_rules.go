@@ -6,12 +6,12 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/ogham-db/ogham/internal/bug"
 	"github.com/ogham-db/ogham/internal/cluster/monitor"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
-	"github.com/ogham-db/ogham/internal/role/middlemanager/staging"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -32,7 +32,7 @@ func (m *Manager) Push(ctx context.Context, push work.Push) (work.Pushed, error)
 		headers = append(headers, stream.Header{Key: []byte(digestHeader), Value: strconv.AppendInt(nil, int64(xxhash.Sum64(push.Events)), 10)})
 	}
 	var screened *pipeline.Screened
-	err := staging.CatchPanic(func() (err error) {
+	err := bug.Contain("ingestion", func() (err error) {
 		defer fair.From(ctx).Leave()
 		screened, err = rules.Screen(ctx, push.Events, work.MaxPushBytes)
 		return err
