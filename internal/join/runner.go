@@ -31,7 +31,8 @@ type runner struct {
 	quota      *quota.Tenant
 	engine     *exec.Engine
 	// hiding is those of the table's rules that remove text, which events pass through as they are read.
-	hiding *pipeline.Rules
+	hiding     *pipeline.Rules
+	hidingFrom *pipeline.Rules // all of the table's, as they were then
 	// stepRows is about the most events that a step takes in, and the most leading ones that it joins.
 	stepRows   int
 	reach      spec.Reach
@@ -82,7 +83,8 @@ func (r *runner) claim(ctx context.Context) (err error) {
 	if r.compiled, err = compile(r.Catalog.Snapshot(), r.tenant, create); err != nil {
 		return err
 	}
-	r.hiding = r.rules().Hiding()
+	r.hidingFrom = r.rules()
+	r.hiding = r.hidingFrom.Hiding()
 	if err := r.compiled.checkHiding(r.hiding); err != nil {
 		return err
 	}
@@ -133,6 +135,10 @@ func (r *runner) keepStepping(ctx context.Context, from *intake, lanes *errgroup
 		behind, err := r.step(ctx, from, len(added) > 0)
 		if err != nil {
 			return err
+		}
+		// A lookup that the rules use has changed. Waiting for a step that could read lets one that never rests stop nothing.
+		if len(added) == 0 && r.hiding.Hides() && r.rules() != r.hidingFrom {
+			return metadata.ErrCheckpointMoved
 		}
 		for _, l := range added {
 			lanes.Go(guarded(func() error { return l.run(ctx) }))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/deepstore"
@@ -171,7 +172,7 @@ func (r *runner) report(ctx context.Context, failure error) {
 		failure = pipeline.DiscreetError(failure)
 	}
 	next, text := *r.checkpoint, failure.Error()
-	if text = text[:min(len(text), mostBytes)]; text == next.Failure {
+	if text = strings.ToValidUTF8(text[:min(len(text), mostBytes)], ""); text == next.Failure {
 		return
 	}
 	r.Log.Warn("a pipeline is held up", "pipeline", next.Pipeline, "error", failure)

@@ -62,6 +62,7 @@ func NewBook(catalog *metadata.Catalog) *Book {
 }
 
 // For returns the rules that change a table's events, or nil if there are none.
+// They are new ones once a lookup that they may use has been refreshed, though their Version stays the same.
 func (b *Book) For(snapshot *metadata.Snapshot, tenant metadata.Tenant, table string) *pipeline.Rules {
 	b.mu.Lock()
 	defer b.mu.Unlock()

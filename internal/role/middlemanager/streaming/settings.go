@@ -21,7 +21,7 @@ type settings struct {
 	supervisor *metadata.Supervisor // nil for pushes, and once it has been terminated
 	lookups    []*metadata.Lookup   // nil if the spec has no expression that could use one
 	definition *spec.Definition
-	rules      uint64 // the version of the table's
+	rules      *pipeline.Rules // the table's, which are compiled anew when a lookup that they use is refreshed
 	paused     bool
 	failure    error // why the spec cannot run here; the rest is then unset
 
@@ -62,7 +62,7 @@ func (m *Manager) PipelineOf(snapshot *metadata.Snapshot, supervisor *metadata.S
 func (m *Manager) settingsFor(snapshot *metadata.Snapshot, c *consumer, old *settings) *settings {
 	definition := snapshot.TableByID(c.table.ID).Definition
 	rules := m.site.Rules.For(snapshot, c.table.Tenant, c.table.Name)
-	if old != nil && (keys.DefinedSince(old.definition) != keys.DefinedSince(definition) || old.rules != rules.Version()) {
+	if old != nil && (keys.DefinedSince(old.definition) != keys.DefinedSince(definition) || old.rules != rules) {
 		old = nil
 	}
 	if c.isPush() {
@@ -74,11 +74,11 @@ func (m *Manager) settingsFor(snapshot *metadata.Snapshot, c *consumer, old *set
 			Definition: definition, Rules: rules.AfterScreen(), Screened: true, Budget: c.quota().Memory(),
 		}, nil)
 		if err != nil {
-			return &settings{definition: definition, rules: rules.Version(), paused: true, failure: err}
+			return &settings{definition: definition, rules: rules, paused: true, failure: err}
 		}
 		return &settings{
 			source: metadata.PushStream, definition: definition, compiled: compiled, ingestion: staging.IngestionOf(compiled.Config),
-			rules: rules.Version(), spec: rules.Version(), recipe: uint64(keys.DefinedSince(definition)) + rules.Version(), publishAge: m.config.PublishAge,
+			rules: rules, spec: rules.Version(), recipe: uint64(keys.DefinedSince(definition)) + rules.Version(), publishAge: m.config.PublishAge,
 		}
 	}
 
@@ -92,7 +92,7 @@ func (m *Manager) settingsFor(snapshot *metadata.Snapshot, c *consumer, old *set
 	s, err := m.supervisorSettings(snapshot, supervisor)
 	if err != nil {
 		c.log.Warn("cannot run a supervisor", "error", err)
-		return &settings{supervisor: supervisor, definition: definition, rules: rules.Version(), paused: true, failure: err}
+		return &settings{supervisor: supervisor, definition: definition, rules: rules, paused: true, failure: err}
 	}
 	return s
 }
@@ -114,7 +114,7 @@ func (m *Manager) supervisorSettings(snapshot *metadata.Snapshot, supervisor *me
 	}
 	s.definition = staging.DefinitionOf(snapshot, supervisor.Tenant, supervisor.Table)
 	rules := m.site.Rules.For(snapshot, supervisor.Tenant, supervisor.Table)
-	s.rules, s.spec = rules.Version(), s.spec+rules.Version()
+	s.rules, s.spec = rules, s.spec+rules.Version()
 	recipe := xxhash.NewWithSeed(s.spec + uint64(keys.DefinedSince(s.definition)))
 	if len(parsed.Schema.Transforms) > 0 || parsed.Schema.Filter != nil {
 		s.lookups = append([]*metadata.Lookup{}, snapshot.Lookups(supervisor.Tenant)...)
