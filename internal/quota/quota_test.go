@@ -221,3 +221,13 @@ func TestUsageAddsUpAcrossServersAndTime(t *testing.T) {
 		}
 	})
 }
+
+func TestLoweringARateShutsNobodyOutForLong(t *testing.T) {
+	simulate(t, 1, `{"ingestBytesPerSecond": 1000000}`, func(c *cluster) {
+		tenant, began := c.servers[0].For("a"), time.Now()
+		tenant.Spend(1, 1_000_000)
+		c.must(c.set("a", `{"ingestBytesPerSecond": 100}`))
+		c.must(tenant.AwaitIngest(c.Context()))
+		c.want(time.Since(began).Round(time.Second), "1s")
+	})
+}

@@ -52,8 +52,9 @@ func (t *Tenant) followRates() {
 			delete(t.rates, limit)
 		case r == nil:
 			t.rates[limit] = &rate{amount: float64(amount), period: period, balance: float64(amount), at: time.Now()}
-		default: // what was spent stays spent
-			r.balance, r.amount = r.fill()+float64(amount)-r.amount, float64(amount)
+		default: // what was spent stays spent, but a lower limit makes of it a debt of one period at most
+			before := r.fill()
+			r.balance, r.amount = max(before+float64(amount)-r.amount, min(before, -float64(amount))), float64(amount)
 		}
 	}
 }
