@@ -154,9 +154,11 @@ func (p *pass) track(ctx context.Context, r *Rule, state *progress) (err error) 
 	}
 	snapshot, into := catalog.Snapshot(), ""
 	for _, name := range []string{entities.name, relationships.name} {
-		if d := snapshot.Table(p.who.Tenant, name).Definition; d != nil {
-			into += fmt.Sprint(d.SinceMillis, " ")
+		table := snapshot.Table(p.who.Tenant, name)
+		if !table.Keyed() {
+			return errs.New(errs.Conflict, "the table [%s] was just dropped or renamed, and will be made again", name)
 		}
+		into += fmt.Sprint(table.Definition.SinceMillis, " ")
 	}
 	known := state.Tables
 	if state.Tables = map[string]*tableProgress{}; state.Into != into {

@@ -1,8 +1,13 @@
 package server
 
 import (
+	"context"
 	"fmt"
+	"sync"
 	"testing"
+
+	"github.com/ogham-db/ogham/internal/access"
+	"github.com/ogham-db/ogham/internal/rule"
 )
 
 const seenTimes = "TIME_FORMAT(first_seen, 'd'), TIME_FORMAT(last_seen, 'd')"
@@ -69,4 +74,26 @@ func TestTelemetryRulesDrawTheServiceMap(t *testing.T) {
 	}
 	h.rows("DROP TELEMETRY RULES")
 	h.want(h.rows("SHOW RULES"), "[]")
+}
+
+// interrupted has something happen just before tables are listed.
+type interrupted struct {
+	rule.Queries
+	first func()
+}
+
+func (q interrupted) Tables(ctx context.Context, who access.Principal) ([]string, error) {
+	q.first()
+	return q.Queries.Tables(ctx, who)
+}
+
+func TestTrackingSurvivesARenameOfItsTable(t *testing.T) {
+	h := start(t, Config{})
+	h.ok("POST /api/v1/tables/t/events", events("1:a"))
+	h.rows("CREATE RULE r ON t ENTITY ('thing', k)")
+	rename := sync.OnceFunc(func() { h.rows("ALTER TABLE entities RENAME TO old") })
+	tracker := &rule.Tracker{Book: h.rules, Queries: interrupted{h.broker, rename}, Push: h.entityTracker.Push, Leads: h.entityTracker.Leads}
+	tracker.Pass(t.Context())
+	tracker.Pass(t.Context())
+	h.want(h.rows("SELECT name FROM entities"), "[[a]]")
 }
