@@ -126,3 +126,12 @@ func (c *Catalog) DeleteLookup(ctx context.Context, tenant Tenant, lookup string
 		return nil
 	})
 }
+
+// EntriesByName returns lookups as expressions take them.
+func EntriesByName(lookups []*Lookup) map[string]map[string]string {
+	entries := make(map[string]map[string]string, len(lookups))
+	for _, lookup := range lookups {
+		entries[lookup.Name] = lookup.Entries
+	}
+	return entries
+}

@@ -51,10 +51,7 @@ func compile(snapshot *metadata.Snapshot, tenant metadata.Tenant, create *sql.Cr
 		return nil, err
 	}
 	c := &compiled{create: create, lookups: snapshot.Lookups(tenant)}
-	options := binder.Options{Catalog: tables, Env: &expr.Env{Lookups: map[string]map[string]string{}}, KeepSketches: true}
-	for _, lookup := range c.lookups {
-		options.Env.Lookups[lookup.Name] = lookup.Entries
-	}
+	options := binder.Options{Catalog: tables, Env: &expr.Env{Lookups: metadata.EntriesByName(c.lookups)}, KeepSketches: true}
 	insert := create.Into
 	insert.PartitionedBy = partitioningOf(create)
 	whole := &sql.Statement{Change: &insert, Query: query}
@@ -88,10 +85,7 @@ func partitioningOf(create *sql.CreatePipeline) sql.Expr {
 func checkTimeless(snapshot *metadata.Snapshot, tenant metadata.Tenant, create *sql.CreatePipeline) error {
 	var plans []string
 	for _, nowMillis := range []int64{0, 1_000_000_007_001} {
-		env := &expr.Env{NowMillis: nowMillis, Lookups: map[string]map[string]string{}}
-		for _, lookup := range snapshot.Lookups(tenant) {
-			env.Lookups[lookup.Name] = lookup.Entries
-		}
+		env := &expr.Env{NowMillis: nowMillis, Lookups: metadata.EntriesByName(snapshot.Lookups(tenant))}
 		root, err := binder.Bind(&sql.Statement{Query: create.Query}, binder.Options{Catalog: catalog{snapshot, tenant}, Env: env})
 		if err != nil {
 			return err

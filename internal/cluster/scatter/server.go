@@ -232,10 +232,8 @@ type digest struct {
 
 // Lookups returns a tenant's lookups as of a commit.
 func (s *Server) Lookups(commit *metadata.Snapshot, tenant metadata.Tenant) fragment.Lookups {
-	lookups, entries := commit.Lookups(tenant), map[string]map[string]string{}
-	for _, lookup := range lookups {
-		entries[lookup.Name] = lookup.Entries
-	}
+	lookups := commit.Lookups(tenant)
+	entries := metadata.EntriesByName(lookups)
 	return fragment.Lookups{Entries: entries, Digest: func() string {
 		if known, ok := s.digests.Load(tenant); ok && slices.Equal(known.(*digest).of, lookups) {
 			return known.(*digest).sum()

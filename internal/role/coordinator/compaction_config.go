@@ -43,11 +43,8 @@ func ParseCompactionConfig(text []byte) (config CompactionConfig, err error) {
 
 // Check says what is wrong with the config's metrics and filter.
 func (c CompactionConfig) Check(lookups []*metadata.Lookup) error {
-	config := pipeline.Config{Schema: spec.PushSchema("any"), Lookups: map[string]map[string]string{}}
+	config := pipeline.Config{Schema: spec.PushSchema("any"), Lookups: metadata.EntriesByName(lookups)}
 	config.Schema.Metrics, config.Schema.Filter = c.Metrics, c.Filter
-	for _, lookup := range lookups {
-		config.Lookups[lookup.Name] = lookup.Entries
-	}
 	_, err := pipeline.New(config)
 	return err
 }

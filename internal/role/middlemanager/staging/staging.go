@@ -47,10 +47,7 @@ type Site struct {
 
 // Compile makes a pipeline with the server's resources and the tenant's present lookups.
 func (s *Site) Compile(config pipeline.Config, lookups []*metadata.Lookup) (*pipeline.Pipeline, error) {
-	config.Budget, config.ScratchDir, config.Lookups = cmp.Or(config.Budget, s.Budget), s.SpillDir, map[string]map[string]string{}
-	for _, lookup := range lookups {
-		config.Lookups[lookup.Name] = lookup.Entries
-	}
+	config.Budget, config.ScratchDir, config.Lookups = cmp.Or(config.Budget, s.Budget), s.SpillDir, metadata.EntriesByName(lookups)
 	return pipeline.New(config)
 }
 
