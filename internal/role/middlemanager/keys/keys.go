@@ -65,11 +65,13 @@ func (t Turn) Release() { <-t }
 func (ts *Tables) Of(id metadata.TableID) *Table {
 	t, known := ts.byID.Load(id)
 	if !known {
-		t, _ = ts.byID.LoadOrStore(id, &Table{
-			site: ts.site, Committing: make(Turn, 1), Resolving: make(Turn, 1), indexes: map[metadata.SegmentID]*sharedIndex{},
-		})
+		t, _ = ts.byID.LoadOrStore(id, ts.newTable())
 	}
 	return t.(*Table)
+}
+
+func (ts *Tables) newTable() *Table {
+	return &Table{site: ts.site, Committing: make(Turn, 1), Resolving: make(Turn, 1), indexes: map[metadata.SegmentID]*sharedIndex{}}
 }
 
 // DefinedSince tells a table's definitions apart.

@@ -19,7 +19,10 @@ func (ts *Tables) Restore(ctx context.Context, tenant metadata.Tenant, name stri
 	if table == nil || !snapshot.AsRestored(table, asOf).Keyed() {
 		return ts.site.Catalog.Restore(ctx, tenant, name, asOf, ending)
 	}
-	t := ts.Of(table.ID)
+	t := ts.newTable() // not kept, since a process that runs no middle manager would never let go of its indexes
+	if known, found := ts.byID.Load(table.ID); found {
+		t = known.(*Table)
+	}
 	err = t.whileUnchanged(ctx, table, func(table *metadata.Table) error {
 		point, err := ts.site.Catalog.RestorePoint(ctx, table, asOf)
 		if err != nil {
