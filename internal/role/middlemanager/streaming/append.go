@@ -312,5 +312,5 @@ func (l *lane) reveal(next stream.Position, counters pipeline.Counters, also fun
 		l.record(counters)
 		also()
 	})
-	countRows(l.table.Name, counters)
+	countRows(l.table.Tenant, l.table.Name, counters)
 }

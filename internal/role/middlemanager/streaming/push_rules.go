@@ -44,7 +44,7 @@ func (m *Manager) Push(ctx context.Context, push work.Push) (work.Pushed, error)
 	pushed, err := m.appendPush(ctx, push, headers...)
 	if pushed.Dropped = screened.Dropped; err == nil && !pushed.Duplicate {
 		screened.Count()
-		countRows(push.Table, pipeline.Counters{ThrownAway: screened.Dropped})
+		countRows(push.Tenant, push.Table, pipeline.Counters{ThrownAway: screened.Dropped})
 		m.site.Monitor.Ingested(monitor.Source{Tenant: push.Tenant, Table: push.Table, Kind: "push", Name: metadata.PushStream}, monitor.Amounts{Filtered: screened.Dropped})
 	}
 	return pushed, err

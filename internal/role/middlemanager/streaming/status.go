@@ -13,12 +13,13 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/metrics"
 	"github.com/ogham-db/ogham/internal/role/middlemanager/staging"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 var (
-	streamRows = metrics.Counter("stream_rows_total", "Rows read from streams and pushes, by outcome. Each replica counts its own.", "table", "outcome")
-	lagSeconds = metrics.Sample("stream_lag_seconds", "How far behind the server is, in the slowest of the partitions that it publishes.", "table", "stream")
-	liveBytes  = metrics.Sample("live_bytes", "Memory held by rows that are not yet published.", "table", "stream")
+	streamRows = metrics.Counter("stream_rows_total", "Rows read from streams and pushes, by outcome. Each replica counts its own.", "tenant", "table", "outcome")
+	lagSeconds = metrics.Sample("stream_lag_seconds", "How far behind the server is, in the slowest of the partitions that it publishes.", "tenant", "table", "stream")
+	liveBytes  = metrics.Sample("live_bytes", "Memory held by rows that are not yet published.", "tenant", "table", "stream")
 )
 
 // meter counts what became of a partition's records, in total and for each second of late.
@@ -39,10 +40,10 @@ func (m *meter) add(counters pipeline.Counters, now time.Time) {
 	m.at = now
 }
 
-func countRows(table string, counters pipeline.Counters) {
-	streamRows.WithLabelValues(table, "stored").Add(float64(counters.Stored()))
-	streamRows.WithLabelValues(table, "filtered").Add(float64(counters.ThrownAway))
-	streamRows.WithLabelValues(table, "rejected").Add(float64(counters.Unparseable))
+func countRows(tenant metadata.Tenant, table string, counters pipeline.Counters) {
+	streamRows.WithLabelValues(string(tenant), table, "stored").Add(float64(counters.Stored()))
+	streamRows.WithLabelValues(string(tenant), table, "filtered").Add(float64(counters.ThrownAway))
+	streamRows.WithLabelValues(string(tenant), table, "rejected").Add(float64(counters.Unparseable))
 }
 
 // lag returns how many messages, and how much time, the lane is behind. The caller holds mu.
@@ -112,7 +113,7 @@ func (m *Manager) reportMetrics(ctx context.Context) {
 	} {
 		metric.From(ctx, func(report metrics.Report) {
 			for _, c := range m.allConsumers() {
-				report(value(c.load()), c.table.Name, c.stream)
+				report(value(c.load()), string(c.table.Tenant), c.table.Name, c.stream)
 			}
 		})
 	}
