@@ -34,12 +34,12 @@ func (l *lane) run(ctx context.Context) error {
 	var fetched stream.Batch
 	for l.intake.quota.AwaitIngest(ctx) == nil && l.awaitTurn(ctx) {
 		err := l.topic.log.Fetch(ctx, l.partition, l.at.Next, &fetched)
-		lost, expired := errors.AsType[*stream.ExpiredError](err)
-		switch {
-		case expired && l.topic.stream.SkipsLost:
-			fetched.Reset(lost.Earliest)
-			err = nil
-		case expired:
+		var lost error
+		switch resumeAt, hasGap := l.afterGap(err); {
+		case hasGap && l.topic.stream.SkipsLost:
+			fetched.Reset(resumeAt)
+			lost, err = err, nil
+		case hasGap:
 			err = fmt.Errorf("%w; to go on without them, declare the stream again with skipLost => TRUE", err)
 		}
 		if err == nil {
@@ -50,6 +50,14 @@ func (l *lane) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// afterGap returns where reading can go on, if a fetch failed because records were lost.
+func (l *lane) afterGap(err error) (resumeAt stream.Offset, hasGap bool) {
+	if expired, is := errors.AsType[*stream.ExpiredError](err); is {
+		return expired.Earliest, true
+	}
+	return l.at.Next.Offset, errors.Is(err, stream.ErrRewritten)
 }
 
 // awaitTurn waits while the files are full, or the lane is so far ahead of a backlog that its events would only pile up.
@@ -74,7 +82,7 @@ func (l *lane) outruns(to *topic) bool {
 }
 
 // take puts a fetch in the files, and moves the lane past it.
-func (l *lane) take(ctx context.Context, fetched *stream.Batch, lost *stream.ExpiredError) error {
+func (l *lane) take(ctx context.Context, fetched *stream.Batch, lost error) error {
 	t := l.intake
 	ctx, end := t.quota.Working(ctx)
 	defer end()

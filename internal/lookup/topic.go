@@ -49,7 +49,7 @@ func (l *topicLoader) load(ctx context.Context, last contents) (contents, error)
 }
 
 func (l *topicLoader) catchUp(ctx context.Context, last contents) (contents, error) {
-	offsets := map[stream.Partition]stream.Offset{}
+	offsets := map[stream.Partition]stream.Position{}
 	var entries *collector // a copy, made at the first change
 	if last.entries == nil || json.Unmarshal([]byte(last.mark), &offsets) != nil {
 		entries = newCollector(nil)
@@ -64,12 +64,12 @@ func (l *topicLoader) catchUp(ctx context.Context, last contents) (contents, err
 			return last, err
 		}
 		if _, known := offsets[partition]; !known {
-			offsets[partition] = bounds.Earliest
+			offsets[partition] = stream.At(bounds.Earliest)
 		}
-		if err := bounds.Check("the topic", partition, offsets[partition]); err != nil {
+		if err := bounds.Check("the topic", partition, offsets[partition].Offset); err != nil {
 			return last, err
 		}
-		for ; offsets[partition] < bounds.Latest; offsets[partition] = l.batch.After().Offset {
+		for ; offsets[partition].Offset < bounds.Latest; offsets[partition] = l.batch.After() {
 			if entries == nil {
 				entries = newCollector(last.entries)
 			}
@@ -85,8 +85,8 @@ func (l *topicLoader) catchUp(ctx context.Context, last contents) (contents, err
 	return contents{entries.entries, string(mark)}, err
 }
 
-func (l *topicLoader) apply(ctx context.Context, partition stream.Partition, from stream.Offset, entries *collector) error {
-	if err := l.log.Fetch(ctx, partition, stream.At(from), &l.batch); err != nil {
+func (l *topicLoader) apply(ctx context.Context, partition stream.Partition, from stream.Position, entries *collector) error {
+	if err := l.log.Fetch(ctx, partition, from, &l.batch); err != nil {
 		return err
 	}
 	for _, record := range l.batch.Records {

@@ -93,6 +93,23 @@ func TestSupervisorLife(t *testing.T) {
 	h.want(h.call("GET "+supervisorPath+"/t", "").status, 404)
 }
 
+func TestATopicThatWasReplacedStopsItsSupervisor(t *testing.T) {
+	h := start(t, Config{})
+	old, replaced := h.startKafka(), h.startKafka()
+	old.produce("0", events("1:a 1:b"))
+	replaced.produce("0", events("1:x 1:y 1:z"))
+	h.ok("POST "+supervisorPath, supervisor(old.address, "", ""))
+	h.awaitValues("a b")
+	h = h.restart()
+	h.ok("POST "+supervisorPath, supervisor(replaced.address, "", ""))
+	h.eventually(func() any {
+		return strings.Contains(fmt.Sprint(h.call("GET "+supervisorPath+"/t/health", "").body), "made anew")
+	}, "true")
+	h.want(h.values("t", "k"), words("a b"))
+	h.ok("POST "+supervisorPath+"/t/resetOffsets", `{"partitions":{"stream":"events","partitionOffsetMap":{"0":0}}}`)
+	h.awaitValues("a b x y z")
+}
+
 func TestStartingAtTheLatestOffsetSurvivesACrash(t *testing.T) {
 	h := start(t, Config{})
 	topic := h.startKafka()

@@ -4,10 +4,11 @@ package stream
 // memory: the records and all their bytes are valid until then, and may be handed to another goroutine
 // with the batch. The zero value is ready for use.
 type Batch struct {
-	Records []Record
-	Next    Offset // where to fetch from next
-	Token   string // goes with Next
-	Latest  Offset // the end of the partition when the batch was read; Latest - Next is the lag
+	Records  []Record
+	Next     Offset   // where to fetch from next
+	Token    string   // goes with Next
+	Landmark Landmark // likewise
+	Latest   Offset   // the end of the partition when the batch was read; Latest - Next is the lag
 
 	// Buffer is for the log's own use, as backing for the records' bytes.
 	Buffer  []byte
@@ -15,7 +16,7 @@ type Batch struct {
 }
 
 // After returns the position to fetch from next.
-func (b *Batch) After() Position { return Position{b.Next, b.Token} }
+func (b *Batch) After() Position { return Position{b.Next, b.Token, b.Landmark} }
 
 // maxKeptBufferBytes stops one huge record from pinning its memory for the life of a reader.
 const maxKeptBufferBytes = 16 << 20

@@ -6,6 +6,9 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 )
 
+// ErrRewritten says that a position's landmark has been replaced, so the records before it were never read.
+var ErrRewritten = errs.New(errs.Conflict, "the stream has been made anew or cut short, and has grown again")
+
 // ExpiredError says that records were deleted before they were read: those from Requested up to,
 // but not including, Earliest.
 type ExpiredError struct {

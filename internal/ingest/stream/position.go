@@ -42,6 +42,19 @@ type Offset int64
 type Position struct {
 	Offset Offset `json:"offset"`
 	Token  string `json:"token"`
+	// Landmark is the last record that was read on the way here, if the log keeps track of that.
+	Landmark Landmark `json:"landmark,omitzero"`
+}
+
+// Landmark identifies a record. If its offset comes to hold another, the log is no longer the one that was read.
+type Landmark struct {
+	Offset Offset `json:"offset"`
+	Sum    uint32 `json:"sum"` // zero if there is no landmark
+}
+
+// SamePlace compares positions without their landmarks, which a reader may or may not have.
+func (p Position) SamePlace(other Position) bool {
+	return p.Offset == other.Offset && p.Token == other.Token
 }
 
 // Ended is the token after the last record of a partition that will never have more.
@@ -59,9 +72,9 @@ func (p Position) String() string {
 
 type positionObject Position
 
-// MarshalJSON writes a position without a token as a number.
+// MarshalJSON writes a position that is only an offset as a number.
 func (p Position) MarshalJSON() ([]byte, error) {
-	if p.Token == "" {
+	if p == At(p.Offset) {
 		return json.Marshal(p.Offset)
 	}
 	return json.Marshal(positionObject(p))

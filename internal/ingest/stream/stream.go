@@ -24,7 +24,7 @@ type Record struct {
 }
 
 // After returns the position that follows the record.
-func (r *Record) After() Position { return Position{r.Offset + 1, r.Token} }
+func (r *Record) After() Position { return Position{Offset: r.Offset + 1, Token: r.Token} }
 
 // Bounds are the offsets that a partition holds: from Earliest up to, but not including, Latest.
 // A log that uses tokens gives only those, since it has no count of its own.
@@ -36,9 +36,9 @@ type Bounds struct {
 // Start returns one of the two ends, as a place to begin reading.
 func (b Bounds) Start(atLatest bool) Position {
 	if atLatest {
-		return Position{b.Latest, b.LatestToken}
+		return Position{Offset: b.Latest, Token: b.LatestToken}
 	}
-	return Position{b.Earliest, b.EarliestToken}
+	return Position{Offset: b.Earliest, Token: b.EarliestToken}
 }
 
 // Log reads a stream. Its methods are safe for concurrent use.
@@ -52,7 +52,7 @@ type Log interface {
 	// Fetch replaces the contents of batch with the next records at or after from. It waits until it can set
 	// batch.Next above from, or ctx ends; the batch can still be empty, when it only steps over a gap.
 	// After an error the batch means nothing. An offset that has been deleted gives an *ExpiredError,
-	// one past the end errs.Conflict, and a failure that may pass errs.Unavailable.
+	// one past the end errs.Conflict, as does ErrRewritten, and a failure that may pass errs.Unavailable.
 	Fetch(ctx context.Context, partition Partition, from Position, batch *Batch) error
 
 	// Close releases the log, and fails the calls that are waiting on it.

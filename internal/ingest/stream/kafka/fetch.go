@@ -52,18 +52,22 @@ func (l *Log) Fetch(ctx context.Context, partition stream.Partition, start strea
 	if err != nil {
 		return err
 	}
-	action, from := "read "+at.String(), start.Offset
+	action, fetch := "read "+at.String(), l.fetchOnce
+	if l.trail != nil {
+		fetch = l.fetchOnTrail
+	}
 	for {
-		err := l.retry(ctx, action, func(ctx context.Context) error { return l.fetchOnce(ctx, at, from, batch) })
-		if err != nil || batch.Next > from {
+		err := l.retry(ctx, action, func(ctx context.Context) error { return fetch(ctx, at, start, batch) })
+		if err != nil || batch.Next > start.Offset {
 			return err
 		}
 	}
 }
 
-func (l *Log) fetchOnce(ctx context.Context, at place, from stream.Offset, batch *stream.Batch) error {
+func (l *Log) fetchOnce(ctx context.Context, at place, start stream.Position, batch *stream.Batch) error {
+	from := start.Offset
 	batch.Reset(from)
-	fetched, err := l.requestBatches(ctx, at, from)
+	fetched, err := l.requestBatches(ctx, at, from, l.config.fetchBytes)
 	if errors.Is(err, kafkago.OffsetOutOfRange) {
 		bounds, boundsErr := l.bounds(ctx, at, kafkago.ReadUncommitted)
 		if boundsErr != nil {
@@ -89,7 +93,8 @@ func (l *Log) fetchOnce(ctx context.Context, at place, from stream.Offset, batch
 	return nil
 }
 
-func (l *Log) requestBatches(ctx context.Context, at place, from stream.Offset) (*fetchedPartition, error) {
+// requestBatches gets at least one batch, if there is any, however few bytes are asked for.
+func (l *Log) requestBatches(ctx context.Context, at place, from stream.Offset, sizeBytes int32) (*fetchedPartition, error) {
 	response, err := roundTrip[*fetchResponse](ctx, l.client, &fetch.Request{
 		ReplicaID:      none,
 		MaxWaitTime:    fetchWaitMillis,
@@ -104,7 +109,7 @@ func (l *Log) requestBatches(ctx context.Context, at place, from stream.Offset) 
 				CurrentLeaderEpoch: none,
 				FetchOffset:        int64(from),
 				LogStartOffset:     none,
-				PartitionMaxBytes:  l.config.fetchBytes,
+				PartitionMaxBytes:  sizeBytes,
 			}},
 		}},
 	})

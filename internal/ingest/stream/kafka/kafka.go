@@ -37,6 +37,7 @@ type Log struct {
 	topic   string         // or the pattern as it was written
 	pattern *regexp.Regexp // nil for one topic
 	config  Config
+	trail   *trail // nil if positions get no landmarks
 
 	appending     chan struct{} // holds a token for each append under way
 	idleProducers chan *producer
@@ -44,7 +45,7 @@ type Log struct {
 
 func newLog(config Config, client *client, topic string, pattern *regexp.Regexp) *Log {
 	return &Log{
-		client: client, topic: topic, pattern: pattern, config: config,
+		client: client, topic: topic, pattern: pattern, config: config, trail: newTrail(),
 		appending: make(chan struct{}, maxAppends), idleProducers: make(chan *producer, maxAppends),
 	}
 }

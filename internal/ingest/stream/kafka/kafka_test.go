@@ -57,16 +57,20 @@ func realBroker(t *testing.T) string {
 
 func newTopic(t *testing.T, broker string, configs ...kmsg.CreateTopicsRequestTopicConfig) testTopic {
 	topic := testTopic{broker: broker, name: "ogham-test-" + rand.Text()}
+	topic.create(t, configs...)
+	t.Cleanup(func() { topic.delete(t) })
+	return topic
+}
+
+func (topic testTopic) create(t *testing.T, configs ...kmsg.CreateTopicsRequestTopicConfig) {
 	admin := topic.client(t)
 	request := kmsg.NewPtrCreateTopicsRequest()
 	request.Topics = []kmsg.CreateTopicsRequestTopic{{Topic: topic.name, NumPartitions: 2, ReplicationFactor: 1, Configs: configs}}
 	response, err := request.RequestWith(t.Context(), admin)
 	check(t, err)
 	check(t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
-	t.Cleanup(func() { topic.delete(t) })
 	_, err = topic.open(t, nil).Bounds(t.Context(), stream.First) // waits until the topic has a leader
 	check(t, err)
-	return topic
 }
 
 func (topic testTopic) delete(t *testing.T) {

@@ -30,7 +30,11 @@ type OwnedLog struct {
 // OpenOwned prepares to use a topic, which Partitions creates if need be, for values of up to a size.
 func OpenOwned(config Config, topic string, maxRecordBytes int) (*OwnedLog, error) {
 	log, err := open(config, topic)
-	return &OwnedLog{log, maxRecordBytes}, err
+	if err != nil {
+		return nil, err
+	}
+	log.trail = nil // trimming deletes each landmark as soon as it is committed
+	return &OwnedLog{log, maxRecordBytes}, nil
 }
 
 // Partitions implements stream.Log.

@@ -72,7 +72,7 @@ func (l *lane) append(ctx context.Context, batch *stream.Batch) error {
 		if err := l.appendOne(ctx, records[:count]); err != nil {
 			return err
 		}
-		if records = records[count:]; len(records) == 0 && batch.Records[len(batch.Records)-1].After() == batch.After() {
+		if records = records[count:]; len(records) == 0 && batch.Records[len(batch.Records)-1].After().SamePlace(batch.After()) {
 			l.update(func() { l.noteProgress(batch) })
 			return nil
 		}

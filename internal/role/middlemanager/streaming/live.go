@@ -45,7 +45,7 @@ func (m *Manager) hasMovedOn(cut serving.Cut) bool {
 		return false
 	}
 	return !slices.ContainsFunc(serving.LiveGroups(snapshot, table), func(group serving.LiveGroup) bool {
-		return group.Cut.Stream == cut.Stream && maps.Equal(group.Cut.From, cut.From) &&
+		return group.Cut.Stream == cut.Stream && maps.EqualFunc(group.Cut.From, cut.From, stream.Position.SamePlace) &&
 			(cut.Stream == metadata.PushStream || slices.Contains(group.Servers, m.config.ID))
 	})
 }
@@ -137,8 +137,8 @@ func lastRevision(table *metadata.Table) metadata.Sequence { return max(table.Al
 // and whether that is as far as the lane has come. The caller holds mu.
 func (l *lane) appendPieces(pieces []piece, from stream.Position) (_ []piece, end stream.Position, current, found bool) {
 	run := l.stretches
-	if from != l.base {
-		first := slices.IndexFunc(l.retired, func(s *stretch) bool { return s.from == from })
+	if !from.SamePlace(l.base) {
+		first := slices.IndexFunc(l.retired, func(s *stretch) bool { return s.from.SamePlace(from) })
 		if first < 0 {
 			return pieces, end, false, false
 		}
@@ -150,7 +150,7 @@ func (l *lane) appendPieces(pieces []piece, from stream.Position) (_ []piece, en
 	for _, s := range run {
 		pieces, end = append(pieces, l.pieceOf(s)), s.to
 	}
-	return pieces, end, end == l.reached, true
+	return pieces, end, end.SamePlace(l.reached), true
 }
 
 // assemble gathers the pieces' rows, which it first trims at the cut's ends if need be. The recipe covers their
