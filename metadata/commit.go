@@ -77,7 +77,7 @@ func (c *Catalog) Commit(ctx context.Context, commit Commit) (rowsRemoved int64,
 		}
 		streamed := commit.Advance != nil || commit.Checkpoint != nil
 		w.addFiles(table, w.withPaths(table, commit), false, streamed)
-		w.addFiles(table, w.unpurged(commit.Rejects), true, streamed)
+		w.addFiles(table, commit.Rejects, true, streamed)
 		if commit.Task == nil {
 			return nil
 		}

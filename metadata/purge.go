@@ -19,15 +19,17 @@ type Purged struct {
 	SharedWith []string // the other tables that still refer to some of its old files
 }
 
-// Purge has a table forget its history, its rejects and tombstones, and the input and failures that its finished tasks quote.
+// Purge has a table forget its history and tombstones, the input and failures that its finished tasks quote, and perhaps its rejects.
 // Stored lists the files in its folder. Those that are not committed yet never can be.
-func (c *Catalog) Purge(ctx context.Context, id TableID, stored []string) (purged Purged, err error) {
+func (c *Catalog) Purge(ctx context.Context, id TableID, stored []string, dropRejects bool) (purged Purged, err error) {
 	_, err = c.changeTable(ctx, id, func(w *writing, table *Table) (int, error) {
-		for _, s := range table.Rejects {
-			purged.Rejects += s.Rows
+		doomed := table.Tombstones
+		if dropRejects {
+			doomed, purged.Rejects = slices.Concat(doomed, table.Rejects), table.RejectCount()
 		}
-		w.exec(`UPDATE segments SET state = $1, changed = $2, removed_millis = $3 WHERE tenant = $4 AND table_id = $5 AND state = $6 AND rejects <> 0`,
-			replaced, w.sequence, w.atMillis, table.Tenant, id, used)
+		for _, s := range doomed {
+			w.removeSegment(table, s, replaced)
+		}
 		history := w.spans(table, `state <> $3`, used)
 		purged.SharedWith = w.sharers(table, history)
 		keys := slices.Concat(stored, w.forget(table, history))
@@ -79,15 +81,12 @@ func (w *writing) isCondemned(key string) bool {
 	return w.row(`SELECT 1 FROM condemned WHERE file_key = $1`, []any{key}, new(int))
 }
 
-// unpurged leaves out the rejects that a purge found before they were committed, and discarded with all others.
-func (w *writing) unpurged(rejects []File) []File {
-	return slices.DeleteFunc(slices.Clone(rejects), func(file File) bool { return w.isCondemned(file.Key) })
-}
+// ErrPurgedMeanwhile refuses files that a purge found before they were committed. They must be written again.
+var ErrPurgedMeanwhile = errs.New(errs.Conflict, "the table was purged while these rows were being written, so none was stored; try again")
 
-// checkUncondemned refuses rows that a purge found before they were committed.
 func (w *writing) checkUncondemned(commit Commit) error {
 	var keys []string
-	for _, file := range commit.Add {
+	for _, file := range slices.Concat(commit.Add, commit.Rejects) {
 		keys = append(keys, file.Key, file.deletionsKey())
 	}
 	if commit.Keyed != nil {
@@ -103,7 +102,7 @@ func (w *writing) checkUncondemned(commit Commit) error {
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
 		if key != "" && w.isCondemned(key) {
-			return errs.New(errs.Conflict, "the table was purged while these rows were being written, so none was stored; try again")
+			return ErrPurgedMeanwhile
 		}
 	}
 	return nil

@@ -14,10 +14,11 @@ type Set struct {
 	Value  Expr
 }
 
-// Purge is `PURGE TABLE table`.
+// Purge is `PURGE TABLE table [KEEP REJECTS | DROP REJECTS]`.
 type Purge struct {
 	At
-	Table *Table
+	Table                    *Table
+	KeepRejects, DropRejects bool
 }
 
 func (*Modify) change() {}
@@ -44,6 +45,17 @@ func (p *parser) modify(at At) *Modify {
 		m.Where = p.expr()
 	}
 	return m
+}
+
+// purge reads what follows PURGE.
+func (p *parser) purge(at At) *Purge {
+	p.expect("TABLE")
+	purge := &Purge{At: at, Table: p.tableName()}
+	if p.accept("KEEP") || p.accept("DROP") {
+		purge.KeepRejects, purge.DropRejects = p.prev.key == "KEEP", p.prev.key == "DROP"
+		p.expect("REJECTS")
+	}
+	return purge
 }
 
 func (p *parser) set() Set {

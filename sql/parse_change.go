@@ -17,8 +17,7 @@ func (p *parser) changeOrQuery(s *Statement) {
 	case p.accept("DELETE"), p.accept("UPDATE"):
 		s.Change = p.modify(at)
 	case p.accept("PURGE"):
-		p.expect("TABLE")
-		s.Change = &Purge{At: at, Table: p.tableName()}
+		s.Change = p.purge(at)
 	case p.accept("RESTORE"):
 		p.expect("TABLE")
 		restore := &Restore{At: at, Table: p.tableName()}
@@ -127,6 +126,8 @@ func (f *formatter) changeOrQuery(s *Statement) {
 	case *Purge:
 		f.write("PURGE TABLE ")
 		f.source(change.Table)
+		f.writeIf(change.KeepRejects, " KEEP REJECTS")
+		f.writeIf(change.DropRejects, " DROP REJECTS")
 	case *Restore:
 		f.write("RESTORE TABLE ")
 		f.source(change.Table)

@@ -226,7 +226,7 @@ func TestPipelineEqualsAPlainJoinThroughRestarts(t *testing.T) {
 					h.rows("ALTER PIPELINE p SUSPEND")
 					h.rows("ALTER PIPELINE p RESUME")
 				case 5:
-					h.change("PURGE TABLE t")
+					h.change("PURGE TABLE t KEEP REJECTS")
 				}
 			}
 			k.advance(9*3_600_000, adTopics...)

@@ -90,7 +90,10 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 	h.want(h.change("DELETE FROM t WHERE who = '"+secret+"'"), "[900]")
 	h.want(len(h.filesWithSecret(h)) > 5, true)
 
-	h.want(h.change("PURGE TABLE t"), "[3 3 1 copy]")
+	h.refused("PURGE TABLE t", "has 1 rows in sys.rejects")
+	h.want(h.change("PURGE TABLE t KEEP REJECTS"), "[3 2 0 copy]")
+	h.want(h.rows("SELECT COUNT(*) FROM sys.rejects WHERE bytes LIKE '%broken%'"), "[[1]]")
+	h.want(h.change("PURGE TABLE t DROP REJECTS"), "[0 1 1 ]")
 	h.want(h.rows("SELECT COUNT(*) FROM copy"), "[[1800]]")
 	h.ok("DELETE /druid/coordinator/v1/datasources/copy", "")
 	h.want(h.change("PURGE TABLE copy"), "[0 3 0 ]")
@@ -102,9 +105,19 @@ func TestPurgeLeavesNoTrace(t *testing.T) {
 	_, err := h.catalog.Commit(t.Context(), metadata.Commit{Table: h.table("t").ID, Add: []metadata.File{orphan}, Began: h.catalog.Now()})
 	h.wantText(err, "purged")
 	_, err = h.catalog.Commit(t.Context(), metadata.Commit{Table: h.table("t").ID, Rejects: []metadata.File{orphan}, Began: h.catalog.Now()})
-	h.want([]any{err, len(h.table("t").Rejects)}, []any{nil, 0})
+	h.wantText(err, "purged")
 	h.refused("PURGE TABLE nowhere", "no table")
 	h.want(h.restart().rows("SELECT COUNT(*) FROM t"), "[[900]]")
+}
+
+func TestPurgeForgetsDeletedKeys(t *testing.T) {
+	h := start(t, Config{})
+	h.rows("CREATE TABLE t (id VARCHAR PRIMARY KEY, v BIGINT) VERSION BY v")
+	h.ok("POST /api/v1/tables/t/events", fmt.Sprintf(`{"id":"ann","v":1} {"id":%q,"v":1} {"id":%[1]q,"v":2,"__op":"delete"}`, secret))
+	h = h.restart()
+	h.want(len(h.table("t").Tombstones), 1)
+	h.change("PURGE TABLE t")
+	h.want(h.filesWithSecret(h), []string(nil))
 }
 
 func TestPurgeEmptiesTheCachesOfOtherServers(t *testing.T) {

@@ -147,7 +147,7 @@ var workload = []action{
 		m.tables["t"][101], m.tables["t"][103] = one, three
 	}),
 	task("kill", `"type":"kill","dataSource":"t","interval":"2024-01-02/2024-01-03"`, nil),
-	statement(purging, "PURGE TABLE t", func(m *model) { m.rejects = 0 }),
+	statement(purging, "PURGE TABLE t DROP REJECTS", func(m *model) { m.rejects = 0 }),
 	statement("create", "CREATE TABLE IF NOT EXISTS k (id BIGINT, v BIGINT, PRIMARY KEY (id))", nil),
 	push("first upsert", "k", 6, 1, 2, 3, 4, 5, 6),
 	{name: "restart", do: func(n *node) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/query/binder"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -23,7 +24,7 @@ type Purged struct {
 
 // purge removes the bytes of the rows that a table no longer shows. Every step can be repeated, so after a failure
 // another purge finishes the job.
-func (r *Runner) purge(ctx context.Context, task metadata.Task, begin BeginLoad) (Report, error) {
+func (r *Runner) purge(ctx context.Context, task metadata.Task, change binder.Change, begin BeginLoad) (Report, error) {
 	table := r.Catalog.Snapshot().Table(task.Tenant, task.Table)
 	if table == nil {
 		return Report{}, errs.Invalid("there is no table [%s]", task.Table)
@@ -35,6 +36,11 @@ func (r *Runner) purge(ctx context.Context, task metadata.Task, begin BeginLoad)
 	if err := r.publishLiveRows(ctx, task.Tenant, task.Table); err != nil {
 		return Report{}, err
 	}
+	// Nobody can tell whose rejects are, so either default would be wrong for some: a leak, or a loss.
+	if count := r.Catalog.Current(ctx).TableByID(table.ID).RejectCount(); count > 0 && !change.KeepRejects && !change.DropRejects {
+		return Report{}, errs.Invalid("[%s] has %d rows in sys.rejects, which may hold deleted values, or the only copy of other events; "+
+			"look at them, and end the statement with KEEP REJECTS or DROP REJECTS", table.Name, count)
+	}
 	job, err := begin(ctx, task)
 	if err != nil {
 		return Report{}, err
@@ -44,7 +50,7 @@ func (r *Runner) purge(ctx context.Context, task metadata.Task, begin BeginLoad)
 	if purged.SegmentsRewritten, err = job.Fold(ctx); err != nil {
 		return Report{}, err
 	}
-	if err := r.deleteHistory(ctx, table, &purged); err != nil {
+	if err := r.deleteHistory(ctx, table, change.DropRejects, &purged); err != nil {
 		return Report{}, err
 	}
 	if err := r.Forget(ctx, table); err != nil {
@@ -53,7 +59,7 @@ func (r *Runner) purge(ctx context.Context, task metadata.Task, begin BeginLoad)
 	return Report{Purged: &purged}, r.Catalog.Vacuum(ctx)
 }
 
-func (r *Runner) deleteHistory(ctx context.Context, table *metadata.Table, purged *Purged) error {
+func (r *Runner) deleteHistory(ctx context.Context, table *metadata.Table, dropRejects bool, purged *Purged) error {
 	var stored []string
 	for object, err := range r.Store.List(ctx, table.Folder()) {
 		if err != nil {
@@ -61,7 +67,7 @@ func (r *Runner) deleteHistory(ctx context.Context, table *metadata.Table, purge
 		}
 		stored = append(stored, object.Key)
 	}
-	forgotten, err := r.Catalog.Purge(ctx, table.ID, stored)
+	forgotten, err := r.Catalog.Purge(ctx, table.ID, stored, dropRejects)
 	if err != nil {
 		return err
 	}

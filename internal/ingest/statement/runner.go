@@ -109,7 +109,7 @@ func (r *Runner) attempt(ctx context.Context, task metadata.Task, given Spec, mu
 	case binder.Delete, binder.Update:
 		return modify(ctx, task, p, begin)
 	case binder.Purge:
-		report, err = r.purge(ctx, task, begin)
+		report, err = r.purge(ctx, task, p.Change, begin)
 	case binder.Select:
 		report, err = r.keepResults(ctx, task.Tenant, p)
 	case binder.Export:

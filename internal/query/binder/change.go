@@ -51,6 +51,8 @@ type Change struct {
 
 	AsOfMillis int64  // for Restore
 	Source     string // for Clone
+
+	KeepRejects, DropRejects bool // for Purge; with neither, the table must have none
 }
 
 var destinations = map[string][]string{
@@ -79,7 +81,7 @@ func BindChange(statement *sql.Statement, rows plan.Node, options Options) (chan
 		case *sql.Modify:
 			_, change = b.modify(written)
 		case *sql.Purge:
-			change = Change{Verb: Purge, Table: targetName(written.Table)}
+			change = Change{Verb: Purge, Table: targetName(written.Table), KeepRejects: written.KeepRejects, DropRejects: written.DropRejects}
 		case *sql.Clone:
 			change = Change{Verb: Clone, Table: targetName(written.Table), Source: targetName(written.Source)}
 			b.read(written.Source, plan.DataSchema, change.Source, nil)

@@ -168,7 +168,7 @@ func (c *consumer) commitKeyed(ctx context.Context, table *metadata.Table, consu
 	}
 	commit.Advance, commit.Keyed.Advances = commit.Keyed.Advances[0], commit.Keyed.Advances[1:]
 	replaced := keys.RowsOf(table.Segments, view.Replaced)
-	err = c.commitSurely(ctx, discard, func() error {
+	err = c.commitSurely(ctx, p, discard, func() error {
 		_, err := m.site.Deletions.Commit(ctx, m.site.Catalog, commit, table, replaced)
 		return err
 	})

@@ -3,6 +3,7 @@ package streaming
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -147,7 +148,7 @@ func (c *consumer) publish(ctx context.Context, p publication) error {
 	}
 	commit := staging.CommitOf(rows, rejects)
 	commit.Advance = c.advanceOver(p, &commit)
-	refusal := c.commitSurely(ctx, discard, func() error {
+	refusal := c.commitSurely(ctx, p, discard, func() error {
 		_, err := c.manager.site.Catalog.Commit(ctx, commit)
 		return err
 	})
@@ -167,7 +168,7 @@ func (c *consumer) publish(ctx context.Context, p publication) error {
 }
 
 // commitSurely repeats a commit until it is made, or refused with errs.Conflict.
-func (c *consumer) commitSurely(ctx context.Context, discard func(), commit func() error) (refusal error) {
+func (c *consumer) commitSurely(ctx context.Context, p publication, discard func(), commit func() error) (refusal error) {
 	attempts := 0
 	if !c.retry(ctx, publishing, func() error {
 		attempts++
@@ -181,7 +182,22 @@ func (c *consumer) commitSurely(ctx context.Context, discard func(), commit func
 	if c.manager.sync(); refusal != nil && attempts == 1 { // else one that seemed to fail may not have
 		discard()
 	}
+	if errors.Is(refusal, metadata.ErrPurgedMeanwhile) {
+		p.rereadStoredRejects()
+	}
 	return refusal
+}
+
+// rereadStoredRejects starts those lanes again that no longer have all their rejects in memory.
+func (p publication) rereadStoredRejects() {
+	for l, stretches := range p {
+		l.update(func() {
+			if l.lanes[l.partition] == l && slices.ContainsFunc(stretches, func(s *stretch) bool { return s.hidesRejects }) {
+				l.closeLane(l)
+				l.startLane(l.partition, l.base).standby = l.standby
+			}
+		})
+	}
 }
 
 func (c *consumer) seal(ctx context.Context, p publication, rows, rejects *staging.Files) error {
