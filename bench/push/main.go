@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 var (
@@ -61,7 +62,7 @@ func pushEvents() (figures, error) {
 	if len(bodies) == 0 {
 		return nil, fmt.Errorf("%s has fewer than %d events", *events, *batch)
 	}
-	return flood("/api/v1/tables/logs/events", "application/json", bodies)
+	return flood("/api/v1/tables/logs/events", "application/json", func(n int) []byte { return bodies[n%len(bodies)] })
 }
 
 func pushSpans() (figures, error) {
@@ -70,11 +71,14 @@ func pushSpans() (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	return flood("/v1/traces", "application/x-protobuf", bodies)
+	return flood("/v1/traces", "application/x-protobuf", func(n int) []byte {
+		const unusedField = 1000 // it keeps a request from being taken for a retry
+		return protowire.AppendVarint(protowire.AppendTag(slices.Clip(bodies[n%len(bodies)]), unusedField, protowire.VarintType), uint64(n))
+	})
 }
 
 // flood sends requests, each as soon as one is acknowledged.
-func flood(path, contentType string, bodies [][]byte) (figures, error) {
+func flood(path, contentType string, body func(n int) []byte) (figures, error) {
 	var (
 		group    errgroup.Group
 		next     atomic.Int64
@@ -84,7 +88,7 @@ func flood(path, contentType string, bodies [][]byte) (figures, error) {
 	for range *clients {
 		group.Go(func() error {
 			for n := int(next.Add(1)); n <= requests; n = int(next.Add(1)) {
-				if _, err := post(path, contentType, bodies[n%len(bodies)]); err != nil {
+				if _, err := post(path, contentType, body(n)); err != nil {
 					return err
 				}
 			}

@@ -34,6 +34,34 @@ func TestTelemetryCanBeQueried(t *testing.T) {
 	}
 }
 
+func TestARetryOfTelemetryIsStoredOnce(t *testing.T) {
+	h := start(t, Config{})
+	const logs, spans = `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{%s}]}]}]}`, `{"resourceSpans":[{"scopeSpans":[{"spans":[{%s}]}]}]}`
+	cases := []struct{ signal, body, fields, afterThree string }{
+		{"traces", spans, `"spanId":"0102030405060708"`, "[[1]]"},
+		{"logs", logs, `"timeUnixNano":"1714564800123456000","observedTimeUnixNano":"1714564800123457000"`, "[[1]]"},
+		// Each of these may be another event.
+		{"logs", logs, `"spanId":"0102030405060708"`, "[[3]]"},
+		{"logs", logs, `"timeUnixNano":"1714564800123456000","observedTimeUnixNano":"1714564800123456000"`, "[[3]]"},
+		{"logs", logs, `"timeUnixNano":"1714564800123000000","observedTimeUnixNano":"1714564800124000000"`, "[[3]]"},
+	}
+	sendAll := func() {
+		for i, c := range cases {
+			h.ok("POST /v1/"+c.signal, fmt.Sprintf(c.body, c.fields), "Content-Type", "application/json", "Ogham-Table", fmt.Sprint("t", i))
+		}
+	}
+	sendAll()
+	sendAll()
+	h = h.crash()
+	sendAll()
+	for i, c := range cases {
+		h.want(h.rows(fmt.Sprint("SELECT COUNT(*) FROM t", i)), c.afterThree)
+	}
+	h.rows("TRUNCATE TABLE t0")
+	sendAll()
+	h.want(h.rows("SELECT COUNT(*) FROM t0"), "[[1]]")
+}
+
 func TestTelemetryFailuresFollowOTLP(t *testing.T) {
 	h := start(t, Config{AdminToken: "a-token-that-is-long-enough"})
 	send := func(path, contentType, body string, more ...string) reply {

@@ -87,22 +87,25 @@ func (a *API) pushTelemetry(ctx context.Context, push work.Push, request otlp.Re
 	key, parts := push.IdempotencyKey, 0
 	var reason string
 	var failure error // of a push
-	oversized, err := request.Translate(func(rows []byte, last bool) error {
+	oversized, err := request.Translate(func(part otlp.Part) error {
 		// Exporters send no key, and a retry after a failure half way must not store the first parts again.
-		if parts++; key == "" && !last {
+		if parts++; key == "" && !part.Last {
 			key = fmt.Sprintf("otlp-%x", xxh3.Hash128(request.Body).Bytes())
 		}
-		if push.Events, push.IdempotencyKey = rows, key; parts > 1 {
+		if key == "" && part.Distinctive {
+			push.Fingerprint = xxh3.HashSeed(request.Body, xxh3.HashString(request.Name))
+		}
+		if push.Events, push.IdempotencyKey = part.Rows, key; parts > 1 {
 			push.IdempotencyKey += "/" + strconv.Itoa(parts)
 		}
 		pushed, err := a.Push(ctx, push)
-		if !last {
+		if !part.Last {
 			fair.From(ctx).Pace()
 		}
 		if outcome.rejected += pushed.Rejected; len(pushed.Errors) > 0 && reason == "" {
 			_, reason = cutLine(pushed.Errors[0])
 		}
-		if last && pushed.Duplicate {
+		if part.Last && pushed.Duplicate {
 			outcome.message = "this request repeats an earlier one, and was stored only once"
 		}
 		failure = worthRetrying(err)

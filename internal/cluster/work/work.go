@@ -100,7 +100,10 @@ type Push struct {
 	Table          string
 	Events         []byte // JSON lines, or a JSON array
 	IdempotencyKey string // optional
-	Op             string // for a keyed table: upsert, which is the default, patch or delete
+	// Fingerprint, unless zero, stands in for a key: only a retry of this push has the same. It is kept for
+	// minutes and in memory, and so costs the catalog nothing.
+	Fingerprint uint64
+	Op          string // for a keyed table: upsert, which is the default, patch or delete
 }
 
 // Pushed is the reply to a push.

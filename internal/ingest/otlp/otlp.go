@@ -36,9 +36,18 @@ type Request struct {
 	IsJSON bool // or else protobuf
 }
 
+// Part is some of a request's rows.
+type Part struct {
+	Rows []byte
+	Last bool
+	// Distinctive says that the request cannot equal another by chance, only as its retry. It has a span's id, or
+	// two times finer than a millisecond: with one, a coarse clock could give it to two equal records.
+	Distinctive bool
+}
+
 // Translate passes the request's rows to emit, which may keep them: in one part unless they are very many, and in none
 // if the request is malformed. It returns how many records it left out for their size. It may change the body. Call Measure first.
-func (r Request) Translate(emit func(rows []byte, last bool) error) (oversized int64, err error) {
+func (r Request) Translate(emit func(Part) error) (oversized int64, err error) {
 	if len(r.Body) == 0 {
 		return 0, nil
 	}

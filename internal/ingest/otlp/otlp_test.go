@@ -49,8 +49,8 @@ func translate(r Request) (parts [][]byte, oversized int64, err error) {
 	if _, err := r.Measure(); err != nil {
 		return nil, 0, err
 	}
-	oversized, err = r.Translate(func(rows []byte, _ bool) error {
-		parts = append(parts, rows)
+	oversized, err = r.Translate(func(part Part) error {
+		parts = append(parts, part.Rows)
 		return nil
 	})
 	return parts, oversized, err

@@ -20,6 +20,7 @@ func (w *writer) traces(r Request) error {
 
 func (w *writer) span(span ptrace.Span) {
 	start, end, parent := span.StartTimestamp(), span.EndTimestamp(), span.ParentSpanID()
+	w.distinctive = w.distinctive || !span.SpanID().IsEmpty()
 	w.text("name", span.Name())
 	w.enum("kind", int32(span.Kind()), "unspecified", "internal", "server", "client", "producer", "consumer")
 	if start != 0 && end != 0 {

@@ -24,11 +24,14 @@ const (
 // writer writes rows as JSON lines.
 type writer struct {
 	out  []byte
-	emit func(rows []byte, last bool) error
+	emit func(Part) error
 	err  error // from emit
 
 	writtenBytes int
 	oversized    int64
+
+	fineTime    pcommon.Timestamp // one that is not a whole millisecond
+	distinctive bool
 }
 
 // row writes one row: its time, some fields that were written ahead, and what own adds.
@@ -57,7 +60,7 @@ func (w *writer) row(at pcommon.Timestamp, shared []byte, own func()) {
 
 func (w *writer) flush(last bool) {
 	if len(w.out) > 0 && w.err == nil {
-		w.err = w.emit(w.out, last)
+		w.err = w.emit(Part{w.out, last, w.distinctive})
 	}
 	w.out = nil
 }
@@ -156,6 +159,9 @@ func (w *writer) nanos(name string, at pcommon.Timestamp) {
 		w.null(name)
 	} else {
 		w.long(name, int64(at))
+	}
+	if !w.distinctive && at%1e6 != 0 {
+		w.distinctive, w.fineTime = w.fineTime != 0 && w.fineTime != at, at
 	}
 }
 

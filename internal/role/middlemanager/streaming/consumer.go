@@ -37,6 +37,7 @@ type consumer struct {
 	defined   int64             // since when the table has had the definition that the lanes follow
 	revised   metadata.Sequence // the table's lastRevision
 	foretold  foretelling
+	recent    recentPushes
 	lanes     map[stream.Partition]*lane
 	reading   stream.Log         // nil unless the log is open and its first offsets are committed
 	listed    []stream.Partition // those that the log had when last asked

@@ -84,6 +84,9 @@ func (m *Manager) appendPush(ctx context.Context, push work.Push, headers ...str
 		revised := lastRevision(m.site.Catalog.Current(ctx).TableByID(table.ID))
 		record.Headers = append(record.Headers, stream.Header{Key: []byte(revisedHeader), Value: strconv.AppendInt(nil, int64(revised), 10)})
 	}
+	if push.Fingerprint != 0 {
+		return c.pushOnce(ctx, record, push.Fingerprint)
+	}
 	return c.push(ctx, record)
 }
 
@@ -171,8 +174,13 @@ func describeReject(reject pipeline.Reject) string {
 
 // awaitPushes waits until every push that has been acknowledged, by any server, can be queried.
 func (c *consumer) awaitPushes(ctx context.Context) error {
+	return c.awaitLog(ctx, c.manager.config.Clustered)
+}
+
+// awaitLog waits until the lane has what the log held when reading began or, with toEnd, what it holds now.
+func (c *consumer) awaitLog(ctx context.Context, toEnd bool) error {
 	var end stream.Offset
-	if c.manager.config.Clustered {
+	if toEnd {
 		var log stream.Log
 		err := c.await(ctx, func() (bool, error) {
 			if log = c.reading; log != nil {

@@ -50,6 +50,9 @@ func (l *lane) answer(push envelope, counters pipeline.Counters) {
 			ArrivalMillis: push.arrivalMillis, Digest: push.digest, Accepted: pushed.Accepted, Rejected: pushed.Rejected,
 		}
 	}
+	if push.fingerprint != 0 {
+		l.recent.note(push.fingerprint, storedAs(pushed, max(l.revised, push.revised)))
+	}
 	l.tell(push, &pushResult{pushed: pushed})
 }
 

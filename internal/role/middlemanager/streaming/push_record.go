@@ -14,12 +14,13 @@ import (
 // A push is one record in its table's log: the events are the value, the arrival time is the timestamp,
 // and the rest is in these headers. Logs outlive releases, so their meaning must not change.
 const (
-	requestHeader = "request" // unique to the attempt, so that the consumer can answer it
-	keyHeader     = "key"     // the client's idempotency key
-	unusedHeader  = "unused"  // an offset before which the key is known not to be in use
-	revisedHeader = "revised" // the table's lastRevision when the push came, which the readers may not know of yet
-	opHeader      = "op"      // what the events do to a keyed table, unless they say otherwise
-	digestHeader  = "digest"  // of the events as they were sent, if rules have rewritten them
+	requestHeader     = "request"     // unique to the attempt, so that the consumer can answer it
+	keyHeader         = "key"         // the client's idempotency key
+	unusedHeader      = "unused"      // an offset before which the key is known not to be in use
+	revisedHeader     = "revised"     // the table's lastRevision when the push came, which the readers may not know of yet
+	opHeader          = "op"          // what the events do to a keyed table, unless they say otherwise
+	digestHeader      = "digest"      // of the events as they were sent, if rules have rewritten them
+	fingerprintHeader = "fingerprint" // the push's, if it has one
 )
 
 // envelope is what a record says about the push that it holds. It is zero in other streams.
@@ -28,6 +29,7 @@ type envelope struct {
 	arrivalMillis, digest int64
 	unusedBefore          *stream.Offset
 	revised               metadata.Sequence
+	fingerprint           uint64
 }
 
 func envelopeOf(streamName string, record *stream.Record) (e envelope) {
@@ -43,6 +45,8 @@ func envelopeOf(streamName string, record *stream.Record) (e envelope) {
 			e.key, e.arrivalMillis, e.digest = string(header.Value), record.TimestampMillis, int64(xxhash.Sum64(record.Value))
 		case digestHeader:
 			sent = header.Value
+		case fingerprintHeader:
+			e.fingerprint, _ = strconv.ParseUint(string(header.Value), 10, 64) // it was written as one
 		case revisedHeader:
 			if sequence, err := strconv.ParseInt(string(header.Value), 10, 64); err == nil {
 				e.revised = metadata.Sequence(sequence)

@@ -1,0 +1,43 @@
+package streaming
+
+import (
+	"context"
+	"sync"
+	"testing"
+
+	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/ingest/stream"
+	"github.com/ogham-db/ogham/metadata"
+)
+
+func TestARetryIsKnownByItsFingerprint(t *testing.T) {
+	c := newCluster(t, 1)
+	push := func(ctx context.Context, s *server, fingerprint uint64) (work.Pushed, error) {
+		return s.Push(ctx, work.Push{Tenant: metadata.DefaultTenant, Table: "t", Events: []byte(`{"k":"a"}`), Fingerprint: fingerprint})
+	}
+	a := c.start("a")
+	var together sync.WaitGroup
+	for range 8 {
+		together.Go(func() { must(push(t.Context(), a, 1)) })
+	}
+	together.Wait()
+	c.want(c.counts(a)(), "1 rows, 0 rejects")
+
+	// The sender gives up once its push is in the log, and tries again before that is read.
+	a.held.Store(true)
+	impatient, giveUp := context.WithCancel(t.Context())
+	together.Go(func() {
+		must(0, c.topic.logs[0].Fetch(t.Context(), stream.First, stream.At(1), new(stream.Batch)))
+		giveUp()
+	})
+	_, err := push(impatient, a, 2)
+	c.wantError(err, context.Canceled)
+	together.Go(func() { a.held.Store(false) })
+	c.want(must(push(t.Context(), a, 2)).Duplicate, "true")
+	together.Wait()
+
+	b := c.start("b") // it learns from the log
+	c.want(must(push(t.Context(), b, 1)), "{1 0 0 true []}")
+	c.want(must(push(t.Context(), b, 3)).Duplicate, "false")
+	c.want(c.counts(a)(), "3 rows, 0 rejects")
+}
