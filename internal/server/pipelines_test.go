@@ -409,3 +409,19 @@ func TestStreamValuesThatDoNotFitAreNullAndKept(t *testing.T) {
 	failure := h.call("POST /druid/v2/sql", sqlBody("RUN PIPELINE p INTO u OVERWRITE ALL WITH clicks AS (SELECT 1 AS id)")).at("errorMessage").(string)
 	h.want([]bool{strings.Contains(failure, "'__time' not found"), strings.Contains(failure, "line [")}, []bool{true, false})
 }
+
+func TestAPipelineNoticesATopicThatWasReplaced(t *testing.T) {
+	h := start(t, quickSteps)
+	old, replaced := h.startKafka(), h.startKafka()
+	old.produce("0", events("1:a"))
+	replaced.produce("0", events("1:x 1:y"))
+	const declare = "CREATE OR REPLACE STREAM events (k VARCHAR) USING kafka(servers => '%s', skipLost => %t)"
+	h.rows(fmt.Sprintf(declare, old.address, false))
+	h.rows("CREATE PIPELINE p INTO t AS SELECT * FROM events")
+	h.awaitValues("a")
+	h.rows(fmt.Sprintf(declare, replaced.address, false))
+	h.eventually(func() any { return strings.Contains(fmt.Sprint(h.rows("SHOW PIPELINES")), "made anew") }, "true")
+	h.rows(fmt.Sprintf(declare, replaced.address, true))
+	h.awaitValues("a y")
+	h.eventually(func() any { return h.rows("SELECT COUNT(*) FROM sys.rejects WHERE reason LIKE 'lost: %made anew%'") }, "[[1]]")
+}
