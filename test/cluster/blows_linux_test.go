@@ -152,6 +152,16 @@ func (f *fire) sever(from, to []*host, bothWays bool) blow {
 	}}
 }
 
+// lagReplicas cuts each middle manager from Kafka in turn, so that its replicas fall behind those of the other, which
+// must be well meanwhile. Random blows overlap too much to bring that about often.
+func (f *fire) lagReplicas() {
+	const lag = 3 * time.Second // less than the age for publishing, after which a replica knows that it is behind
+	for _, p := range f.Of(discovery.MiddleManager) {
+		f.check(f.sever([]*host{f.hosts[p.Name]}, []*host{f.hosts["kafka"]}, true).strike(func() { time.Sleep(lag) }))
+		time.Sleep(lag)
+	}
+}
+
 func namesOf(hosts []*host) (names []string) {
 	for _, h := range hosts {
 		names = append(names, h.name)

@@ -56,6 +56,7 @@ func TestAClusterUnderFire(t *testing.T) {
 		f.searchLogs()
 		f.Logf("faults:\n%soperations:\n%s%7d answers lacked a commit, from a broker cut off from the catalog", list(f.struck), list(f.tallies()), f.stale)
 	}()
+	f.lagReplicas()
 	for wanted > 0 {
 		round := f.drawRound()
 		round = round[:min(len(round), wanted)]

@@ -90,20 +90,21 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 	for _, bug := range plants {
 		t.Run(bug.name, func(t *testing.T) {
 			f, caught := startFire(t, n, bug.name), ""
-			for range maxRounds {
-				f.strike(f.drawRound(), func() bool {
-					wrong := f.takeFindings().wrong
-					if at := slices.IndexFunc(wrong, func(finding string) bool { return strings.HasPrefix(finding, bug.verdict) }); at >= 0 {
-						caught = wrong[at]
-					}
-					return caught == ""
-				})
-				if caught != "" {
-					t.Logf("caught: %s", caught)
-					return
+			hidden := func() bool {
+				wrong := f.takeFindings().wrong
+				if at := slices.IndexFunc(wrong, func(finding string) bool { return strings.HasPrefix(finding, bug.verdict) }); at >= 0 {
+					caught = wrong[at]
 				}
+				return caught == ""
 			}
-			t.Errorf("no answer was found to be %s", bug.verdict)
+			f.lagReplicas()
+			for round := 0; hidden(); round++ {
+				if round == maxRounds {
+					t.Fatalf("no answer was found to be %s", bug.verdict)
+				}
+				f.strike(f.drawRound(), hidden)
+			}
+			t.Logf("caught: %s", caught)
 		})
 	}
 }
