@@ -18,8 +18,8 @@ import (
 const (
 	// startPause is the least time between a view's snapshots.
 	startPause = 500 * time.Millisecond
-	// After costly work, a view rests for restFactor times as long, and so takes in more at once the next time.
-	restFactor, costly = 2, 10 * time.Millisecond
+	// costly is how long an update must take for the view to rest after it.
+	costly = 10 * time.Millisecond
 	// maxBacklogBytes is how many new rows may wait for a view. Past that, a snapshot is the quicker way.
 	maxBacklogBytes = 128 << 20
 )
@@ -48,6 +48,8 @@ type view struct {
 	state     *state
 	hold      *memory.Hold
 	nextStart time.Time
+
+	startPace, updatePace pace
 }
 
 // work is what a view has yet to do.
@@ -188,7 +190,7 @@ func (v *view) do(ctx context.Context, w work) (rest time.Duration) {
 		v.audience, w.joining = append(v.audience, w.joining...), nil
 		began := time.Now()
 		err = v.start(ctx)
-		v.nextStart = time.Now().Add(max(startPause, restFactor*time.Since(began)))
+		v.nextStart = time.Now().Add(max(startPause, v.startPace.restAfter(time.Since(began))))
 	} else if err == nil {
 		rest, err = v.update(ctx, w)
 	}
@@ -299,8 +301,9 @@ func (v *view) update(ctx context.Context, w work) (rest time.Duration, err erro
 		v.broadcast(v.audience, Event{Kind: HeartbeatEvent})
 	}
 	v.greet(w.joining)
-	if took := time.Since(began); took > costly && s.kept != nil {
-		rest = restFactor * took
+	took := time.Since(began)
+	if rest = v.updatePace.restAfter(took); took <= costly || s.kept == nil {
+		return 0, nil
 	}
 	return rest, nil
 }
