@@ -48,7 +48,7 @@ type fire struct {
 func TestAClusterUnderFire(t *testing.T) {
 	n := startNetwork(t)
 	build(t, nil)
-	f := startFire(t, n, "")
+	f := startFire(t, n, "", fireQueryTimeout)
 	wanted, err := strconv.Atoi(os.Getenv("OGHAM_TEST_FIRE"))
 	f.check(err)
 	defer func() {
@@ -82,30 +82,34 @@ func TestAClusterUnderFire(t *testing.T) {
 
 // TestEachOutage reports what clients get done while one service is away, and how soon all is well again.
 func TestEachOutage(t *testing.T) {
+	const watched = 15 * time.Second // so that a query which waited from the start is told why it fails
 	n := startNetwork(t)
 	build(t, nil)
-	f := startFire(t, n, "")
+	f := startFire(t, n, "", patience)
 	for _, service := range services {
 		for _, verbs := range [][2]string{{"crash", "start"}, {"pause", "resume"}} {
-			f.check(f.takeAway(service, verbs[0], verbs[1]).strike(func() {
-				time.Sleep(outage) // for all to notice
-				f.review()
-				before := f.tallies()
-				time.Sleep(fireQueryTimeout)
-				during := f.tallies()
-				for kind, count := range before {
-					during[kind] -= count
-				}
-				maps.DeleteFunc(during, func(_ string, count int) bool { return count == 0 })
-				f.Logf("%s %s: in %v,\n%s", verbs[0], service, fireQueryTimeout, list(during))
-			}))
-			f.awaitCalm()
+			t.Run(verbs[0]+" "+service, func(t *testing.T) {
+				f.check(f.takeAway(service, verbs[0], verbs[1]).strike(func() {
+					time.Sleep(outage) // for all to notice
+					f.review()
+					before := f.tallies()
+					time.Sleep(watched)
+					during := f.tallies()
+					for kind, count := range before {
+						during[kind] -= count
+					}
+					maps.DeleteFunc(during, func(_ string, count int) bool { return count == 0 })
+					failures := f.review()
+					t.Logf("in %v:\n%s%v", watched, list(during), errors.Join(failures[:min(len(failures), maxShown)]...))
+				}))
+				f.awaitCalm()
+			})
 		}
 	}
 }
 
 // startFire starts a cluster and its traffic. Unless bug is empty, its servers have that planted bug.
-func startFire(t *testing.T, n *network, bug string) *fire {
+func startFire(t *testing.T, n *network, bug string, queryTimeout time.Duration) *fire {
 	const token = "a token for the test's own network"
 	c := startPrepared(t, token, func(p *local.Process) {
 		h, err := n.host(p.Name)
@@ -127,7 +131,7 @@ func startFire(t *testing.T, n *network, bug string) *fire {
 			p.Kill()
 		}
 	})
-	f := &fire{traffic: c.newTraffic(fireQueryTimeout, fireQueryPause), network: n, random: c.seeded(), catalog: c.watchCatalog(), struck: map[string]int{}}
+	f := &fire{traffic: c.newTraffic(queryTimeout, fireQueryPause), network: n, random: c.seeded(), catalog: c.watchCatalog(), struck: map[string]int{}}
 	f.checkClockMoves()
 	f.startAppends()
 	f.startChanges()
@@ -206,19 +210,23 @@ func (f *fire) awaitCalm() {
 }
 
 // review reports the wrong answers since it was last called, and the failures that no fault excuses.
-func (f *fire) review() {
+// It returns the other failures.
+func (f *fire) review() (excused []error) {
 	found := f.takeFindings()
 	f.stale += found.stale
 	for _, failures := range found.failures {
 		for _, err := range failures {
 			if isOwnFault(err) {
 				found.wrong = append(found.wrong, "BAD REFUSAL "+err.Error())
+			} else {
+				excused = append(excused, err)
 			}
 		}
 	}
 	if n := len(found.wrong); n > 0 {
 		f.Errorf("%d WRONG ANSWERS:\n%s", n, strings.Join(found.wrong[:min(n, maxShown)], "\n"))
 	}
+	return excused
 }
 
 // isOwnFault reports whether a query was refused in a way that tells its sender not to try again.

@@ -36,7 +36,7 @@ var plants = []plant{
 	{"a standing query misses some rows", "internal/standing/feed.go",
 		"f.dispatch(ctx, delta.Legs, to)", "if to[0]%7 == 0 { f.at = to; return true, more, nil }", neverWas},
 	{"a replacement lacks a segment", "metadata/commit.go",
-		"if rowsRemoved, err = w.overwrite(", "commit.Add = commit.Add[min(1, len(commit.Add)):]", neverWas},
+		"if rowsRemoved, err = w.overwrite(", "if len(commit.Add) > 1 { commit.Add = commit.Add[1:] }", neverWas},
 }
 
 // planted returns the files with their bugs, each of which is awake only if PLANTED_BUG names it.
@@ -89,9 +89,10 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 	build(t, plants)
 	for _, bug := range plants {
 		t.Run(bug.name, func(t *testing.T) {
-			f, caught := startFire(t, n, bug.name), ""
+			f, caught := startFire(t, n, bug.name, fireQueryTimeout), ""
+			var wrong []string
 			hidden := func() bool {
-				wrong := f.takeFindings().wrong
+				wrong = append(wrong, f.takeFindings().wrong...)
 				if at := slices.IndexFunc(wrong, func(finding string) bool { return strings.HasPrefix(finding, bug.verdict) }); at >= 0 {
 					caught = wrong[at]
 				}
@@ -100,7 +101,7 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 			f.lagReplicas()
 			for round := 0; hidden(); round++ {
 				if round == maxRounds {
-					t.Fatalf("no answer was found to be %s", bug.verdict)
+					t.Fatalf("no answer was found to be %s; %d were wrong otherwise: %q", bug.verdict, len(wrong), wrong[:min(len(wrong), maxShown)])
 				}
 				f.strike(f.drawRound(), hidden)
 			}

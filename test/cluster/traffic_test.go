@@ -79,7 +79,7 @@ func (t *traffic) startReaders(tables ...string) {
 				for cached := false; t.Context().Err() == nil; cached = !cached {
 					if err := t.ask(broker, table, cached); err != nil && t.Context().Err() == nil {
 						t.tally("queries of " + table + " that failed")
-						t.queryFailed(t.brokers[broker], err)
+						t.queryFailed(t.brokers[broker], fmt.Errorf("%s: %w", table, err))
 						time.Sleep(batchPause)
 					}
 					time.Sleep(t.queryPause)
