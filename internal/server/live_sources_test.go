@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -93,24 +94,28 @@ func TestStandingQueryFollowsAKeyedTable(t *testing.T) {
 	}
 }
 
-// openStream skips HTTP, whose buffers and heartbeats would make a test slow. Each row prints as so many bytes.
-func (h harness) openStream(query, lastID string, rowBytes int) *standing.Stream {
+// openStream skips HTTP, whose buffers and heartbeats would make a test slow. Each row prints as so many bytes,
+// and is then counted.
+func (h harness) openStream(query, lastID string, rowBytes int) (_ *standing.Stream, printed *atomic.Int64) {
+	printed = new(atomic.Int64)
 	caller := access.Principal{Tenant: metadata.DefaultTenant, Name: "test", Access: access.Admin}
 	request, _ := h.broker.Standing(broker.Request{Caller: caller, SQL: query}, "")
 	request.Print = func(_ types.Schema, _ *vector.Arena, rows vector.Batch) []byte {
+		printed.Add(int64(rows.Len))
 		return []byte(strings.Repeat(strings.Repeat("1", rowBytes)+"\n", rows.Len))
 	}
 	stream, err := h.standing.Open([]*standing.Request{request}, lastID)
 	h.want(err, nil)
 	h.Cleanup(stream.Close)
-	return stream
+	return stream, printed
 }
 
 func TestHeartbeatsCarryThePosition(t *testing.T) {
 	h := start(t, Config{})
 	h.push(events("1:a"))
 	const query = "SELECT k FROM t WHERE k = 'rare'"
-	stream, ids := h.openStream(query, "", 1), map[standing.EventKind]string{}
+	stream, _ := h.openStream(query, "", 1)
+	ids := map[standing.EventKind]string{}
 	h.eventually(func() any {
 		events, err := stream.Next(h.Context(), time.Millisecond)
 		h.want(err, nil)
@@ -125,7 +130,7 @@ func TestHeartbeatsCarryThePosition(t *testing.T) {
 	stream.Close()
 	h.handOff()
 	h.push(events("1:rare"))
-	stream = h.openStream(query, ids[standing.HeartbeatEvent], 1)
+	stream, _ = h.openStream(query, ids[standing.HeartbeatEvent], 1)
 	h.eventually(func() any {
 		events, err := stream.Next(h.Context(), time.Minute)
 		h.want(err, nil)
@@ -136,17 +141,16 @@ func TestHeartbeatsCarryThePosition(t *testing.T) {
 func TestSlowReaderIsCutOff(t *testing.T) {
 	h := start(t, Config{})
 	h.push(events("1:a"))
-	slow, quick := h.openStream("SELECT k FROM t", "", 12<<20), h.stand("SELECT k FROM t")
-	h.eventually(func() any {
+	slow, printed := h.openStream("SELECT k FROM t", "", 12<<20)
+	quick := h.stand("SELECT k FROM t")
+	// Each row is an event. Three fill the stream, the fourth is refused, and the fifth is printed only after that.
+	for rows := range int64(5) {
+		h.eventually(func() any { return printed.Load() > rows }, "true")
 		h.push(events("1:b"))
 		quick.AwaitFresh()
-		return h.budget.UsedBytes() > 32<<20
-	}, "true")
+	}
+	h.want(h.budget.UsedBytes() > 32<<20, true)
 	h.eventually(func() any {
-		h.push(events("1:c"), events("1:c"), events("1:c"), events("1:c"))
-		quick.AwaitFresh()
-		h.push(events("1:d"))
-		quick.AwaitFresh()
 		_, err := slow.Next(h.Context(), time.Millisecond)
 		return err
 	}, "the events were not read as fast as they came")
