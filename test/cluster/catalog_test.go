@@ -11,6 +11,7 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib" // the driver
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/metadata"
 )
 
 // audit has PostgreSQL itself note who begins each epoch, and who makes the writes that only the leading overlord may.
@@ -44,7 +45,7 @@ func (w witness) followCommits(l *ledger, table string) {
 	const query = `SELECT offsets FROM streams s JOIN tables t ON t.id = s.table_id WHERE t.name = $1 AND s.name <> 'push'`
 	for ; w.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
 		var text []byte
-		var offsets map[string]int64
+		var offsets metadata.Offsets
 		if w.db.QueryRowContext(w.Context(), query, table).Scan(&text) != nil {
 			continue // there is no commit yet, or PostgreSQL is away
 		}
@@ -53,7 +54,7 @@ func (w witness) followCommits(l *ledger, table string) {
 			return
 		}
 		for partition, next := range offsets {
-			l.commit(lane{table, partition}, next)
+			l.commit(lane{table, string(partition)}, int64(next.Offset))
 		}
 	}
 }

@@ -88,8 +88,9 @@ func TestEachOutage(t *testing.T) {
 	f := startFire(t, n, "", patience)
 	for _, service := range services {
 		for _, verbs := range [][2]string{{"crash", "start"}, {"pause", "resume"}} {
+			struck := false // unless -test.run passes it over
 			t.Run(verbs[0]+" "+service, func(t *testing.T) {
-				f.check(f.takeAway(service, verbs[0], verbs[1]).strike(func() {
+				err := f.takeAway(service, verbs[0], verbs[1]).strike(func() {
 					time.Sleep(outage) // for all to notice
 					f.review()
 					before := f.tallies()
@@ -100,10 +101,16 @@ func TestEachOutage(t *testing.T) {
 					}
 					maps.DeleteFunc(during, func(_ string, count int) bool { return count == 0 })
 					failures := f.review()
-					t.Logf("in %v:\n%s%v", watched, list(during), errors.Join(failures[:min(len(failures), maxShown)]...))
-				}))
-				f.awaitCalm()
+					t.Logf("in %v:\n%sthe first failures: %q", watched, list(during), failures[:min(len(failures), maxShown)])
+				})
+				if err != nil {
+					t.Fatal(err)
+				}
+				struck = true
 			})
+			if struck {
+				f.awaitCalm()
+			}
 		}
 	}
 }
