@@ -1,4 +1,4 @@
-// Package cli holds the commands that people type: demo, load, sql, status and inspect.
+// Package cli holds the commands that people type, such as demo, load and sql.
 //
 // Results go to standard output, and everything else to standard error. Text from data or from a server is
 // never printed raw, so that it cannot drive a terminal.
@@ -13,6 +13,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
@@ -43,12 +44,15 @@ type Connection struct {
 	Tenant string `help:"The tenant in which an operator acts." placeholder:"NAME"`
 }
 
+// startPatience lets a command follow "ogham serve &" at once.
+const startPatience = 2 * time.Second
+
 func (c Connection) open() (*client.Client, error) {
 	server, err := client.New(c.URL, c.Token)
 	if err != nil {
 		return nil, err
 	}
-	return server.As(c.User, c.Tenant), nil
+	return server.As(c.User, c.Tenant).AwaitingStart(startPatience), nil
 }
 
 // The exit codes, which scripts rely on.
