@@ -55,6 +55,7 @@ require (
 	go.opentelemetry.io/collector/pdata v1.70.0
 	gocloud.dev v0.51.0
 	golang.org/x/crypto v0.58.0
+	golang.org/x/mod v0.42.0
 	golang.org/x/net v0.61.0
 	golang.org/x/oauth2 v0.37.0
 	golang.org/x/sync v0.25.0
