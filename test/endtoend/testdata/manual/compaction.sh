@@ -1,0 +1,1 @@
+push clicks '{"page": "/home"}'
