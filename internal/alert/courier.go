@@ -60,7 +60,8 @@ func (c *courier) nudge() {
 }
 
 func (c *courier) run(ctx context.Context) {
-	for backoff := firstBackoff; ctx.Err() == nil; {
+	backoff := wait.Backoff{First: firstBackoff, Longest: longestBackoff}
+	for ctx.Err() == nil {
 		more, err := c.round(ctx)
 		if ctx.Err() != nil {
 			return
@@ -68,12 +69,12 @@ func (c *courier) run(ctx context.Context) {
 		c.report(err)
 		switch {
 		case err != nil:
-			wait.For(ctx, backoff/2+rand.N(backoff/2))
-			backoff = min(2*backoff, longestBackoff)
+			half := backoff.Next() / 2
+			wait.For(ctx, half+rand.N(half))
 		case more:
-			backoff = firstBackoff
+			backoff.Reset()
 		default:
-			backoff = firstBackoff
+			backoff.Reset()
 			select {
 			case <-time.After(time.Until(c.resendAt)):
 			case <-c.wake:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/client"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 )
 
 const (
@@ -58,7 +59,8 @@ func (c *Tail) Run(ctx context.Context, console Console) error {
 		show = (&watcher{out: console.Out, format: formats[c.Format]}).show
 	}
 	var columns []client.Column
-	lastID, pause, begun := "", firstReconnectPause, false
+	lastID, begun := "", false
+	backoff := wait.Backoff{First: firstReconnectPause, Longest: longestReconnectPause}
 	for {
 		for event, failure := range server.Live(ctx, lastID, query) {
 			if err = failure; err != nil {
@@ -73,7 +75,8 @@ func (c *Tail) Run(ctx context.Context, console Console) error {
 			if event.ID != "" {
 				lastID = event.ID
 			}
-			if pause, begun = firstReconnectPause, true; event.Kind != "heartbeat" {
+			backoff.Reset()
+			if begun = true; event.Kind != "heartbeat" {
 				if err := show(event); err != nil {
 					return err
 				}
@@ -82,13 +85,11 @@ func (c *Tail) Run(ctx context.Context, console Console) error {
 		if !begun || errs.KindOf(err) != errs.Unavailable {
 			return pointAt(err, query.Query)
 		}
+		pause := backoff.Next()
 		if pause == firstReconnectPause {
 			fmt.Fprintf(console.Err, "Connecting again: %s\n", printable(err.Error()))
 		}
-		select {
-		case <-time.After(pause):
-			pause = min(2*pause, longestReconnectPause)
-		case <-ctx.Done():
+		if !wait.For(ctx, pause) {
 			return ctx.Err()
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/exec"
 	"github.com/ogham-db/ogham/internal/quota"
 	"github.com/ogham-db/ogham/internal/rule"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -99,7 +100,8 @@ func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first 
 	account := w.Quotas.For(tenant)
 	engine := &exec.Engine{Budget: account.Memory(), SpillDir: w.SpillDir}
 	stepRows := int(min(max(engine.Budget.LimitBytes()/bytesPerRow, fewestRows), mostRows))
-	for backoff := firstBackoff; ctx.Err() == nil; {
+	backoff := wait.Backoff{First: firstBackoff, Longest: longestBackoff}
+	for ctx.Err() == nil {
 		snapshot := w.Catalog.Current(ctx)
 		r := &runner{
 			Worker: w, tenant: tenant, state: files, stepRows: stepRows, quota: account, engine: engine,
@@ -114,7 +116,7 @@ func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first 
 		}
 		failure := r.attempt(ctx)
 		if r.stepped {
-			backoff = firstBackoff
+			backoff.Reset()
 		}
 		if errs.KindOf(failure) == errs.ResourceLimit { // as when each event matches very many
 			stepRows = max(r.stepRows/4, fewestRows)
@@ -123,10 +125,9 @@ func (w *Worker) keepRunning(ctx context.Context, tenant metadata.Tenant, first 
 			continue
 		}
 		r.report(ctx, failure)
-		waiting, done := context.WithTimeout(ctx, backoff)
+		waiting, done := context.WithTimeout(ctx, backoff.Next())
 		r.awaitRedefinition(waiting, snapshot)
 		done()
-		backoff = min(2*backoff, longestBackoff)
 	}
 }
 

@@ -117,7 +117,8 @@ func (c *client) retry(ctx context.Context, action string, attempt func(context.
 
 	giveUp := time.Now().Add(c.retryFor)
 	var failure error
-	for backoff := firstBackoff; c.open.Err() == nil && ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
+	backoff := wait.Backoff{First: firstBackoff, Longest: maxBackoff}
+	for c.open.Err() == nil && ctx.Err() == nil {
 		c.meetBrokers(whileOpen)
 		err := attempt(whileOpen)
 		if _, final := errors.AsType[*errs.Error](err); err == nil || final {
@@ -133,7 +134,7 @@ func (c *client) retry(ctx context.Context, action string, attempt func(context.
 		if failure = errs.New(kind, "%s at %s: %v", action, c.brokers, err); !mayPass || time.Now().After(giveUp) {
 			return failure
 		}
-		wait.For(whileOpen, backoff)
+		wait.For(whileOpen, backoff.Next())
 	}
 	switch {
 	case ctx.Err() == nil:

@@ -25,7 +25,8 @@ type problem struct {
 // retry repeats an attempt, ever more slowly, until it succeeds or ctx ends; it reports which.
 // Meanwhile the failure shows as the activity's problem.
 func (c *consumer) retry(ctx context.Context, activity string, attempt func() error) bool {
-	for backoff := firstBackoff; ctx.Err() == nil; {
+	backoff := wait.Backoff{First: firstBackoff, Longest: maxBackoff}
+	for ctx.Err() == nil {
 		err := attempt()
 		if err == nil {
 			c.clearProblem(activity)
@@ -38,8 +39,7 @@ func (c *consumer) retry(ctx context.Context, activity string, attempt func() er
 			continue
 		}
 		c.raiseProblem(ctx, activity, fmt.Errorf("the stream [%s] of [%s] cannot %s: %w", c.stream, c.table.Name, activity, err))
-		wait.For(ctx, backoff)
-		backoff = min(2*backoff, maxBackoff)
+		wait.For(ctx, backoff.Next())
 	}
 	return false
 }
