@@ -67,29 +67,11 @@ func (t *Task) DurationMillis() int64 {
 	return t.FinishedMillis - t.StartedMillis
 }
 
-// RowStats counts what became of input rows, under Druid's names.
-type RowStats struct {
-	Processed          int64 `json:"processed"`
-	ProcessedBytes     int64 `json:"processedBytes"`
-	ProcessedWithError int64 `json:"processedWithError"` // stored without a field, and kept as a reject
-	ThrownAway         int64 `json:"thrownAway"`         // by the spec's own filter or intervals
-	Unparseable        int64 `json:"unparseable"`        // only kept as a reject
-}
-
-// Add adds other's counts.
-func (s *RowStats) Add(other RowStats) {
-	s.Processed += other.Processed
-	s.ProcessedBytes += other.ProcessedBytes
-	s.ProcessedWithError += other.ProcessedWithError
-	s.ThrownAway += other.ThrownAway
-	s.Unparseable += other.Unparseable
-}
-
 // TaskReport is what a task did.
 type TaskReport struct {
-	Rows        RowStats `json:"rows"`
-	RowsRemoved int64    `json:"rowsRemoved"`
-	Segments    int      `json:"segments"`
+	Rows        spec.RowStats `json:"rows"`
+	RowsRemoved int64         `json:"rowsRemoved"`
+	Segments    int           `json:"segments"`
 	// Rejects shows as many of the first rejects as the spec asks for.
 	Rejects []RejectSample `json:"rejects,omitempty"`
 	// Statement is the rest of what a task that runs SQL did.

@@ -219,7 +219,7 @@ func taskReports(t metadata.Task) object {
 		"taskId": t.ID,
 		"payload": object{
 			"ingestionState":               state,
-			"rowStats":                     object{"determinePartitions": metadata.RowStats{}, "buildSegments": t.Report.Rows},
+			"rowStats":                     object{"determinePartitions": spec.RowStats{}, "buildSegments": t.Report.Rows},
 			"unparseableEvents":            object{"buildSegments": mapped(t.Report.Rejects, unparseableEvent)},
 			"errorMsg":                     textOrNull(t.Failure),
 			"segmentAvailabilityConfirmed": t.State == metadata.TaskSuccess,

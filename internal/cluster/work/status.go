@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -11,7 +12,7 @@ import (
 // RateWindows are the spans over which rates are averaged.
 var RateWindows = [...]time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute}
 
-// RowRates is metadata.RowStats for each second.
+// RowRates is spec.RowStats for each second.
 type RowRates struct {
 	Processed          float64 `json:"processed"`
 	ProcessedBytes     float64 `json:"processedBytes"`
@@ -21,7 +22,7 @@ type RowRates struct {
 }
 
 // RatesOf returns the rates if the counts were those of one second.
-func RatesOf(s metadata.RowStats) RowRates {
+func RatesOf(s spec.RowStats) RowRates {
 	return RowRates{float64(s.Processed), float64(s.ProcessedBytes), float64(s.ProcessedWithError), float64(s.ThrownAway), float64(s.Unparseable)}
 }
 
@@ -54,7 +55,7 @@ type ReaderStatus struct {
 
 	Connected  bool
 	Partitions map[stream.Partition]Progress
-	Rows       metadata.RowStats // since the server began to read them
+	Rows       spec.RowStats // since the server began to read them
 	Rates      [len(RateWindows)]RowRates
 	Problems   []Problem
 }
@@ -66,7 +67,7 @@ type StreamStatus struct {
 	// The rest sums up the best reader of each group, but has the problems of all.
 	Connected  bool
 	Partitions map[stream.Partition]Progress
-	Rows       metadata.RowStats
+	Rows       spec.RowStats
 	Problems   []Problem
 }
 

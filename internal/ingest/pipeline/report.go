@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/segment"
 )
 
@@ -49,26 +50,8 @@ type Reject struct {
 	Stored bool
 }
 
-// Counters are Druid's row statistics. Each record counts in exactly one of the first four.
-type Counters struct {
-	Processed          int64 `json:"processed"`
-	ProcessedWithError int64 `json:"processedWithError"` // stored without a field
-	ThrownAway         int64 `json:"thrownAway"`         // left out by the spec's filter or intervals
-	Unparseable        int64 `json:"unparseable"`
-	ProcessedBytes     int64 `json:"processedBytes"` // after decompression
-}
-
-// Stored returns how many records became rows, before any rollup.
-func (c Counters) Stored() int64 { return c.Processed + c.ProcessedWithError }
-
-// Add adds other's counts.
-func (c *Counters) Add(other Counters) {
-	c.Processed += other.Processed
-	c.ProcessedWithError += other.ProcessedWithError
-	c.ThrownAway += other.ThrownAway
-	c.Unparseable += other.Unparseable
-	c.ProcessedBytes += other.ProcessedBytes
-}
+// Counters are what a parser or a job has counted.
+type Counters = spec.RowStats
 
 // Progress is how far a job has come. It may be read while the job runs.
 type Progress struct {

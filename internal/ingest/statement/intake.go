@@ -112,7 +112,7 @@ func (in *Intake) report() metadata.TaskReport {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	c := in.counters
-	return metadata.TaskReport{Rejects: in.samples, Rows: metadata.RowStats{
+	return metadata.TaskReport{Rejects: in.samples, Rows: spec.RowStats{
 		Processed: c.Processed, ProcessedBytes: c.ProcessedBytes, ProcessedWithError: c.ProcessedWithError, Unparseable: c.Unparseable,
 	}}
 }

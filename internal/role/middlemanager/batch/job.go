@@ -49,7 +49,7 @@ func (j *batchJob) run(ctx context.Context, p *pipeline.Pipeline, job pipeline.J
 		return j.rejects.Add(ctx, reject)
 	}
 	counters, err := p.Run(ctx, job)
-	report.Rows.Add(staging.RowStats(counters))
+	report.Rows.Add(counters)
 	j.quota().Ingested(staging.Events(counters), counters.ProcessedBytes)
 	if err != nil {
 		return err

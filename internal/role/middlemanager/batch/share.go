@@ -96,7 +96,7 @@ func (b *Runner) helpers(order work.Order, tuning spec.Tuning) (helpers []peers.
 }
 
 // checkWhole applies the rules that no share can judge by itself.
-func checkWhole(rows metadata.RowStats, tuning spec.Tuning) error {
+func checkWhole(rows spec.RowStats, tuning spec.Tuning) error {
 	switch rejects := rows.Unparseable + rows.ProcessedWithError; {
 	case tuning.MaxRejects >= 0 && rejects > tuning.MaxRejects:
 		return errs.Invalid("%d rows were rejected, more than %d (maxParseExceptions); see sys.rejects", rejects, tuning.MaxRejects)

@@ -53,7 +53,7 @@ func (c *rewriting) run(ctx context.Context, swap metadata.Compaction, task *met
 		return err
 	}
 	if task != nil {
-		task.Report.Rows = staging.RowStats(c.counters)
+		task.Report.Rows = c.counters
 	}
 	commit := metadata.Commit{Table: c.table.ID, Add: c.rows.Written, Began: c.rows.Began, Compaction: &swap, Task: task}
 	if err = c.commit(ctx, commit); err == nil {

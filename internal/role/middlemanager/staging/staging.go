@@ -59,13 +59,5 @@ func DefinitionOf(snapshot *metadata.Snapshot, tenant metadata.Tenant, name stri
 	return nil
 }
 
-// RowStats returns counters as reports hold them.
-func RowStats(c pipeline.Counters) metadata.RowStats {
-	return metadata.RowStats{
-		Processed: c.Processed, ProcessedBytes: c.ProcessedBytes, ProcessedWithError: c.ProcessedWithError,
-		ThrownAway: c.ThrownAway, Unparseable: c.Unparseable,
-	}
-}
-
 // Events returns the count for which a tenant is charged.
 func Events(c pipeline.Counters) int64 { return c.Stored() + c.ThrownAway + c.Unparseable }

@@ -12,7 +12,6 @@ import (
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/metrics"
-	"github.com/ogham-db/ogham/internal/role/middlemanager/staging"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -34,7 +33,7 @@ func (m *meter) add(counters pipeline.Counters, now time.Time) {
 	for i, window := range work.RateWindows {
 		var decayed work.RowRates
 		decayed.Add(m.rates[i], math.Exp(-now.Sub(m.at).Seconds()/window.Seconds()))
-		decayed.Add(work.RatesOf(staging.RowStats(counters)), 1/window.Seconds())
+		decayed.Add(work.RatesOf(counters), 1/window.Seconds())
 		m.rates[i] = decayed
 	}
 	m.at = now
@@ -64,7 +63,6 @@ func (m *Manager) ReaderStatus(_ context.Context, cut serving.Cut) (work.ReaderS
 	defer c.mu.Unlock()
 	now := time.Now()
 	status := work.ReaderStatus{Connected: c.reading != nil && c.problems[connecting].err == nil, Partitions: map[stream.Partition]work.Progress{}}
-	var totals pipeline.Counters
 	for partition := range cut.From {
 		l, meter := c.lanes[partition], c.meters[partition]
 		if l == nil {
@@ -74,12 +72,11 @@ func (m *Manager) ReaderStatus(_ context.Context, cut serving.Cut) (work.ReaderS
 		progress.Lag, progress.LagMillis = l.lag(now)
 		status.Partitions[partition] = progress
 		meter.add(pipeline.Counters{}, now)
-		totals.Add(meter.totals)
+		status.Rows.Add(meter.totals)
 		for i := range status.Rates {
 			status.Rates[i].Add(meter.rates[i], 1)
 		}
 	}
-	status.Rows = staging.RowStats(totals)
 	if failure := c.settings.Load().failure; failure != nil {
 		status.Problems = append(status.Problems, work.Problem{SinceMillis: now.UnixMilli(), Message: failure.Error()})
 	}
