@@ -11,20 +11,17 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/ogham-db/ogham/internal/memory"
 )
 
-// boundedCodecs hold a page to one step of memory. The library's own expand it as far as it goes.
+// boundedCodecs hold a page to one step of memory. The library's own expand it as far as it goes,
+// whatever it declares. LZ4 needs none, since it expands 255 times at most.
 var boundedCodecs = []compress.Codec{
 	boundedCodec{&parquet.Snappy, decodeSnappy},
 	boundedCodec{&parquet.Zstd, decodeZstd},
 	boundedCodec{&parquet.Gzip, streaming(func() resettable { return new(gzip.Reader) })},
 	boundedCodec{&parquet.Brotli, streaming(func() resettable { return brotli.NewReader(nil) })},
-	// LZ4 expands 255 times at most, so the size that a page declares is check enough.
-	boundedCodec{&parquet.Lz4Raw, parquet.Lz4Raw.Decode},
-	boundedCodec{parquet.LookupCompressionCodec(format.Lz4), parquet.LookupCompressionCodec(format.Lz4).Decode},
 }
 
 type boundedCodec struct {
@@ -33,15 +30,10 @@ type boundedCodec struct {
 }
 
 // Decode gets a dst of the size that the page declares, which may be less than it has.
-func (c boundedCodec) Decode(dst, src []byte) ([]byte, error) {
-	if err := checkPage(len(dst)); err != nil {
-		return nil, err
-	}
-	return c.decode(dst, src)
-}
+func (c boundedCodec) Decode(dst, src []byte) ([]byte, error) { return c.decode(dst, src) }
 
 func checkPage(sizeBytes int) error {
-	return memory.CheckStep(sizeBytes, "decompress a page of Parquet")
+	return memory.CheckStep(sizeBytes, "read a page of Parquet")
 }
 
 func decodeSnappy(dst, src []byte) ([]byte, error) {

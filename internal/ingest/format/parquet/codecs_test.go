@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/parquet-go/parquet-go/format"
-
 	"github.com/ogham-db/ogham/internal/memory"
 )
 
@@ -13,20 +11,11 @@ func TestAPageIsHeldToOneStepWhateverItDeclares(t *testing.T) {
 	memory.SetStepLimit(0)
 	small, large := bytes.Repeat([]byte("page"), 1000), make([]byte, memory.StepLimit()+1)
 	for _, codec := range boundedCodecs {
-		if codec.CompressionCodec() == format.Lz4 { // it cannot be written
-			continue
-		}
 		packed, err := codec.Encode(nil, small)
 		for _, declared := range []int{len(small), 1} {
 			if page, decodeErr := codec.Decode(make([]byte, declared), packed); err != nil || decodeErr != nil || !bytes.Equal(page, small) {
 				t.Errorf("%s: a page that declares %d bytes has %d: %v, %v", codec, declared, len(page), err, decodeErr)
 			}
-		}
-		if _, err := codec.Decode(large, packed); err == nil {
-			t.Errorf("%s: a page that declares too much was read", codec)
-		}
-		if codec.CompressionCodec() == format.Lz4Raw {
-			continue
 		}
 		packed, err = codec.Encode(nil, large)
 		if _, decodeErr := codec.Decode(make([]byte, 1), packed); err != nil || decodeErr == nil {

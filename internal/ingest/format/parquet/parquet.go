@@ -30,6 +30,7 @@ const (
 
 // File is an open file. Several goroutines may read row groups of it at once.
 type File struct {
+	bytes   io.ReaderAt
 	groups  []parquet.RowGroup
 	fields  []*node // the top-level ones that are wanted
 	columns []*column
@@ -44,7 +45,7 @@ func Open(r *io.SectionReader, wants func(name string) bool, binary Binary, buff
 	if err != nil {
 		return nil, errs.Invalid("it is not a Parquet file, or was cut short: %v", err)
 	}
-	f, seen := &File{groups: file.RowGroups()}, map[string]bool{}
+	f, seen := &File{bytes: r, groups: file.RowGroups()}, map[string]bool{}
 	for _, top := range file.Root().Columns() {
 		if wants != nil && !wants(top.Name()) {
 			continue
@@ -71,7 +72,7 @@ func (f *File) startsWithText(c *column) bool {
 	if len(f.groups) == 0 {
 		return true
 	}
-	first := &cursor{column: c, pages: f.groups[0].ColumnChunks()[c.Index()].Pages()}
+	first := &cursor{column: c, pages: f.pages(0, c)}
 	defer first.close()
 	if first.fill() && first.page.NumValues() > first.page.NumNulls() {
 		first.take(nil, int(first.page.NumValues()-first.page.NumNulls()))
@@ -110,9 +111,8 @@ type Group struct {
 // Group starts on a row group.
 func (f *File) Group(group int) *Group {
 	g := &Group{file: f, cursors: make([]cursor, len(f.columns)), left: f.Rows(group)}
-	chunks := f.groups[group].ColumnChunks()
 	for i, c := range f.columns {
-		g.cursors[i] = cursor{column: c, pages: chunks[c.Index()].Pages()}
+		g.cursors[i] = cursor{column: c, pages: f.pages(group, c)}
 	}
 	return g
 }
