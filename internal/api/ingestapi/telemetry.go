@@ -93,7 +93,7 @@ func (a *API) pushTelemetry(ctx context.Context, push work.Push, request otlp.Re
 			key = fmt.Sprintf("otlp-%x", xxh3.Hash128(request.Body).Bytes())
 		}
 		if key == "" && part.Distinctive {
-			push.Fingerprint = xxh3.HashSeed(request.Body, xxh3.HashString(request.Name))
+			push.Fingerprint = xxh3.HashSeed(request.Body, xxh3.HashString(request.Name+push.Op))
 		}
 		if push.Events, push.IdempotencyKey = part.Rows, key; parts > 1 {
 			push.IdempotencyKey += "/" + strconv.Itoa(parts)

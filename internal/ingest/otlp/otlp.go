@@ -41,7 +41,7 @@ type Part struct {
 	Rows []byte
 	Last bool
 	// Distinctive says that the request cannot equal another by chance, only as its retry. It has a span's id, or
-	// two times finer than a millisecond: with one, a coarse clock could give it to two equal records.
+	// two readings of a clock finer than a millisecond: with one, a coarse clock could give it to two equal records.
 	Distinctive bool
 }
 

@@ -21,6 +21,9 @@ const (
 	maxRowsBytes = 1 << 30
 )
 
+// roundingNanos is more than one reading of a clock changes by on its way through a double, as in Python's logging.
+const roundingNanos = 500
+
 // writer writes rows as JSON lines.
 type writer struct {
 	out  []byte
@@ -161,7 +164,7 @@ func (w *writer) nanos(name string, at pcommon.Timestamp) {
 		w.long(name, int64(at))
 	}
 	if !w.distinctive && at%1e6 != 0 {
-		w.distinctive, w.fineTime = w.fineTime != 0 && w.fineTime != at, at
+		w.distinctive, w.fineTime = w.fineTime != 0 && max(w.fineTime, at)-min(w.fineTime, at) > roundingNanos, at
 	}
 }
 

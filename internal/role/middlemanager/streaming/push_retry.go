@@ -40,21 +40,35 @@ func storedAs(pushed work.Pushed, revised metadata.Sequence) attempt {
 	return attempt{stored, int32(pushed.Accepted), int32(pushed.Rejected), revised}
 }
 
-// recentPushes keeps each attempt for at least a window. The consumer's mu guards it.
+// recentPushes keeps each attempt for one or two windows. The consumer's mu guards it.
 type recentPushes struct {
 	newer, older map[uint64]attempt
-	turned       time.Time
+	turned       time.Time // when newer was begun
 }
 
 func (r *recentPushes) note(fingerprint uint64, a attempt) {
-	if len(r.newer) >= maxRecentPushes || time.Since(r.turned) >= retryWindow {
-		r.newer, r.older, r.turned = map[uint64]attempt{}, r.newer, time.Now()
+	if r.age(); len(r.newer) >= maxRecentPushes {
+		r.newer, r.older, r.turned = nil, r.newer, time.Now()
+	}
+	if r.newer == nil {
+		r.newer = map[uint64]attempt{}
 	}
 	r.newer[fingerprint] = a
 }
 
+// age forgets what is too old to be tried again.
+func (r *recentPushes) age() {
+	switch age := time.Since(r.turned); {
+	case age >= 2*retryWindow:
+		*r = recentPushes{turned: time.Now()}
+	case age >= retryWindow:
+		r.newer, r.older, r.turned = nil, r.newer, r.turned.Add(retryWindow)
+	}
+}
+
 // lastAttempt forgets a push once the table's rows have been changed, as by TRUNCATE. The caller holds mu.
 func (c *consumer) lastAttempt(fingerprint uint64) attempt {
+	c.recent.age()
 	a, found := c.recent.newer[fingerprint]
 	if !found {
 		a = c.recent.older[fingerprint]

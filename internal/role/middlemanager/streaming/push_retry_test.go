@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
@@ -40,4 +42,19 @@ func TestARetryIsKnownByItsFingerprint(t *testing.T) {
 	c.want(must(push(t.Context(), b, 1)), "{1 0 0 true []}")
 	c.want(must(push(t.Context(), b, 3)).Duplicate, "false")
 	c.want(c.counts(a)(), "3 rows, 0 rejects")
+}
+
+func TestAFingerprintIsForgottenOnAQuietTable(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var c consumer
+		c.recent.note(1, attempt{state: stored})
+		time.Sleep(retryWindow - time.Second)
+		c.recent.note(2, attempt{state: stored})
+		if time.Sleep(retryWindow); c.lastAttempt(2).state != stored {
+			t.Error("a push was forgotten within the window")
+		}
+		if time.Sleep(time.Second); c.lastAttempt(1).state != notTried || len(c.recent.older) > 0 {
+			t.Error("a push is still known after two windows")
+		}
+	})
 }
