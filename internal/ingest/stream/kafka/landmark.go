@@ -62,6 +62,10 @@ func landmarkOf(record *stream.Record) stream.Landmark {
 // checkLandmark fails if something else is in a record's place. One that has expired, or been compacted away, passes.
 func (l *Log) checkLandmark(ctx context.Context, at place, landmark stream.Landmark) error {
 	fetched, err := l.requestBatches(ctx, at, landmark.Offset, 1)
+	// The broker is holding the client to a quota. Fetching all again would use that up each time.
+	for err == nil && len(fetched.Batches) == 0 && fetched.HighWatermark == 0 {
+		fetched, err = l.requestBatches(ctx, at, landmark.Offset, 1)
+	}
 	if errors.Is(err, kafkago.OffsetOutOfRange) {
 		return nil
 	} else if err != nil {
@@ -70,9 +74,6 @@ func (l *Log) checkLandmark(ctx context.Context, at place, landmark stream.Landm
 	first, err := firstBatch(fetched.Batches)
 	if err != nil {
 		return err
-	}
-	if first == nil && fetched.HighWatermark == 0 { // the broker is holding the client to a quota
-		return errNoAnswer
 	}
 	found := stream.Batch{Next: landmark.Offset}
 	if first != nil {

@@ -74,3 +74,18 @@ func TestUnbrokenReadingFetchesNothingTwice(t *testing.T) {
 		t.Errorf("five records took %d fetches", got)
 	}
 }
+
+func TestAQuotaThatEachFetchUsesUpStopsNothing(t *testing.T) {
+	cluster := fakeCluster(t)
+	topic := newTopic(t, cluster.ListenAddrs()[0])
+	log := topic.open(t, nil)
+	reached := readTo(t, log, stream.At(0), streamtest.Append(t, log, "a"))
+	var fetches atomic.Int32
+	cluster.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		throttled := request.ResponseKind().(*kmsg.FetchResponse)
+		throttled.ThrottleMillis = 1
+		return throttled, nil, fetches.Add(1)%2 == 0
+	})
+	readTo(t, topic.open(t, nil), reached, streamtest.Append(t, log, "b"))
+}
