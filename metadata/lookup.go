@@ -127,6 +127,14 @@ func (c *Catalog) DeleteLookup(ctx context.Context, tenant Tenant, lookup string
 	})
 }
 
+// LoadStamp changes whenever one of the lookups is refreshed, which leaves its Version alone.
+func LoadStamp(lookups []*Lookup) (stamp uint64) {
+	for _, lookup := range lookups {
+		stamp += uint64(lookup.LoadedMillis)
+	}
+	return stamp
+}
+
 // EntriesByName returns lookups as expressions take them.
 func EntriesByName(lookups []*Lookup) map[string]map[string]string {
 	entries := make(map[string]map[string]string, len(lookups))

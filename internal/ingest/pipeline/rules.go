@@ -40,6 +40,8 @@ type Rules struct {
 	hides   bool  // the table has rules that hide, though they may have been applied earlier
 	err     error // why nothing can be ingested
 
+	usesLookups bool
+
 	screens, trials sync.Pool // of *screen
 }
 
@@ -56,7 +58,7 @@ type compiledRule struct {
 
 // CompileRules prepares rules, whose hashes use a key. If one is faulty, so is every pipeline that is given them.
 func CompileRules(rules []Rule, key []byte, lookups map[string]map[string]string, lookupVersions string) *Rules {
-	r, version := &Rules{hasher: NewHasher(key)}, xxhash.New()
+	r, version := &Rules{hasher: NewHasher(key), usesLookups: len(lookups) > 0}, xxhash.New()
 	for _, rule := range rules {
 		compiled, err := compileRule(rule, &expr.Env{Lookups: lookups})
 		if err != nil {
@@ -149,6 +151,9 @@ func (r *Rules) Version() uint64 {
 	return r.version
 }
 
+// UsesLookups reports whether the rules were given any.
+func (r *Rules) UsesLookups() bool { return r != nil && r.usesLookups }
+
 // Hides reports whether the table's input may hold what must not be kept anywhere.
 func (r *Rules) Hides() bool { return r != nil && r.hides }
 
@@ -174,7 +179,7 @@ func (r *Rules) only(keep func(*compiledRule) bool) *Rules {
 	if r == nil {
 		return nil
 	}
-	kept := &Rules{hasher: r.hasher, version: r.version, hides: r.hides, err: r.err}
+	kept := &Rules{hasher: r.hasher, version: r.version, hides: r.hides, err: r.err, usesLookups: r.usesLookups}
 	for _, rule := range r.all {
 		if rule = new(*rule); keep(rule) {
 			kept.all = append(kept.all, rule)

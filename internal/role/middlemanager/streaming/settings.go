@@ -1,6 +1,7 @@
 package streaming
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -29,7 +30,7 @@ type settings struct {
 	connection connection
 	compiled   *pipeline.Pipeline
 	ingestion  *metadata.Ingestion
-	// spec identifies the spec and the rules, whose rows are sealed apart from any other's. The recipe adds the lookups.
+	// spec identifies the spec and the rules, whose rows are sealed apart from any other's. The recipe adds the copies of the lookups.
 	spec, recipe uint64
 	publishAge   time.Duration
 	fromLatest   bool // where a stream that has no offsets starts
@@ -76,10 +77,14 @@ func (m *Manager) settingsFor(snapshot *metadata.Snapshot, c *consumer, old *set
 		if err != nil {
 			return &settings{definition: definition, rules: rules, paused: true, failure: err}
 		}
-		return &settings{
+		s := &settings{
 			source: metadata.PushStream, definition: definition, compiled: compiled, ingestion: staging.IngestionOf(compiled.Config),
 			rules: rules, spec: rules.Version(), recipe: uint64(keys.DefinedSince(definition)) + rules.Version(), publishAge: m.config.PublishAge,
 		}
+		if rules.UsesLookups() {
+			s.recipe += metadata.LoadStamp(snapshot.Lookups(c.table.Tenant))
+		}
+		return s
 	}
 
 	supervisor := snapshot.SupervisorOf(c.table, c.stream)
@@ -122,7 +127,10 @@ func (m *Manager) supervisorSettings(snapshot *metadata.Snapshot, supervisor *me
 			fmt.Fprintf(recipe, "%q %q", lookup.Name, lookup.Version)
 		}
 	}
-	s.recipe = recipe.Sum64()
+	// Standing queries may start again when a recipe changes, so refreshes count only where they can matter.
+	if s.recipe = recipe.Sum64(); rules.UsesLookups() || s.lookups != nil && bytes.Contains(bytes.ToLower(supervisor.Spec), []byte("lookup")) {
+		s.recipe += metadata.LoadStamp(snapshot.Lookups(supervisor.Tenant))
+	}
 	s.compiled, err = m.site.Compile(pipeline.Config{Schema: parsed.Schema, Format: parsed.Format, Tuning: parsed.Tuning, Window: parsed.Window, Definition: s.definition, Rules: rules, Budget: m.site.Quotas.For(supervisor.Tenant).Memory()}, s.lookups)
 	return s, err
 }
