@@ -26,6 +26,8 @@ type Advance struct {
 	// Reader, unless empty, is a server that must still be assigned those partitions.
 	Reader   string
 	Receipts map[string]Receipt // by id, for the pushes between the two
+	// Resets says that To is in another log than From, so that offsets may come to mean other records.
+	Resets bool
 }
 
 // Receipt records a push that carried an idempotency id.
@@ -55,6 +57,9 @@ func (w *writing) advanceStream(table *Table, advance *Advance) error {
 		return errs.New(errs.Conflict, "the server [%s] no longer reads [%s] into [%s]", advance.Reader, advance.Stream, table.Name)
 	}
 	w.putOffsets(table, advance.Stream, offsets)
+	if advance.Resets {
+		w.noteLoaded(table)
+	}
 	for id, r := range advance.Receipts {
 		w.exec(`INSERT INTO receipts VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (tenant, table_id, id) DO UPDATE
 			SET arrival_millis = excluded.arrival_millis, digest = excluded.digest, accepted = excluded.accepted, rejected = excluded.rejected`,

@@ -42,6 +42,7 @@ func (a *API) push(w http.ResponseWriter, r *api.Request) error {
 // pushOf returns all of a request's push to a table but the events, if it may be made.
 func pushOf(r *api.Request, table string) (work.Push, error) {
 	push := work.Push{Tenant: r.Principal.Tenant, Table: table, IdempotencyKey: r.Header.Get("Idempotency-Key"), Op: r.URL.Query().Get("op")}
+	push.SkipLost = r.URL.Query().Get("skipLost") == "true"
 	if len(push.IdempotencyKey) > maxKeyBytes || !utf8.ValidString(push.IdempotencyKey) {
 		return push, errs.Invalid("the Idempotency-Key must be text of at most %d bytes", maxKeyBytes)
 	}

@@ -22,6 +22,8 @@ type Kafka struct {
 	connection *kafka.Config // nil without brokers
 }
 
+var _ Remote = (*kafka.OwnedLog)(nil)
+
 // InKafka takes the id of this process's middle manager, and properties as a JSON object. With no brokers, it refuses pushes.
 func InKafka(catalog *metadata.Catalog, self string, brokers []string, properties string) (*Kafka, error) {
 	k, parsed := &Kafka{catalog: catalog, self: self}, map[string]any{}
@@ -60,7 +62,7 @@ func (k *Kafka) Verify(ctx context.Context, table *metadata.Table) (checked loca
 		return checked, err
 	}
 	defer log.Close()
-	if checked.Bounds, err = log.Bounds(ctx, stream.First); err != nil {
+	if checked.Bounds, err = log.(Remote).Check(ctx, table.Streams[metadata.PushStream][stream.First]); err != nil {
 		return checked, err
 	}
 	return checked, checkStart(ctx, k.catalog, table, checked.Bounds)

@@ -17,6 +17,13 @@ type Log interface {
 	stream.Appender
 }
 
+// Remote is a log that others can delete or replace while it is in use. Partitions makes it anew if it is gone.
+type Remote interface {
+	Log
+	// Check gives errs.NotFound if the log is gone, and errs.Conflict if it is not the one in which a position was reached.
+	Check(ctx context.Context, reached stream.Position) (stream.Bounds, error)
+}
+
 // Logs is those of all tables.
 type Logs interface {
 	Open(*metadata.Table) (Log, error)

@@ -104,6 +104,8 @@ type Push struct {
 	// minutes and in memory, and so costs the catalog nothing.
 	Fingerprint uint64
 	Op          string // for a keyed table: upsert, which is the default, patch or delete
+	// SkipLost gives up the unpublished pushes of a log that is gone or was made anew, and goes on in a new one.
+	SkipLost bool
 }
 
 // Pushed is the reply to a push.

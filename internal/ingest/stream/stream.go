@@ -21,10 +21,18 @@ type Record struct {
 	Headers         []Header
 	// Token is that of the position after the record. Records that the log cannot tell apart share an offset.
 	Token string
+	// Sum, unless zero, makes the record a Landmark.
+	Sum uint32
 }
 
 // After returns the position that follows the record.
-func (r *Record) After() Position { return Position{Offset: r.Offset + 1, Token: r.Token} }
+func (r *Record) After() Position {
+	after := Position{Offset: r.Offset + 1, Token: r.Token}
+	if r.Sum != 0 {
+		after.Landmark = Landmark{r.Offset, r.Sum}
+	}
+	return after
+}
 
 // Bounds are the offsets that a partition holds: from Earliest up to, but not including, Latest.
 // A log that uses tokens gives only those, since it has no count of its own.

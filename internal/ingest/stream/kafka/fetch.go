@@ -52,12 +52,9 @@ func (l *Log) Fetch(ctx context.Context, partition stream.Partition, start strea
 	if err != nil {
 		return err
 	}
-	action, fetch := "read "+at.String(), l.fetchOnce
-	if l.trail != nil {
-		fetch = l.fetchOnTrail
-	}
+	action := "read " + at.String()
 	for {
-		err := l.retry(ctx, action, func(ctx context.Context) error { return fetch(ctx, at, start, batch) })
+		err := l.retry(ctx, action, func(ctx context.Context) error { return l.fetchOnTrail(ctx, at, start, batch) })
 		if err != nil || batch.Next > start.Offset {
 			return err
 		}

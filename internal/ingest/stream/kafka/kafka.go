@@ -37,7 +37,7 @@ type Log struct {
 	topic   string         // or the pattern as it was written
 	pattern *regexp.Regexp // nil for one topic
 	config  Config
-	trail   *trail // nil if positions get no landmarks
+	trail   *trail
 
 	appending     chan struct{} // holds a token for each append under way
 	idleProducers chan *producer

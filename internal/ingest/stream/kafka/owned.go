@@ -33,7 +33,6 @@ func OpenOwned(config Config, topic string, maxRecordBytes int) (*OwnedLog, erro
 	if err != nil {
 		return nil, err
 	}
-	log.trail = nil // trimming deletes each landmark as soon as it is committed
 	return &OwnedLog{log, maxRecordBytes}, nil
 }
 
@@ -44,6 +43,34 @@ func (l *OwnedLog) Partitions(ctx context.Context) ([]stream.Partition, error) {
 		err = l.retry(ctx, "create "+l.name(), l.create)
 	}
 	return []stream.Partition{stream.First}, err
+}
+
+// Fetch implements stream.Log. Pushes are published one by one, so each is a landmark. Trimming deletes those that
+// are committed, which is no fault; a topic that was made anew has other records there.
+func (l *OwnedLog) Fetch(ctx context.Context, partition stream.Partition, start stream.Position, batch *stream.Batch) error {
+	if err := l.Log.Fetch(ctx, partition, start, batch); err != nil {
+		return err
+	}
+	for i := range batch.Records {
+		batch.Records[i].Sum = landmarkOf(&batch.Records[i]).Sum
+	}
+	return nil
+}
+
+// Check gives errs.NotFound if the topic is gone, and errs.Conflict if it is not the one in which a position was reached.
+func (l *OwnedLog) Check(ctx context.Context, reached stream.Position) (stream.Bounds, error) {
+	bounds, err := l.Bounds(ctx, stream.First)
+	switch {
+	case err != nil:
+		return bounds, err
+	case reached.Offset > bounds.Latest:
+		return bounds, bounds.Check(l.name(), stream.First, reached.Offset)
+	case reached.Landmark.Sum == 0 || reached.Landmark.Offset < bounds.Earliest:
+		return bounds, nil
+	}
+	return bounds, l.retry(ctx, "check "+l.name(), func(ctx context.Context) error {
+		return l.checkLandmark(ctx, place{topic: l.topic}, reached.Landmark)
+	})
 }
 
 func (l *OwnedLog) create(ctx context.Context) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/cluster/pushlog"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/spec"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
@@ -84,6 +85,11 @@ func (c *consumer) connect(ctx context.Context, with *settings) (err error) {
 
 // survey gives new partitions their first offsets, and notes how far the others have come.
 func (c *consumer) survey(ctx context.Context, log stream.Log) error {
+	// Once begun, a remote log must not be made anew unasked. Its lane checks it.
+	if _, isRemote := log.(pushlog.Remote); isRemote && len(c.manager.sync().TableByID(c.table.ID).Streams[c.stream]) > 0 {
+		c.update(func() { c.reading, c.listed = log, []stream.Partition{pushPartition} })
+		return nil
+	}
 	partitions, err := log.Partitions(ctx)
 	if err != nil {
 		return err
@@ -127,10 +133,11 @@ func (c *consumer) afterRace() error {
 func (c *consumer) adopt(ctx context.Context, log stream.Log, partitions []stream.Partition) error {
 	committed := c.manager.sync().TableByID(c.table.ID).Streams[c.stream]
 	advance := c.newAdvance()
+	_, isRemote := log.(pushlog.Remote)
 	fromLatest := c.settings.Load().fromLatest && len(committed) == 0
 	for _, partition := range partitions {
 		at, known := committed[partition]
-		if known && !c.isPush() {
+		if known && (!c.isPush() || isRemote) {
 			continue
 		}
 		bounds, err := log.Bounds(ctx, partition)
@@ -139,7 +146,7 @@ func (c *consumer) adopt(ctx context.Context, log stream.Log, partitions []strea
 			return err
 		case !known:
 			advance.To[partition] = bounds.Start(fromLatest)
-		case at.Offset > bounds.Latest:
+		case at.Offset > bounds.Latest: // a local log opens like this only if it was reset, or had nothing unpublished
 			c.log.Warn("the push log is shorter than what was published from it, so it was replaced; carrying on from its end")
 			advance.From[partition], advance.To[partition] = at, bounds.Start(true)
 		}

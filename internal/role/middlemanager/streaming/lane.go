@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ogham-db/ogham/internal/cluster/pushlog"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 )
@@ -79,6 +80,12 @@ func (c *consumer) closeLane(l *lane) {
 	delete(c.lanes, l.partition)
 	delete(c.problems, l.fetching)
 	delete(c.problems, l.storing)
+}
+
+// restart replaces the lane with one that reads all its records again. The caller holds mu.
+func (l *lane) restart() {
+	l.closeLane(l)
+	l.startLane(l.partition, l.base).standby = l.standby
 }
 
 // advanceTo drops the stretches that end at a committed position, and reports whether the lane passes through it.
@@ -179,7 +186,7 @@ func (l *lane) fetch(ctx context.Context, from stream.Position, batch *stream.Ba
 		return log != nil, nil
 	})
 	if err == nil && !surveyed {
-		err = l.surveyEnd(ctx, log)
+		err = l.surveyEnd(ctx, log, from)
 	}
 	if err == nil {
 		err = l.awaitParents(ctx, log)
@@ -201,6 +208,11 @@ func (l *lane) fetch(ctx context.Context, from stream.Position, batch *stream.Ba
 	if replaced {
 		return again{}
 	}
+	if err = asLoss(log, err); errors.Is(err, errLogLost) {
+		l.raiseProblem(ctx, l.fetching, err)
+		l.update(func() { l.publishTo = l.reached.Offset }) // its rows are now the only copy
+		return err
+	}
 	if _, expired := errors.AsType[*stream.ExpiredError](err); expired || errs.KindOf(err) == errs.Conflict {
 		return l.skipLost(ctx, log, from, batch, err)
 	}
@@ -217,8 +229,13 @@ func (l *lane) awaitParents(ctx context.Context, log stream.Log) error {
 	return l.await(ctx, func() (bool, error) { return !slices.ContainsFunc(lineage.Parents(l.partition), unfinished), nil })
 }
 
-func (l *lane) surveyEnd(ctx context.Context, log stream.Log) error {
-	bounds, err := log.Bounds(ctx, l.partition)
+func (l *lane) surveyEnd(ctx context.Context, log stream.Log, from stream.Position) (err error) {
+	var bounds stream.Bounds
+	if remote, is := log.(pushlog.Remote); is {
+		bounds, err = remote.Check(ctx, from)
+	} else {
+		bounds, err = log.Bounds(ctx, l.partition)
+	}
 	if err == nil {
 		l.update(func() {
 			l.surveyed, l.mustReach = true, max(l.mustReach, bounds.Latest)

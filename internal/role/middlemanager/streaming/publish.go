@@ -193,8 +193,7 @@ func (p publication) rereadStoredRejects() {
 	for l, stretches := range p {
 		l.update(func() {
 			if l.lanes[l.partition] == l && slices.ContainsFunc(stretches, func(s *stretch) bool { return s.hidesRejects }) {
-				l.closeLane(l)
-				l.startLane(l.partition, l.base).standby = l.standby
+				l.restart()
 			}
 		})
 	}
@@ -261,8 +260,9 @@ func (c *consumer) advanceOver(p publication, commit *metadata.Commit) *metadata
 func (c *consumer) trim(ctx context.Context, published metadata.Offsets) {
 	c.mu.Lock()
 	trimmer, ok := c.reading.(stream.Trimmer)
+	lost := errors.Is(c.obstacle(), errLogLost) // trimming its successor would wipe out the landmark
 	c.mu.Unlock()
-	if !ok {
+	if !ok || lost {
 		return
 	}
 	for partition, at := range published {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ogham-db/ogham/internal/bug"
+	"github.com/ogham-db/ogham/internal/cluster/pushlog"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/keyed"
@@ -92,14 +93,16 @@ func (m *Manager) appendPush(ctx context.Context, push work.Push, headers ...str
 
 func (c *consumer) push(ctx context.Context, record stream.Record) (work.Pushed, error) {
 	request, waiting := string(record.Headers[0].Value), new(sender)
-	var log stream.Appender
+	var log pushlog.Log
+	var reached stream.Offset
 	var patience patience
 	defer patience.end()
 	err := c.await(ctx, func() (bool, error) {
 		if c.draining {
 			return false, errStopped
 		}
-		if err := c.obstacle(); err != nil || c.reading == nil {
+		l := c.lanes[pushPartition]
+		if err := c.obstacle(); err != nil || c.reading == nil || l == nil || !l.surveyed {
 			return false, err
 		}
 		if c.isFull() {
@@ -108,7 +111,7 @@ func (c *consumer) push(ctx context.Context, record stream.Record) (work.Pushed,
 			}
 			return false, errs.New(errs.Overloaded, "events come to [%s] faster than they can be sealed, so these were not stored; send them again shortly", c.table.Name)
 		}
-		log, c.waiting[request] = c.reading.(stream.Appender), waiting
+		log, reached, c.waiting[request] = c.reading.(pushlog.Log), l.reached.Offset, waiting
 		return true, nil
 	})
 	if err != nil {
@@ -122,17 +125,21 @@ func (c *consumer) push(ctx context.Context, record stream.Record) (work.Pushed,
 
 	next, err := log.Append(ctx, pushPartition, record)
 	if err != nil {
-		return work.Pushed{}, err
+		return work.Pushed{}, asLoss(log, err)
+	}
+	if next <= reached { // it would pass for published
+		return work.Pushed{}, errLogLost
 	}
 	var result *pushResult
 	err = c.await(ctx, func() (bool, error) {
 		if result = waiting.result; result != nil || c.committed[pushPartition].Offset >= next {
 			return true, nil
 		}
-		if err := c.obstacle(); err != nil {
-			return false, errs.New(errs.Unavailable, "the events are in the log, and will be stored, but %v", err)
+		err := c.obstacle()
+		if err != nil && !errors.Is(err, errLogLost) {
+			err = errs.New(errs.Unavailable, "the events are in the log, and will be stored, but %v", err)
 		}
-		return false, nil
+		return false, err
 	})
 	if err != nil {
 		return work.Pushed{}, err
@@ -182,8 +189,9 @@ func (c *consumer) awaitLog(ctx context.Context, toEnd bool) error {
 	var end stream.Offset
 	if toEnd {
 		var log stream.Log
+		var reached stream.Offset
 		err := c.await(ctx, func() (bool, error) {
-			if log = c.reading; log != nil {
+			if log, reached = c.reading, c.reachedInLog(); log != nil {
 				return true, nil
 			}
 			return false, c.obstacle()
@@ -192,10 +200,16 @@ func (c *consumer) awaitLog(ctx context.Context, toEnd bool) error {
 			end, err = log.(stream.Appender).End(ctx, pushPartition)
 		}
 		if err != nil {
-			return err
+			return asLoss(log, err)
+		}
+		if end < reached {
+			return errLogLost
 		}
 	}
 	return c.await(ctx, func() (bool, error) {
+		if err := c.obstacle(); errors.Is(err, errLogLost) {
+			return false, err
+		}
 		if l := c.lanes[pushPartition]; l != nil && l.caughtUp() && l.reached.Offset >= end {
 			return true, nil
 		}
@@ -216,9 +230,13 @@ func (m *Manager) TrimPushLog(ctx context.Context, id metadata.TableID) (err err
 	}
 	c.mu.Lock()
 	trimmer, trims := c.reading.(stream.Trimmer)
+	obstacle := c.obstacle()
 	c.mu.Unlock()
 	if !trims {
 		return nil
+	}
+	if errors.Is(obstacle, errLogLost) {
+		return obstacle
 	}
 	for partition, at := range m.site.Catalog.Snapshot().TableByID(id).Streams[metadata.PushStream] {
 		err = errors.Join(err, trimmer.Trim(ctx, partition, at.Offset))

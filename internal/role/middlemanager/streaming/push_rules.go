@@ -25,7 +25,7 @@ func (m *Manager) Push(ctx context.Context, push work.Push) (work.Pushed, error)
 	defer end()
 	rules := m.site.Rules.For(m.site.Catalog.Current(ctx), push.Tenant, push.Table)
 	if !rules.Hides() {
-		return m.appendPush(ctx, push)
+		return m.appendOrRestart(ctx, push)
 	}
 	var headers []stream.Header
 	if push.IdempotencyKey != "" { // a retry must be known as one, even if the rules have changed since
@@ -41,7 +41,7 @@ func (m *Manager) Push(ctx context.Context, push work.Push) (work.Pushed, error)
 		return work.Pushed{}, err
 	}
 	push.Events = screened.Events
-	pushed, err := m.appendPush(ctx, push, headers...)
+	pushed, err := m.appendOrRestart(ctx, push, headers...)
 	if pushed.Dropped = screened.Dropped; err == nil && !pushed.Duplicate {
 		screened.Count()
 		countRows(push.Tenant, push.Table, pipeline.Counters{ThrownAway: screened.Dropped})
