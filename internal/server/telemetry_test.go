@@ -43,6 +43,7 @@ func TestARetryOfTelemetryIsStoredOnce(t *testing.T) {
 		// Each of these may be another event.
 		{"logs", logs, `"spanId":"0102030405060708"`, "[[3]]"},
 		{"logs", logs, `"timeUnixNano":"1714564800123456000","observedTimeUnixNano":"1714564800123456000"`, "[[3]]"},
+		{"logs", logs, `"timeUnixNano":"1714564800123456000","observedTimeUnixNano":"1714564800123456100"`, "[[3]]"},
 		{"logs", logs, `"timeUnixNano":"1714564800123000000","observedTimeUnixNano":"1714564800124000000"`, "[[3]]"},
 	}
 	sendAll := func() {
