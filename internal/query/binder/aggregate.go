@@ -15,7 +15,7 @@ import (
 // aggregateCall binds an aggregate of this scope's rows. The measure has no column yet.
 func (s *scope) aggregateCall(call *sql.Call) plan.Measure {
 	definition, args, orderBy := aggregate.Find(call.Name), call.Args, call.OrderBy
-	m := plan.Measure{Distinct: call.Distinct && call.Name != "MIN" && call.Name != "MAX"}
+	m := plan.Measure{Distinct: call.Distinct && !isExtreme(call)}
 	if call.Name == "COUNT" && len(args) == 1 {
 		args = rowValues(args[0])
 	}
@@ -35,6 +35,8 @@ func (s *scope) aggregateCall(call *sql.Call) plan.Measure {
 		definition, m.Distinct = aggregate.Find("APPROX_COUNT_DISTINCT"), false
 	case call.WithinGroup && strings.HasPrefix(call.Name, "PERCENTILE_"):
 		m.Call, orderBy = s.percentile(call, values), nil
+	case isExtreme(call) && len(values) == 1 && s.holdsOnlyNumbers(values[0]):
+		m.Call = s.extremeNumber(call, values[0])
 	case definition.Timed:
 		values = append(values, s.time(call))
 	}
@@ -55,6 +57,8 @@ func (s *scope) aggregateCall(call *sql.Call) plan.Measure {
 			keys[i] = s.orderKey(written)
 			if m.Distinct && !slices.ContainsFunc(values, func(value *expr.Expr) bool { return expr.Equal(value, keys[i].Value) }) {
 				fail(written.Expr, "an aggregate with DISTINCT can only be ordered by its arguments")
+			} else if !m.Distinct {
+				keys[i].Value = s.inOrder(keys[i].Value)
 			}
 		}
 		m.Call = aggregate.Ordered(m.Call, keys)

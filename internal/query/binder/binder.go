@@ -36,6 +36,8 @@ type Options struct {
 	Externals Externals
 	// Stopped, unless nil, is asked now and then whether to give up, and why.
 	Stopped func() error
+	// HasOnlyNumbers, unless nil, reports whether a field's OtherTextSQL gives no row.
+	HasOnlyNumbers func(StoredField) (bool, error)
 }
 
 // Bind returns the plan of a statement's query. Its columns have the result's names, which may repeat.
@@ -66,14 +68,15 @@ type binder struct {
 	sizes                                  map[*expr.Expr]int
 
 	origins     map[*expr.Expr]origin
-	readsAsSent bool // whether readAsSent may have anything to do
+	shown       map[*expr.Expr]origin // of keys and extremes of groups
+	readsAsSent bool                  // whether readAsSent may have anything to do
 }
 
 func newBinder(options Options) *binder {
 	if options.Env == nil {
 		options.Env = new(expr.Env)
 	}
-	return &binder{Options: options, sizes: map[*expr.Expr]int{}, origins: map[*expr.Expr]origin{}}
+	return &binder{Options: options, sizes: map[*expr.Expr]int{}, origins: map[*expr.Expr]origin{}, shown: map[*expr.Expr]origin{}}
 }
 
 func (b *binder) bind(statement *sql.Statement) (node plan.Node, err error) {

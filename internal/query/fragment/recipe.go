@@ -62,6 +62,8 @@ type Recipe struct {
 	Projections              plan.ProjectionChoice `json:"projections,omitzero"`
 	KeepSketches             bool                  `json:"keepSketches,omitempty"`
 	Tables                   []Table               `json:"tables"`
+	// OnlyNumbers has the fields that planning found to have no text but numbers beyond a long.
+	OnlyNumbers []binder.StoredField `json:"onlyNumbers,omitempty"`
 	// Upkeep, if set, asks for a part of the plan, as a standing query reads it.
 	Upkeep *upkeep.Reading `json:"upkeep,omitempty"`
 }
@@ -158,6 +160,7 @@ func (r *replay) bind(ctx context.Context) error {
 		return err
 	}
 	options := binder.Options{Catalog: r, Env: &r.env, ApproximateCountDistinct: r.ApproximateCountDistinct, KeepSketches: r.KeepSketches, Stopped: ctx.Err}
+	options.HasOnlyNumbers = func(field binder.StoredField) (bool, error) { return slices.Contains(r.OnlyNumbers, field), nil }
 	for _, parameter := range r.Parameters {
 		row, err := vector.DecodeBatch(nil, parameter.Row, []types.Type{parameter.Type})
 		if err != nil || row.Len != 1 {

@@ -84,7 +84,7 @@ func (r *runner) recipe() *fragment.Recipe {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	recipe.Tables = slices.Clone(r.planned.Tables)
+	recipe.Tables, recipe.OnlyNumbers = slices.Clone(r.planned.Tables), slices.Clone(r.planned.OnlyNumbers)
 	for i, table := range recipe.Tables {
 		recipe.Tables[i].Forms = maps.Clone(table.Forms) // a later plan may add to them while this one is being sent
 	}

@@ -207,7 +207,9 @@ func (b *Broker) parse(request Request) (*sql.Statement, Options, error) {
 }
 
 func (s *snapshot) binding(o Options) binder.Options {
-	return binder.Options{Catalog: s, Env: s.env(o), ApproximateCountDistinct: o.approximateCountDistinct, KeepSketches: o.keepSketches}
+	return binder.Options{
+		Catalog: s, Env: s.env(o), ApproximateCountDistinct: o.approximateCountDistinct, KeepSketches: o.keepSketches, HasOnlyNumbers: s.hasOnlyNumbers(),
+	}
 }
 
 func resultColumns(explain sql.Explain, columns []*expr.Column) types.Schema {
