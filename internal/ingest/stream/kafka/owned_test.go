@@ -109,3 +109,26 @@ func TestAPatternMatchesWholeNames(t *testing.T) {
 		t.Errorf("a topic that does not match gave %v", err)
 	}
 }
+
+func TestAnOwnedTopicIsKnownByALandmarkThatWasTrimmed(t *testing.T) {
+	eachBroker(t, func(t *testing.T, broker string) {
+		topic := newTopic(t, broker)
+		log := &OwnedLog{Log: topic.open(t, nil)}
+		streamtest.Append(t, log, "a", "b")
+		var batch stream.Batch
+		check(t, log.Fetch(t.Context(), stream.First, stream.At(0), &batch))
+		reached := batch.Records[0].After()
+		check(t, log.Trim(t.Context(), stream.First, reached.Offset))
+		_, err := log.Check(t.Context(), reached)
+		check(t, err)
+
+		topic.delete(t)
+		topic.create(t)
+		for _, value := range []string{"x", "y", "z"} { // it is shorter, as long, and longer
+			if _, err := log.Check(t.Context(), reached); errs.KindOf(err) != errs.Conflict {
+				t.Errorf("before %s, a topic that was made anew gave %v", value, err)
+			}
+			send(t, topic.client(t), value)
+		}
+	})
+}

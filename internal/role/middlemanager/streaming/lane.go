@@ -210,7 +210,7 @@ func (l *lane) fetch(ctx context.Context, from stream.Position, batch *stream.Ba
 	}
 	if err = asLoss(log, err); errors.Is(err, errLogLost) {
 		l.raiseProblem(ctx, l.fetching, err)
-		l.update(func() { l.publishTo = l.reached.Offset }) // its rows are now the only copy
+		l.update(func() { l.publishTo, l.surveyed = l.reached.Offset, false }) // its rows are now the only copy
 		return err
 	}
 	if _, expired := errors.AsType[*stream.ExpiredError](err); expired || errs.KindOf(err) == errs.Conflict {
@@ -232,7 +232,9 @@ func (l *lane) awaitParents(ctx context.Context, log stream.Log) error {
 func (l *lane) surveyEnd(ctx context.Context, log stream.Log, from stream.Position) (err error) {
 	var bounds stream.Bounds
 	if remote, is := log.(pushlog.Remote); is {
-		bounds, err = remote.Check(ctx, from)
+		if bounds, err = remote.Check(ctx, from); err == nil {
+			l.clearProblem(l.fetching) // a broker that is starting may deny having a topic
+		}
 	} else {
 		bounds, err = log.Bounds(ctx, l.partition)
 	}

@@ -191,10 +191,11 @@ func (c *consumer) awaitLog(ctx context.Context, toEnd bool) error {
 		var log stream.Log
 		var reached stream.Offset
 		err := c.await(ctx, func() (bool, error) {
-			if log, reached = c.reading, c.reachedInLog(); log != nil {
+			err := c.obstacle()
+			if log, reached = c.reading, c.reachedInLog(); log != nil && !errors.Is(err, errLogLost) {
 				return true, nil
 			}
-			return false, c.obstacle()
+			return false, err
 		})
 		if err == nil {
 			end, err = log.(stream.Appender).End(ctx, pushPartition)
@@ -207,9 +208,6 @@ func (c *consumer) awaitLog(ctx context.Context, toEnd bool) error {
 		}
 	}
 	return c.await(ctx, func() (bool, error) {
-		if err := c.obstacle(); errors.Is(err, errLogLost) {
-			return false, err
-		}
 		if l := c.lanes[pushPartition]; l != nil && l.caughtUp() && l.reached.Offset >= end {
 			return true, nil
 		}
