@@ -32,7 +32,7 @@ func (s *stored) Blocks() *index.Blocks { return s.locator.Get() }
 func (s *stored) Missed(rows int) {
 	blocks, keys := (s.rows+vector.BatchRows-1)/vector.BatchRows, max(s.codes.Rows, s.numbers.Rows)
 	if s.owner == nil || s.storage() == storeBoxed || blocks < LeastLocatedBlocks || blocks > index.MostBlocks ||
-		int64(keys)*index.BuildBytesPerKey > memory.CacheLimit() {
+		int64(keys)*index.BuildBytesPerKey > memory.CacheShare() {
 		return // a snapshot, having no owner, does not last long enough
 	}
 	s.locator.Pay(int64(rows), indexPriceInScans*int64(s.rows), func() *index.Blocks { return index.BuildBlocks(s.domain, blocks, s.keysOf) })

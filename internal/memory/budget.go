@@ -79,6 +79,8 @@ func (b *Budget) grow(growth int64) (full *Budget) {
 		full = b
 	case growth > 0 && b.leavesRoom.Load() && !LeavesRoom(used, b.whole.FreeBytes()-growth):
 		full = b
+	case growth > 0 && b == cache.lender.Load() && !reclaim(b):
+		full = b
 	case b.whole != nil:
 		full = b.whole.grow(growth)
 	}

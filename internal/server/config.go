@@ -165,6 +165,7 @@ func shareMemory(totalBytes int64) *memory.Budget {
 	const programBytes = 64 << 20 // the executable's pages and SQLite's, which the collector does not count
 	debug.SetMemoryLimit(totalBytes - min(programBytes, totalBytes/5))
 	memory.SetStepLimit(totalBytes)
-	memory.SetCacheLimit(totalBytes / 100 * cachePercent)
-	return memory.NewBudget(totalBytes / 100 * workPercent)
+	work := memory.NewBudget(totalBytes / 100 * workPercent)
+	memory.SetCacheShare(totalBytes/100*cachePercent, work)
+	return work
 }

@@ -35,6 +35,14 @@ type Lasting interface {
 	Shelf() *memory.Shelf
 }
 
+// Paged is a domain that keeps what it has decoded, but need not for a caller that will not ask again.
+type Paged interface {
+	Domain
+	// Skim calls visit with the values of the codes in [from, to), whose text lasts only as long as the call.
+	// From is a multiple of BatchRows.
+	Skim(a *Arena, from, to int, visit func(values *Vector))
+}
+
 // Searchable is a distinct domain of text that can look through all of its values at once.
 type Searchable interface {
 	Domain

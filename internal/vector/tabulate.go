@@ -80,6 +80,7 @@ type Tabulator[T any] struct {
 
 // NewTabulator returns a tabulator that calls compute, concurrently, with flat vectors.
 // A key other than nil names the computation, and keeps the tables of Lasting domains from query to query.
+// Compute must then copy any text that it keeps.
 func NewTabulator[T any](key any, compute func(a *Arena, values *Vector, dst []T)) *Tabulator[T] {
 	return &Tabulator[T]{key: key, compute: compute}
 }
@@ -144,7 +145,11 @@ func (t *Tabulator[T]) extend(state *tabulation[T], domain Domain) []T {
 		return table
 	}
 	if len(table) != size || !sweep.Run(func(a *Arena, from, to int) error {
-		t.compute(a, domain.Decode(a, a.Sequence(from, to-from)), table[from:to])
+		if paged, ok := domain.(Paged); ok && t.key != nil {
+			paged.Skim(a, from, to, func(values *Vector) { t.compute(a, values, table[from:to]) })
+		} else {
+			t.compute(a, domain.Decode(a, a.Sequence(from, to-from)), table[from:to])
+		}
 		return nil
 	}) {
 		return nil

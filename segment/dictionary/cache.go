@@ -1,7 +1,6 @@
 package dictionary
 
 import (
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -33,12 +32,7 @@ func (d *Sealed) page(cache *pageCache, number int) *page {
 	if p := cache.pages[number].Load(); p != nil {
 		return p
 	}
-	n := min(1<<d.shift, d.size-number<<d.shift)
-	p := decodePage(d.stored[number].data, n, cache)
-	runtime.KeepAlive(d.owner)
-	if p == nil { // the checksum held, so the file was made this way on purpose; it need only be harmless
-		p = cache.newPage(n, 0)
-	}
+	p := d.decodePage(number, cache.take)
 	if !types.IsASCII(unsafe.String(unsafe.SliceData(p.text), len(p.text))) {
 		cache.beyondASCII.Store(true)
 	}
@@ -53,9 +47,10 @@ func (c *pageCache) sizeBytes() int64 {
 	return int64(c.usedBytes + 4*len(c.slab))
 }
 
-// newPage returns a page of n empty entries, whose text has copySlack to spare.
-func (c *pageCache) newPage(n, textBytes int) *page {
-	room := c.take(n + 1 + (textBytes+copySlack+3)/4)
+// newPage returns room for a page of n entries, whose text has copySlack to spare.
+func newPage(n, textBytes int, take func(words int) []uint32) *page {
+	room := take(n + 1 + (textBytes+copySlack+3)/4)
+	room[0] = 0
 	text := unsafe.Slice((*byte)(unsafe.Pointer(&room[n+1])), textBytes+copySlack)
 	return &page{offsets: room[: n+1 : n+1], text: text[:textBytes]}
 }

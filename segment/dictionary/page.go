@@ -3,7 +3,7 @@
 //
 // Both are read from pages of contiguous text, which hold no pointer for each entry and can be searched in
 // one sweep. Entry zero is empty and stands for null. Text is never changed or unmapped once a page has it,
-// so the strings handed out may be kept.
+// so the strings handed out may be kept, except by Skim.
 package dictionary
 
 import "unsafe"

@@ -2,6 +2,7 @@ package dictionary
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"sort"
 	"sync"
@@ -103,6 +104,49 @@ func seemInOrder(codes []uint32) bool {
 	return last > 0 && int(codes[last]-codes[0]) == last
 }
 
+// Skim implements vector.Paged.
+func (d *Sealed) Skim(a *vector.Arena, from, to int, visit func(*vector.Vector)) {
+	if len(d.stored) < leastIndexedPages { // cheap to keep, and likely to be wanted
+		visit(d.Decode(a, a.Sequence(from, to-from)))
+		return
+	}
+	room := scratchRooms.Get().(*scratchRoom)
+	defer scratchRooms.Put(room)
+	room.used = 0
+	v, cache := a.Flat(types.String, to-from), d.cache()
+	for first := from; first < to; first += 1 << d.shift {
+		p := cache.pages[first>>d.shift].Load()
+		if p == nil {
+			p = d.decodePage(first>>d.shift, room.take)
+		}
+		texts := v.Strings[first-from : min(first+1<<d.shift, to)-from]
+		for i := range texts {
+			texts[i] = p.at(uint32(i))
+		}
+	}
+	if from == 0 {
+		v.Nulls = a.Mask(v.Len)
+		v.Nulls.Set(0)
+	}
+	visit(v)
+}
+
+// scratchRoom is memory for pages that are read once.
+type scratchRoom struct {
+	words []uint32
+	used  int
+}
+
+var scratchRooms = sync.Pool{New: func() any { return new(scratchRoom) }}
+
+func (r *scratchRoom) take(words int) []uint32 {
+	if r.used+words > len(r.words) {
+		r.words, r.used = make([]uint32, 2*(r.used+words)), 0
+	}
+	r.used += words
+	return r.words[r.used-words : r.used]
+}
+
 // Search implements vector.Sorted.
 func (d *Sealed) Search(value any) (uint32, bool) {
 	text, _ := value.(string)
@@ -129,8 +173,20 @@ var pageReaders = sync.Pool{New: func() any {
 	return &pageReader{decompressor: decompressor}
 }}
 
-// decodePage returns nil if the page is not well formed.
-func decodePage(data []byte, n int, into *pageCache) *page {
+// decodePage decodes into the memory that take gives.
+func (d *Sealed) decodePage(number int, take func(words int) []uint32) *page {
+	n := min(1<<d.shift, d.size-number<<d.shift)
+	p := readPage(d.stored[number].data, n, take)
+	runtime.KeepAlive(d.owner)
+	if p == nil { // the checksum held, so the file was made this way on purpose; it need only be harmless
+		p = newPage(n, 0, take)
+		clear(p.offsets)
+	}
+	return p
+}
+
+// readPage returns nil if the page is not well formed.
+func readPage(data []byte, n int, take func(words int) []uint32) *page {
 	r := pageReaders.Get().(*pageReader)
 	defer pageReaders.Put(r)
 	r.arena.Reset()
@@ -149,7 +205,7 @@ func decodePage(data []byte, n int, into *pageCache) *page {
 	if textBytes > maxPageBytes || !r.readSuffixes(c.Rest(), stored, int(textBytes-kernel.Sum32(shared))) {
 		return nil
 	}
-	p := into.newPage(n, int(textBytes))
+	p := newPage(n, int(textBytes), take)
 	kernel.PrefixSum(p.offsets[1:1+copy(p.offsets[1:], lengths)], 0)
 	expand(p.text[:cap(p.text)], r.suffixes[:cap(r.suffixes)], shared, lengths)
 	return p

@@ -75,7 +75,7 @@ func (s *partitioned) begin(keys []*group.Key, expected int) {
 	const partitionRows, leastPartitionBits, mostPartitionBits = 1 << 15, 4, 8
 	const leastBufferRows, mostBufferRows, shareOfBudget = 1 << 14, 1 << 23, 4
 	for _, key := range keys {
-		if dictionary := key.Dictionary(); dictionary.Hashed() > 0 && (!dictionary.Lasting() || uncachedBytes(dictionary) > 0) {
+		if dictionary := key.Dictionary(); dictionary.Hashed() > 0 && !staysCached(dictionary) {
 			key = nil
 		}
 		s.shared = append(s.shared, key)

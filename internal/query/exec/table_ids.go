@@ -51,6 +51,7 @@ func (e *Engine) flag(key any) *atomic.Bool {
 // keysFor returns the keys of an aggregate, and a function to call when they have been used.
 func (r *execution) keysFor(node *plan.Aggregate) (keys []*group.Key, done func()) {
 	shelf, lasting := &r.engine.dictionaries, map[dictionaryKey]*group.Dictionary{}
+	var unpins []func()
 	for _, key := range node.Keys {
 		origin, stored := originOf(node.Input, key.Value)
 		origin.of = key.Value.Type // for a list, that of its elements
@@ -60,24 +61,34 @@ func (r *execution) keysFor(node *plan.Aggregate) (keys []*group.Key, done func(
 		}
 		owned := dictionaryKey{r.query.Caching.Tenant, origin}
 		lasting[owned] = memory.Keep(shelf, owned, func() *group.Dictionary { return group.NewLastingDictionary(origin.of) })
-		keys = append(keys, group.NewKey(lasting[owned]))
+		keys, unpins = append(keys, group.NewKey(lasting[owned])), append(unpins, shelf.Pin(owned))
 	}
 	return keys, func() {
 		for origin, dictionary := range lasting {
-			if uncachedBytes(dictionary) > 0 {
+			if !staysCached(dictionary) {
 				shelf.Drop(origin)
+				continue
 			}
+			dictionary.CachedBytes.Store(dictionary.SizeBytes())
 			shelf.Weigh(origin, dictionary.SizeBytes())
+		}
+		for _, unpin := range unpins {
+			unpin()
 		}
 	}
 }
 
+// staysCached reports whether a dictionary will serve later queries too. It leaves room for the maps to it.
+func staysCached(d *group.Dictionary) bool {
+	return d.Lasting() && d.SizeBytes() <= memory.CacheLimit()/2
+}
+
 // uncachedBytes returns the memory that a query must answer for on a dictionary's behalf.
 func uncachedBytes(d *group.Dictionary) int64 {
-	if d.Lasting() && d.SizeBytes() <= memory.CacheLimit()/2 {
-		return 0
+	if !d.Lasting() {
+		return d.SizeBytes()
 	}
-	return d.SizeBytes()
+	return max(d.SizeBytes()-max(d.CachedBytes.Load(), memory.CacheShare()/2), 0)
 }
 
 // originOf returns the stored column whose values an expression over a node passes on unchanged.

@@ -25,6 +25,9 @@ type Dictionary struct {
 	size, hashed, sizeBytes atomic.Int64
 	mostlyNew               atomic.Bool
 	shelf                   memory.Shelf
+
+	// CachedBytes is how much of it the cache has been told of.
+	CachedBytes atomic.Int64
 }
 
 type dictionaryID int64
