@@ -91,8 +91,8 @@ func addFilters(jobs []*job, rows int) {
 		}
 		filter := make(Filter, 1+(values*bitsPerValue+7)/8)
 		filter[0] = byte((2*bitsPerValue + 1) / 3) // about ln 2 probes for each bit
-		for code := 1; code <= values; code++ {
-			for at, bit := range filter.probes(j.words.Entry(code)) {
+		for word := range j.words.All {
+			for at, bit := range filter.probes(word) {
 				filter[at] |= bit
 			}
 		}

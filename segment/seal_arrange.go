@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/kernel"
+	"github.com/ogham-db/ogham/internal/radix"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment/encoding"
-	"github.com/ogham-db/ogham/segment/internal/radix"
 )
 
 // arranger moves codes from source rows to their places in the file. While a column has few values it lists

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/radix"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment/dictionary"
-	"github.com/ogham-db/ogham/segment/internal/radix"
 )
 
 // sortRows returns the place of each source row in the given order, or nil if they are in it already.

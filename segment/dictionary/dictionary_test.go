@@ -39,6 +39,24 @@ func checkContaining(t *testing.T, r *rand.Rand, d vector.Searchable) {
 	}
 }
 
+func checkFind(t *testing.T, r *rand.Rand, g *Growing, prefix int) {
+	t.Helper()
+	want, size := map[string]uint32{}, g.Size()
+	for code, entry := range decodeAll(g.Snapshot(size))[1:] {
+		want[entry] = uint32(code + 1)
+	}
+	values, codes := make([]string, 2000), make([]uint32, 2000)
+	for i := range values {
+		values[i] = randomText(r, prefix+i%2*20)
+	}
+	g.Find(new(Interner), codes, values)
+	for i, value := range values {
+		if codes[i] != want[value] || g.Size() != size {
+			t.Fatalf("%q was found as %d, want %d", value, codes[i], want[value])
+		}
+	}
+}
+
 func TestDictionaries(t *testing.T) {
 	for seed, c := range []struct{ values, prefix int }{{1, 0}, {40, 3}, {3000, 0}, {15000, 14}, {3000, 300}, {50, 40000}} {
 		r := rand.New(rand.NewPCG(uint64(seed), 0))
@@ -56,6 +74,7 @@ func TestDictionaries(t *testing.T) {
 				t.Fatalf("seed %d: codes and values do not correspond", seed)
 			}
 			checkContaining(t, r, s)
+			checkFind(t, r, g, c.prefix)
 			snapshots, all = append(snapshots, s), append(all, values...)
 		}
 		merged, want := Merge(snapshots, true), slices.Compact(slices.Sorted(slices.Values(all)))
@@ -92,8 +111,20 @@ func TestLargeDictionary(t *testing.T) {
 	data, err := Merge([]*Snapshot{g.Snapshot(int(slices.Max(codes)) + 1)}, true).Bytes()
 	sealed, ok := Open(data, nil)
 	want := slices.Compact(slices.Sorted(slices.Values(values)))
-	if err != nil || !ok || !slices.Equal(decodeAll(sealed)[1:], want) {
-		t.Fatalf("wrong entries; error %v", err)
+	if err != nil || !ok {
+		t.Fatalf("cannot open it; error %v", err)
+	}
+	for from := 0; from < sealed.Size(); from += vector.BatchRows {
+		sealed.Skim(nil, from, min(from+vector.BatchRows, sealed.Size()), func(v *vector.Vector) {
+			for i, text := range v.Strings {
+				if v.IsNull(i) != (from+i == 0) || from+i > 0 && text != want[from+i-1] {
+					t.Fatalf("skimming gave %q for entry %d", text, from+i)
+				}
+			}
+		})
+	}
+	if kept := sealed.cache().sizeBytes(); kept > 0 || !slices.Equal(decodeAll(sealed)[1:], want) {
+		t.Fatalf("wrong entries, or skimming kept %d bytes", kept)
 	}
 	for at := 0; at < len(want); at += 61 {
 		if code, found := sealed.Search(want[at]); int(code) != at+1 || !found {
@@ -119,7 +150,7 @@ func TestDecodedTextIsWholeAndKnownToBeASCII(t *testing.T) {
 	if !sealed.Decode(nil, []uint32{1}).ASCII || sealed.Decode(nil, []uint32{1, uint32(len(values))}).ASCII {
 		t.Error("only the last entry is not ASCII")
 	}
-	if slices.Sort(values); !slices.Equal(decodeAll(sealed)[1:], values) || sealed.cache().slab == nil {
+	if slices.Sort(values); !slices.Equal(decodeAll(sealed)[1:], values) || sealed.cache().slabs.left == nil {
 		t.Error("wrong entries, or no slab")
 	}
 }

@@ -1,8 +1,10 @@
 package dictionary
 
 import (
+	"math"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -11,42 +13,58 @@ import (
 const (
 	growingShift = 10
 	growingMask  = 1<<growingShift - 1
+	// mostGuessedBytes caps the room that a page is given because the one before needed it.
+	mostGuessedBytes = 16 << 20
 )
 
 // Growing numbers strings as they arrive. It is not safe for concurrent use, but its snapshots are,
 // while it goes on growing.
 type Growing struct {
-	pages     []*page
-	size      int
-	fullBytes int // of all pages but the last
-	short     shortTable
-	long      longTable
-	shelf     *memory.Shelf
-	latest    *Snapshot
+	pages  []*page
+	size   int
+	slabs  slabs
+	short  shortTable
+	long   longTable
+	shelf  *memory.Shelf
+	latest *Snapshot
 }
 
 // NewGrowing returns a dictionary that holds only null.
 func NewGrowing() *Growing {
-	return &Growing{pages: []*page{{offsets: []uint32{0, 0}}}, size: 1}
+	const fewestSlots = 2
+	return &Growing{
+		pages: []*page{{offsets: []uint32{0, 0}}}, size: 1,
+		short: shortTable{slots: make([]shortSlot, fewestSlots)}, long: longTable{slots: make([]longSlot, fewestSlots)},
+	}
 }
+
+// Size returns the number of entries, null included.
+func (g *Growing) Size() int { return g.size }
 
 // SizeBytes returns the memory held.
 func (g *Growing) SizeBytes() int {
-	return g.fullBytes + g.pages[len(g.pages)-1].sizeBytes() + g.short.sizeBytes() + g.long.sizeBytes()
+	return g.slabs.sizeBytes() + 4*cap(g.pages[0].offsets) + g.short.sizeBytes() + g.long.sizeBytes()
 }
 
 func (g *Growing) add(text string) uint32 {
 	last := g.pages[len(g.pages)-1]
 	if g.size&growingMask == 0 {
-		g.fullBytes += last.sizeBytes()
-		last = &page{text: make([]byte, 0, len(last.text)+len(last.text)/16), offsets: make([]uint32, 1, growingMask+2)}
-		g.pages = append(g.pages, last)
+		last = newPage(1<<growingShift, min(len(last.text)+len(last.text)/16, mostGuessedBytes), g.take)
+		last.text, last.offsets, g.pages = last.text[:0], last.offsets[:1], append(g.pages, last)
+	}
+	if needed := len(last.text) + len(text); needed > cap(last.text) {
+		if needed > math.MaxUint32-2*copySlack { // only a query's own values can be so long
+			panic(errs.New(errs.ResourceLimit, "%d different values take more than 4 GB", 1<<growingShift))
+		}
+		last.text = append(newPage(0, min(needed+needed/2, math.MaxUint32-2*copySlack), g.take).text[:0], last.text...)
 	}
 	last.text = append(last.text, text...)
 	last.offsets = append(last.offsets, uint32(len(last.text)))
 	g.size++
 	return uint32(g.size - 1)
 }
+
+func (g *Growing) take(words int) []uint32 { return g.slabs.take(words, g.slabs.usedBytes/2) }
 
 func entryOf(pages []*page, code uint32) string {
 	return pages[code>>growingShift].at(code & growingMask)

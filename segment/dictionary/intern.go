@@ -9,6 +9,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/types"
 )
 
 // A string of up to shortBytes is kept whole in its table, so finding it touches no other memory. If it leaves
@@ -46,22 +47,27 @@ func isShort(text string) bool {
 
 // Interner is the working memory of Intern, for one goroutine at a time.
 type Interner struct {
-	keys    [internBatch]shortKey
-	long    [internBatch]longSlot // with the string's position in place of the code
-	padded  [shortBytes]byte
-	missed  [internBatch / 64]uint64
-	misses  [internBatch]uint32
-	touched uint32 // keeps the loads that fetch slots from being optimised away
+	keys   [internBatch]shortKey
+	long   [internBatch]longSlot // with the string's position in place of the code
+	likely [internBatch]string   // for each long string, the entry that it probably is
+	padded [shortBytes]byte
+	missed [internBatch / 64]uint64
+	misses [internBatch]uint32
 }
 
 // Intern sets codes[i] to the code of values[i], copying in those that are new.
-//
+func (g *Growing) Intern(work *Interner, codes []uint32, values []string) {
+	g.lookUp(work, codes, values, true)
+}
+
+// Find is Intern, except that it gives new strings zero. It changes nothing, so may run beside itself.
+func (g *Growing) Find(work *Interner, codes []uint32, values []string) {
+	g.lookUp(work, codes, values, false)
+}
+
 // Nearly all short strings are known and in their home slot. Those are found first, in loops with no branch to
 // mispredict, which also fetch the slots that the rest will need.
-func (g *Growing) Intern(work *Interner, codes []uint32, values []string) {
-	if g.short.slots == nil {
-		g.short.grow()
-	}
+func (g *Growing) lookUp(work *Interner, codes []uint32, values []string, add bool) {
 	for len(values) > 0 {
 		n := min(len(values), internBatch)
 		longs := work.makeKeys(values[:n])
@@ -69,11 +75,13 @@ func (g *Growing) Intern(work *Interner, codes []uint32, values []string) {
 			findAtHome(codes[:n], work.keys[:n], g.short.slots)
 		}
 		if longs > 0 {
-			g.internLong(work, work.long[:longs], codes, values)
+			g.lookUpLong(work, work.long[:longs], codes, values, add)
 		}
 		kernel.MatchRange(work.missed[:], codes[:n], 0, 0)
 		for _, i := range work.misses[:kernel.Positions(work.misses[:], work.missed[:(n+63)/64])] {
-			codes[i] = g.internShort(&work.keys[i], values[i])
+			if add || isShort(values[i]) {
+				codes[i] = g.lookUpShort(&work.keys[i], values[i], add)
+			}
 		}
 		codes, values = codes[n:], values[n:]
 	}
@@ -146,7 +154,7 @@ func isCrowded(used, slots int) bool {
 
 // grown returns the empty table that replaces one with the given number of slots.
 func grown[T any](slots int) []T {
-	size := max(2*slots, 8)
+	size := 2 * slots
 	table := memory.Table[T](size, size)
 	clear(table) // fresh memory that is read before it is written faults twice
 	return table
@@ -183,13 +191,16 @@ func (t *shortTable) grow() {
 	t.slots = slots
 }
 
-func (g *Growing) internShort(key *shortKey, text string) uint32 {
+func (g *Growing) lookUpShort(key *shortKey, text string, add bool) uint32 {
 	slots := g.short.slots
 	at := home(key.hash(), len(slots))
 	for ; slots[at].code != 0; at = (at + 1) & (len(slots) - 1) {
 		if slots[at].key() == *key {
 			return slots[at].code
 		}
+	}
+	if !add {
+		return 0
 	}
 	code := g.add(text)
 	binary.LittleEndian.PutUint64(slots[at].bytes[:], key.first)
@@ -224,8 +235,8 @@ func (t *longTable) grow() {
 	t.slots = slots
 }
 
-func (g *Growing) internLong(work *Interner, keys []longSlot, codes []uint32, values []string) {
-	for isCrowded(g.long.used+len(keys), len(g.long.slots)) {
+func (g *Growing) lookUpLong(work *Interner, keys []longSlot, codes []uint32, values []string, add bool) {
+	for add && isCrowded(g.long.used+len(keys), len(g.long.slots)) {
 		g.long.grow()
 	}
 	for i := range keys {
@@ -233,24 +244,34 @@ func (g *Growing) internLong(work *Interner, keys []longSlot, codes []uint32, va
 	}
 	slots := g.long.slots
 	if len(slots) > cachedSlots {
-		var touched uint32
-		for _, key := range keys {
-			touched += slots[home(key.hash, len(slots))].code
-		}
-		work.touched = touched
+		g.prefetchLong(work, keys)
 	}
 	for _, key := range keys {
 		text := values[key.code]
 		for at := home(key.hash, len(slots)); ; at = (at + 1) & (len(slots) - 1) {
 			slot := &slots[at]
-			if slot.code == 0 {
+			if slot.code == 0 && add {
 				*slot = longSlot{key.hash, g.add(text)}
 				g.long.used++
-			} else if slot.hash != key.hash || entryOf(g.pages, slot.code) != text {
+			} else if slot.code != 0 && (slot.hash != key.hash || entryOf(g.pages, slot.code) != text) {
 				continue
 			}
 			codes[key.code] = slot.code
 			break
 		}
 	}
+}
+
+// prefetchLong fetches each key's home slot, and the text there if it may match, in loops whose cache misses overlap.
+func (g *Growing) prefetchLong(work *Interner, keys []longSlot) {
+	slots, codes, likely := g.long.slots, work.misses[:len(keys)], work.likely[:len(keys)]
+	for i, key := range keys {
+		slot := slots[home(key.hash, len(slots))]
+		codes[i] = slot.code * uint32(types.FromBool(slot.hash == key.hash))
+	}
+	for i, code := range codes {
+		likely[i] = entryOf(g.pages, code)
+	}
+	kernel.Prefetch(likely)
+	clear(likely)
 }

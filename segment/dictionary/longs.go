@@ -8,10 +8,10 @@ import (
 
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/radix"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment/encoding"
-	"github.com/ogham-db/ogham/segment/internal/radix"
 )
 
 // Longs is a sorted dictionary of whole numbers in a file: a vector.Sorted and vector.Lasting domain.

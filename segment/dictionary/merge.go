@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ogham-db/ogham/internal/memory"
-	"github.com/ogham-db/ogham/segment/internal/radix"
+	"github.com/ogham-db/ogham/internal/radix"
 )
 
 // Merged is the entries of several growing dictionaries in their final order.
@@ -15,6 +15,7 @@ type Merged struct {
 	// Codes[s][c] is the new code for code c of snapshot s.
 	Codes [][]uint32
 
+	snapshots []*Snapshot
 	pages     []*page  // of all snapshots, so that one number refers to any entry
 	refs      []uint32 // by new code
 	textBytes int
@@ -24,7 +25,7 @@ type Merged struct {
 // Merge lists the entries of some snapshots: distinct and in order of their bytes if sorted is set,
 // and otherwise as they come.
 func Merge(snapshots []*Snapshot, sorted bool) *Merged {
-	m := &Merged{sorted: sorted}
+	m := &Merged{snapshots: snapshots, sorted: sorted}
 	count := 0
 	for _, s := range snapshots {
 		m.pages, count = append(m.pages, s.pages...), count+s.size-1
@@ -64,6 +65,17 @@ func (m *Merged) Size() int { return len(m.refs) }
 
 // Entry returns the text with the given new code.
 func (m *Merged) Entry(code int) string { return entryOf(m.pages, m.refs[code]) }
+
+// All yields each entry but null at least once, in the order that is quickest to read.
+func (m *Merged) All(yield func(string) bool) {
+	for _, s := range m.snapshots {
+		for code := 1; code < s.size; code++ {
+			if !yield(entryOf(s.pages, uint32(code))) {
+				return
+			}
+		}
+	}
+}
 
 // A sort key is keyBytes of text, then a byte that counts what is left of it, up to continues.
 const (

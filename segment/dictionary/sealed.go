@@ -104,49 +104,6 @@ func seemInOrder(codes []uint32) bool {
 	return last > 0 && int(codes[last]-codes[0]) == last
 }
 
-// Skim implements vector.Paged.
-func (d *Sealed) Skim(a *vector.Arena, from, to int, visit func(*vector.Vector)) {
-	if len(d.stored) < leastIndexedPages { // cheap to keep, and likely to be wanted
-		visit(d.Decode(a, a.Sequence(from, to-from)))
-		return
-	}
-	room := scratchRooms.Get().(*scratchRoom)
-	defer scratchRooms.Put(room)
-	room.used = 0
-	v, cache := a.Flat(types.String, to-from), d.cache()
-	for first := from; first < to; first += 1 << d.shift {
-		p := cache.pages[first>>d.shift].Load()
-		if p == nil {
-			p = d.decodePage(first>>d.shift, room.take)
-		}
-		texts := v.Strings[first-from : min(first+1<<d.shift, to)-from]
-		for i := range texts {
-			texts[i] = p.at(uint32(i))
-		}
-	}
-	if from == 0 {
-		v.Nulls = a.Mask(v.Len)
-		v.Nulls.Set(0)
-	}
-	visit(v)
-}
-
-// scratchRoom is memory for pages that are read once.
-type scratchRoom struct {
-	words []uint32
-	used  int
-}
-
-var scratchRooms = sync.Pool{New: func() any { return new(scratchRoom) }}
-
-func (r *scratchRoom) take(words int) []uint32 {
-	if r.used+words > len(r.words) {
-		r.words, r.used = make([]uint32, 2*(r.used+words)), 0
-	}
-	r.used += words
-	return r.words[r.used-words : r.used]
-}
-
 // Search implements vector.Sorted.
 func (d *Sealed) Search(value any) (uint32, bool) {
 	text, _ := value.(string)

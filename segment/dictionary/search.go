@@ -42,22 +42,33 @@ func (d *Sealed) HasGrams() bool { return d.grams.Get() != nil }
 func (d *Sealed) eachPage(from, to int, needles [][]byte, visit pageVisitor) {
 	cache, grams := d.cache(), d.grams.Get()
 	to = min(to, d.size)
+	if grams == nil && len(d.stored) >= leastIndexedPages && slices.ContainsFunc(needles, func(needle []byte) bool { return len(needle) >= index.GramBytes }) {
+		// The index is on its way, and few of these pages will be wanted then.
+		skimmer := newSkimmer()
+		defer skimmer.release()
+		for first := from; first < to; first += 1 << d.shift {
+			skimmer.forget()
+			visit(skimmer.page(d, cache, first>>d.shift), first-from, min(1<<d.shift, to-first))
+		}
+		d.grams.Pay(int64(to-from), int64(d.size), d.buildGrams)
+		return
+	}
 	for first := from; first < to; first += 1 << d.shift {
 		number := first >> d.shift
 		if grams == nil || !slices.ContainsFunc(needles, func(needle []byte) bool { return !grams.MayContain(number, needle) }) {
 			visit(d.page(cache, number), first-from, min(1<<d.shift, to-first))
 		}
 	}
-	if grams == nil && len(d.stored) >= leastIndexedPages && slices.ContainsFunc(needles, func(needle []byte) bool { return len(needle) >= index.GramBytes }) {
-		d.grams.Pay(int64(to-from), int64(d.size), d.buildGrams)
-	}
 }
 
 func (d *Sealed) buildGrams() *index.Grams {
 	grams, cache := index.NewGrams(len(d.stored)), d.cache()
+	skimmer := newSkimmer()
+	defer skimmer.release()
 	var lowered, folded []byte
 	for number := range d.stored {
-		p := d.page(cache, number)
+		skimmer.forget()
+		p := skimmer.page(d, cache, number)
 		lowered = append(lowered[:0], p.text...)
 		allASCII, previous := index.LowerASCII(lowered), ""
 		for i := range uint32(p.len()) {

@@ -3,8 +3,8 @@ package index
 import (
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/radix"
 	"github.com/ogham-db/ogham/internal/vector"
-	"github.com/ogham-db/ogham/segment/internal/radix"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/ogham-db/ogham/internal/kernel"
+	"github.com/ogham-db/ogham/internal/radix"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment/encoding"
-	"github.com/ogham-db/ogham/segment/internal/radix"
 )
 
 // What RareValues indexes. Shares are divisors of the number of rows, and an indexed row takes about two bytes.

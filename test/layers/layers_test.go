@@ -16,7 +16,7 @@ const module = "github.com/ogham-db/ogham/"
 // layers lists folders from the bottom up. A package may import from its own layer and those below.
 // The longest folder that holds a package decides its layer.
 var layers = [][]string{
-	{"internal/errs", "internal/bug", "internal/version", "internal/kernel", "internal/fair", "internal/mapped", "internal/metrics", "internal/wait", "web"},
+	{"internal/errs", "internal/bug", "internal/version", "internal/kernel", "internal/fair", "internal/mapped", "internal/metrics", "internal/radix", "internal/wait", "web"},
 	{"internal/chrono", "internal/types", "internal/memory", "internal/durable", "sql"},
 	{"internal/sketch"},
 	{"internal/vector"},

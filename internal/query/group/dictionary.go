@@ -1,12 +1,15 @@
 package group
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
+	"github.com/ogham-db/ogham/segment/dictionary"
 )
 
 // Dictionary gives each distinct value of a key a small id; null is zero. The workers of a query share it, so
@@ -18,9 +21,9 @@ type Dictionary struct {
 
 	mutex sync.RWMutex
 	span  atomic.Pointer[span]
-	longs *longSet // other numbers, as sort keys
-	texts *textSet // strings, and all else as JSON
-	boxed []any    // by id, for all else
+	longs *longSet            // other numbers, as sort keys
+	texts *dictionary.Growing // strings, and all else as JSON
+	boxed []any               // by id, for all else
 
 	size, hashed, sizeBytes atomic.Int64
 	mostlyNew               atomic.Bool
@@ -40,7 +43,7 @@ func NewDictionary(of types.Type) *Dictionary {
 	if layout := of.Layout(); layout == types.Longs || layout == types.Doubles {
 		d.longs = newLongSet()
 	} else {
-		d.texts = newTextSet()
+		d.texts = dictionary.NewGrowing()
 	}
 	d.setSpan(span{})
 	return d
@@ -91,15 +94,23 @@ func (d *Dictionary) lookUp(a *vector.Arena, v *vector.Vector, ids []uint32, add
 	}
 	if d.longs != nil {
 		keys := v.SortKeys(a)
-		d.findOrAdd(add, v.Len, func() bool { return d.span.Load().number(a, ids, keys, d.longs.find) }, func() {
-			d.span.Load().number(a, ids, keys, func(ids []uint32, keys []int64) bool { d.longs.add(ids, keys); return true })
-		})
+		if distinct := inRuns(a, ids, keys); distinct != nil {
+			found := a.Codes(len(distinct))
+			d.lookUpLongs(a, distinct, found, add)
+			kernel.Gather32(ids, found, ids)
+		} else {
+			d.lookUpLongs(a, keys, ids, add)
+		}
 		return
 	}
-	texts := textsOf(a, v)
-	hashes := hashTexts(a, texts)
-	d.findOrAdd(add, v.Len, func() bool { return d.texts.find(ids, texts, hashes) }, func() {
-		d.texts.add(ids, texts, hashes)
+	texts, work := textsOf(a, v), interners.Get().(*dictionary.Interner)
+	defer interners.Put(work)
+	find := func() bool {
+		d.texts.Find(work, ids, texts)
+		return !slices.Contains(ids, 0)
+	}
+	d.findOrAdd(add, v.Len, find, func() {
+		d.texts.Intern(work, ids, texts)
 		if d.of.Layout() == types.Strings {
 			return
 		}
@@ -108,6 +119,14 @@ func (d *Dictionary) lookUp(a *vector.Arena, v *vector.Vector, ids []uint32, add
 				d.boxed = append(d.boxed, v.Value(row))
 			}
 		}
+	})
+}
+
+var interners = sync.Pool{New: func() any { return new(dictionary.Interner) }}
+
+func (d *Dictionary) lookUpLongs(a *vector.Arena, keys []int64, ids []uint32, add bool) {
+	d.findOrAdd(add, len(keys), func() bool { return d.span.Load().number(a, ids, keys, d.longs.find) }, func() {
+		d.span.Load().number(a, ids, keys, func(ids []uint32, keys []int64) bool { d.longs.add(ids, keys); return true })
 	})
 }
 
@@ -151,7 +170,7 @@ func (d *Dictionary) findOrAdd(mayAdd bool, rows int, find func() bool, add func
 		size, sizeBytes = d.longs.size(), d.longs.sizeBytes()
 	} else {
 		const boxedFactor = 4 // a boxed value is about three times the size of its text
-		size, sizeBytes = len(d.texts.places), d.texts.sizeBytes()
+		size, sizeBytes = d.texts.Size(), d.texts.SizeBytes()
 		if len(d.boxed) > 1 {
 			sizeBytes *= boxedFactor
 		}
@@ -168,18 +187,18 @@ type snapshot struct {
 	size  int
 	span  span
 	longs []int64
-	texts textList
+	texts *dictionary.Snapshot
 	boxed []any
 }
 
 func (d *Dictionary) snapshot() *snapshot {
-	d.mutex.RLock()
-	defer d.mutex.RUnlock()
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
 	s := &snapshot{owner: d, size: d.Size(), boxed: d.boxed}
 	if d.longs != nil {
 		s.span, s.longs = *d.span.Load(), d.longs.values
 	} else {
-		s.texts = d.texts.textList
+		s.texts = d.texts.Snapshot(s.size)
 	}
 	return s
 }
@@ -198,6 +217,11 @@ func (s *snapshot) Distinct() bool       { return true }
 func (s *snapshot) Shelf() *memory.Shelf { return &s.owner.shelf }
 
 func (s *snapshot) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
+	if s.Type().Layout() == types.Strings {
+		v := s.texts.Decode(a, codes)
+		v.Type = s.Type()
+		return v
+	}
 	v := a.Flat(s.Type(), len(codes))
 	v.Nulls = vector.NullCodes(a, codes)
 	switch v.Type.Layout() {
@@ -206,10 +230,6 @@ func (s *snapshot) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 	case types.Doubles:
 		for i, code := range codes {
 			v.Doubles[i] = types.FromSortKey(s.longs[code])
-		}
-	case types.Strings:
-		for i, code := range codes {
-			v.Strings[i] = s.texts.at(code)
 		}
 	default:
 		values := a.Objects(len(codes))

@@ -28,7 +28,8 @@ type Table struct {
 	slotBytes   float64 // what a group costs before it has a row
 	scalar      bool
 	staysHashed bool
-	sizes       []int // of the dictionaries, when last looked at
+	batchIDs    []aggregate.Groups // for each key
+	sizes       []int              // of the dictionaries, when last looked at
 }
 
 // Measure is a batch's input to one aggregate.
@@ -51,6 +52,7 @@ func NewKeys(of []types.Type) []*Key {
 func NewTable(keys []*Key, calls []*aggregate.Call) *Table {
 	const defaultSparseBytes, presenceBytes = 64 << 20, 1
 	t := &Table{keys: keys, calls: calls, SparseBytes: defaultSparseBytes, slotBytes: presenceBytes, scalar: true, sizes: make([]int, len(keys))}
+	t.batchIDs = make([]aggregate.Groups, len(keys))
 	for _, call := range calls {
 		t.slotBytes += 8 * float64(len(call.State))
 		t.scalar = t.scalar && call.Scalar
@@ -158,10 +160,9 @@ func (t *Table) mergeStates(a *vector.Arena, groups []uint32, columns []*vector.
 }
 
 func (t *Table) place(a *vector.Arena, keys vector.Batch) (aggregate.Groups, error) {
-	var few [4]aggregate.Groups
-	ids := few[:0]
+	ids := t.batchIDs
 	for i, key := range t.keys {
-		ids = append(ids, key.encode(a, keys.Columns[i]))
+		ids[i] = key.encode(a, keys.Columns[i])
 		t.sizes[i] = key.dictionary.Size()
 	}
 	t.rows += keys.Len

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/memory"
+	"github.com/ogham-db/ogham/internal/radix"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -55,58 +57,65 @@ func (d Direction) compare(left *vector.Vector, i int, right *vector.Vector, j i
 }
 
 // BytesPerRow is the working memory that Sort takes.
-const BytesPerRow = 24
+const BytesPerRow = 28
 
 // Sort returns the numbers of the rows in order; equal rows keep theirs. It gives up, with the rows in no
 // order, once stop returns true.
 func (o Order) Sort(rows int, keys []*vector.Vector, stop func() bool) []uint32 {
-	s := sorter{order: o, keys: keys, stop: stop, spareWords: make([]uint64, rows), spareRows: make([]uint32, rows)}
-	sorted := (*vector.Arena)(nil).Sequence(0, rows)
-	s.sort(sorted, make([]uint64, rows), 0)
+	s := sorter{order: o, keys: keys, stop: stop, spare: memory.Table[radix.Item](rows, rows)}
+	items := memory.Table[radix.Item](rows, rows)
+	for row := range items {
+		items[row].Ref = uint32(row)
+	}
+	s.sort(items, 0)
+	sorted := make([]uint32, rows)
+	for i, item := range items {
+		sorted[i] = item.Ref
+	}
 	return sorted
 }
 
+// sorter works on items that refer to rows.
 type sorter struct {
-	order      Order
-	keys       []*vector.Vector
-	stop       func() bool
-	spareWords []uint64
-	spareRows  []uint32
+	order Order
+	keys  []*vector.Vector
+	stop  func() bool
+	spare []radix.Item
 }
 
 // fewRows is the most that are sorted by comparing their text.
 const fewRows = 12
 
 // sort orders rows that are equal on the keys before this one.
-func (s *sorter) sort(rows []uint32, words []uint64, key int) {
+func (s *sorter) sort(rows []radix.Item, key int) {
 	if key == len(s.order) || len(rows) < 2 {
 		return
 	}
 	v := s.keys[key]
 	if layout := v.Type.Layout(); len(rows) <= fewRows && layout == types.Strings || layout == types.Lists || layout == types.Objects {
 		order, keys := s.order[key:], s.keys[key:]
-		slices.SortStableFunc(rows, func(i, j uint32) int { return order.Compare(keys, int(i), keys, int(j)) })
+		slices.SortStableFunc(rows, func(i, j radix.Item) int { return order.Compare(keys, int(i.Ref), keys, int(j.Ref)) })
 		return
 	}
 	if v.Nulls != nil {
 		nullsLast := s.order[key].NullsLast
 		first := s.partition(rows, func(row uint32) bool { return v.Nulls.Has(int(row)) != nullsLast })
+		nulls := rows[:first]
 		if nullsLast {
-			s.sort(rows[first:], words[first:], key+1)
-			rows, words = rows[:first], words[:first]
+			rows, nulls = rows[:first], rows[first:]
 		} else {
-			s.sort(rows[:first], words[:first], key+1)
-			rows, words = rows[first:], words[first:]
+			rows = rows[first:]
 		}
+		s.sort(nulls, key+1)
 	}
-	s.sortValues(rows, words, key, 0)
+	s.sortValues(rows, key, 0)
 }
 
 // partition moves the rows that pass to the front, keeping their order, and returns how many they are.
-func (s *sorter) partition(rows []uint32, passes func(uint32) bool) int {
-	front, back := rows[:0], s.spareRows[:0]
+func (s *sorter) partition(rows []radix.Item, passes func(uint32) bool) int {
+	front, back := rows[:0], s.spare[:0]
 	for _, row := range rows {
-		if passes(row) {
+		if passes(row.Ref) {
 			front = append(front, row)
 		} else {
 			back = append(back, row)
@@ -120,39 +129,40 @@ func (s *sorter) partition(rows []uint32, passes func(uint32) bool) int {
 const textStep = 7
 
 // sortValues orders rows whose key is not null and, if it is text, agrees on the first depth bytes.
-func (s *sorter) sortValues(rows []uint32, words []uint64, key, depth int) {
+func (s *sorter) sortValues(rows []radix.Item, key, depth int) {
 	if len(rows) > vector.BatchRows && s.stop() {
 		return
 	}
 	v, flip := s.keys[key], uint64(-types.FromBool(s.order[key].Descending))
 	switch v.Type.Layout() {
 	case types.Longs:
-		for i, row := range rows {
-			words[i] = uint64(v.Longs[row]) ^ 1<<63 ^ flip
+		for i := range rows {
+			rows[i].SetSigned(v.Longs[rows[i].Ref] ^ int64(flip))
 		}
 	case types.Doubles:
-		for i, row := range rows {
-			words[i] = uint64(types.SortKey(v.Doubles[row])) ^ 1<<63 ^ flip
+		for i := range rows {
+			rows[i].SetSigned(types.SortKey(v.Doubles[rows[i].Ref]) ^ int64(flip))
 		}
 	default:
-		for i, row := range rows {
-			words[i] = textWord(v.Strings[row][depth:]) ^ flip
+		for i := range rows {
+			rows[i].SetKey(textWord(v.Strings[rows[i].Ref][depth:]) ^ flip)
 		}
 	}
-	s.sortWords(rows, words)
+	radix.Sort(rows, s.spare)
 	isText := v.Type.Layout() == types.Strings
 	for from, to := 0, 1; from < len(rows) && (isText || key+1 < len(s.order)); from, to = to, to+1 {
-		for to < len(rows) && words[to] == words[from] {
+		word := rows[from].Key()
+		for to < len(rows) && rows[to].Key() == word {
 			to++
 		}
-		switch goesOn := isText && byte(words[from]^flip) > textStep; {
+		switch goesOn := isText && byte(word^flip) > textStep; {
 		case to-from == 1:
 		case !goesOn:
-			s.sort(rows[from:to], words[from:to], key+1)
+			s.sort(rows[from:to], key+1)
 		case to-from <= fewRows:
-			s.sort(rows[from:to], words[from:to], key)
+			s.sort(rows[from:to], key)
 		default:
-			s.sortValues(rows[from:to], words[from:to], key, depth+textStep)
+			s.sortValues(rows[from:to], key, depth+textStep)
 		}
 	}
 }
