@@ -26,8 +26,9 @@ type File struct {
 
 // mapping is a file's bytes. They stay valid for as long as it is reachable.
 type mapping struct {
-	data   []byte
-	within *mapping // of the file that a projection is in
+	data     []byte
+	isMapped bool
+	within   *mapping // of the file that a projection is in
 }
 
 // Open maps a file into memory and reads its footer. Each column is checked when first opened.
@@ -54,7 +55,7 @@ func mapFile(file *os.File) (*mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := new(mapping)
+	m := &mapping{isMapped: true}
 	m.data, err = mapped.Bytes(file, int(info.Size()), m)
 	return m, err
 }
@@ -151,6 +152,9 @@ func (f *File) ColumnSizes() []ColumnSize {
 func (f *File) Verify() error {
 	for _, p := range f.footer.parts {
 		s, err := f.open(p)
+		if err == nil && !s.numbers.HasTrueBounds() {
+			err = s.damaged()
+		}
 		if err == nil && s.bitmaps != nil {
 			_, err = s.bitmaps()
 		}

@@ -64,6 +64,7 @@ func TestPlaceTexts(t *testing.T) {
 			ends[i], want = uint32(len(want)), want+text+", "
 		}
 		dst := dirty[byte](c, len(want))
+		PrefetchBytes(dst)
 		PlaceTexts(dst, ends, texts)
 		PlaceTexts(dst, ends, []string{", "})
 		expect(c, "PlaceTexts", dst, []byte(want))

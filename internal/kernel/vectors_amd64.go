@@ -554,6 +554,17 @@ func xorLongsVectors(dst, a, b []int64) (done int) {
 }
 
 //go:noescape
+func prefetchBytesAVX2(data []byte) (done int)
+
+func prefetchBytesVectors(data []byte) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx2:
+		return prefetchBytesAVX2(data)
+	}
+	return
+}
+
+//go:noescape
 func prefetchAVX2(texts []string) (done int)
 
 func prefetchVectors(texts []string) (done int) {

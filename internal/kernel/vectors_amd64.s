@@ -7155,6 +7155,28 @@ stop2:
 	VZEROUPPER
 	RET
 
+// func prefetchBytesAVX2(data []byte) (done int)
+// Requires: AVX, MMX+
+TEXT ·prefetchBytesAVX2(SB), NOSPLIT, $0-32
+	MOVQ    data_base+0(FP), AX
+	MOVQ    data_len+8(FP), CX
+	MOVQ    $0x0000000000000000, DX
+	ANDQ    $-128, CX
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 64(AX)(DX*1)
+	ADDQ       $0x00000080, DX
+	CMPQ       DX, CX
+	JB         loop1
+
+stop2:
+	MOVQ DX, done+24(FP)
+	VZEROUPPER
+	RET
+
 // func prefetchAVX2(texts []string) (done int)
 // Requires: AVX, MMX+
 TEXT ·prefetchAVX2(SB), NOSPLIT, $0-32

@@ -148,6 +148,10 @@ func xorLongsVectors(dst, a, b []int64) (done int) {
 	return
 }
 
+func prefetchBytesVectors(data []byte) (done int) {
+	return
+}
+
 func prefetchVectors(texts []string) (done int) {
 	return
 }

@@ -110,7 +110,7 @@ func (s *Selection) Rows(a *Arena) []uint32 {
 }
 
 // Sparse reports whether so few rows are selected that fetching them one by one beats sweeping all.
-func (s *Selection) Sparse() bool { return s.Count <= 2*len(s.Mask) }
+func (s *Selection) Sparse() bool { return s.Count <= 4*len(s.Mask) }
 
 // Codes returns the selected ones among some codes.
 func (s *Selection) Codes(a *Arena, codes []uint32) []uint32 {

@@ -1,6 +1,9 @@
 package encoding
 
 import (
+	"math/bits"
+	"slices"
+
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -49,6 +52,19 @@ func (r *array) fills(value uint32) bool {
 	return r.tag != tagRuns && !r.delta && r.main.width == 0 && r.main.base == value
 }
 
+// isSparse reports whether the patches are the only values that are not zero.
+func (r *array) isSparse() bool { return r.tag == tagPatched && r.fills(0) }
+
+// patchesAt returns the selected values of a sparse array if the selection is just its patches, or else nil.
+func (r *array) patchesAt(a *vector.Arena, selected *vector.Selection) []uint32 {
+	if selected.Count != r.marks.count || !slices.Equal(selected.Mask, r.marks.mask(a)) {
+		return nil
+	}
+	values := a.Codes(r.marks.count)
+	r.marked.unpack(values)
+	return values
+}
+
 func (r *array) patches(a *vector.Arena) (rows, values []uint32) {
 	values = a.Codes(r.marks.count)
 	r.marked.unpack(values)
@@ -79,17 +95,45 @@ func (r *array) decode(a *vector.Arena, dst []uint32) {
 
 // read returns the values at the selected rows, or all of them if selected is nil.
 func (r *array) read(a *vector.Arena, selected *vector.Selection) []uint32 {
-	if selected != nil && selected.Sparse() && r.inPlace() {
-		values := a.Codes(selected.Count)
-		kernel.UnpackAt(values, r.main.bits, r.main.width, r.main.base, selected.Rows(a))
-		return values
+	if selected != nil && r.isSparse() {
+		if values := r.patchesAt(a, selected); values != nil {
+			return values
+		}
+	}
+	if selected != nil && selected.Sparse() && (r.inPlace() || r.tag == tagPatched && !r.delta && r.marked.padded) {
+		return r.pick(a, selected)
 	}
 	values := a.Codes(r.n)
 	r.decode(a, values)
 	if selected == nil || selected.Count == r.n {
 		return values
 	}
+	if selected.Sparse() {
+		return selected.Codes(a, values)
+	}
 	return values[:kernel.Compress32(values, values, selected.Mask)]
+}
+
+// pick reads some rows one by one.
+func (r *array) pick(a *vector.Arena, selected *vector.Selection) []uint32 {
+	rows, values := selected.Rows(a), a.Codes(selected.Count)
+	kernel.UnpackAt(values, r.main.bits, r.main.width, r.main.base, rows)
+	if r.tag == tagPacked {
+		return values
+	}
+	patched, at, patches := r.marks.mask(a), a.Codes(len(rows))[:0], a.Codes(len(rows))[:0]
+	rowsBefore, patchesBefore := 0, 0
+	for i, word := range selected.Mask {
+		for both := word & patched[i]; both != 0; both &= both - 1 {
+			below := both&-both - 1
+			at = append(at, uint32(rowsBefore+bits.OnesCount64(word&below)))
+			patches = append(patches, uint32(patchesBefore+bits.OnesCount64(patched[i]&below)))
+		}
+		rowsBefore, patchesBefore = rowsBefore+bits.OnesCount64(word), patchesBefore+bits.OnesCount64(patched[i])
+	}
+	kernel.UnpackAt(patches, r.marked.bits, r.marked.width, r.marked.base, patches)
+	Scatter(values, at, patches)
+	return values
 }
 
 // ReadArray decodes n numbers written by AppendArray. It returns nil, and fails the cursor, if they are damaged.

@@ -42,3 +42,32 @@ func TestArraysTakeTheEncodingThatSuitsThem(t *testing.T) {
 		}
 	}
 }
+
+func TestSomeCodesAreReadAndMatchedAsAllAre(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for trial := range 600 {
+		n, rare := 1+r.IntN(vector.BatchRows), 1+r.IntN(200)
+		codes, wanted := make([]uint32, n), make(vector.Mask, vector.MaskWords(n))
+		for i := range codes {
+			if codes[i] = r.Uint32N(1 + 7*uint32(trial%2)); r.IntN(rare) == 0 || i == n/2 {
+				codes[i] = 1 + r.Uint32N(1<<20)
+			}
+			if trial%3 == 0 && codes[i] != 0 || trial%3 != 0 && r.IntN(1+trial%50) == 0 {
+				wanted.Set(i)
+			}
+		}
+		stream := Codes{Stream{Rows: n}}
+		stream.Add(CodeCodec{}.Encode(new(Scratch), 0, n, nil, slices.Clone(codes)))
+		selected, matched := vector.Select(wanted), make(vector.Mask, len(wanted))
+		if !slices.Equal(stream.Read(nil, 0, &selected), selected.Codes(nil, codes)) {
+			t.Fatalf("trial %d: wrong codes", trial)
+		}
+		low, high := r.Uint32N(1+uint32(1)<<(trial%21)), r.Uint32N(1<<21)
+		stream.Match(nil, matched, 0, low, high)
+		for i, code := range codes {
+			if matched.Has(i) != (low <= code && code <= high) {
+				t.Fatalf("trial %d: code %d is wrongly matched with [%d, %d]", trial, code, low, high)
+			}
+		}
+	}
+}

@@ -23,7 +23,7 @@ func OpenCodes(data []byte, rows, size int) (Codes, bool) {
 			b.width, b.bitsAt = uint8(r.main.width), uint8(cap(b.data)-cap(r.main.bits))
 		}
 		var low, high uint32
-		if r.tag == tagPatched && r.fills(0) && r.marks.count > 0 && !r.marks.all() {
+		if r.isSparse() && r.marks.count > 0 && !r.marks.all() {
 			_, codes := r.patches(a)
 			_, high = kernel.MinMax32(codes)
 		} else {
@@ -61,7 +61,7 @@ func (CodeCodec) Encode(s *Scratch, number, n int, rows, codes []uint32) Block {
 // Decode implements Codec.
 func (CodeCodec) Decode(a *vector.Arena, b *Block, n int) (rows, codes []uint32) {
 	r := parseCodes(b, n)
-	if r.tag == tagPatched && r.fills(0) {
+	if r.isSparse() {
 		return r.patches(a)
 	}
 	codes = r.read(a, nil)
@@ -96,6 +96,7 @@ func (s *Codes) Read(a *vector.Arena, block int, selected *vector.Selection) []u
 	if b := s.Find(block); b != nil {
 		r = parseCodes(b, r.n)
 	}
+	s.ahead(block, selected)
 	return r.read(a, selected)
 }
 
@@ -132,9 +133,20 @@ func (s *Codes) Match(a *vector.Arena, dst vector.Mask, block int, low, high uin
 		return
 	}
 	r := parseCodes(s.Find(block), n)
-	if r.inPlace() && r.main.base <= low {
+	switch {
+	case r.inPlace() && r.main.base <= low:
 		kernel.MatchPacked(dst, r.main.bits, n, r.main.width, low-r.main.base, high-r.main.base)
-	} else {
+	case r.isSparse() && 0 < low && low <= r.marked.base && high == greatest: // all that is not null
+		copy(dst, r.marks.mask(a))
+	case r.isSparse() && low > 0:
+		rows, codes := r.patches(a)
+		matched := a.Mask(len(codes))
+		kernel.MatchRange(matched, codes, low, high)
+		clear(dst)
+		for i := range matched.All() {
+			dst.Set(int(rows[i]))
+		}
+	default:
 		kernel.MatchRange(dst, r.read(a, nil), low, high)
 	}
 }

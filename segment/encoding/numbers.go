@@ -157,15 +157,26 @@ func (c NumberCodec) Decode(a *vector.Arena, b *Block, n int) (rows []uint32, va
 func OpenNumbers(data []byte, rows int, t types.Type) (Numbers, bool) {
 	stream, ok := openStream(data, rows, func(a *vector.Arena, b *Block, n int) bool {
 		var r numberBlock
-		if !r.parse(b, n) || r.present.count == 0 || b.HasNulls == r.present.all() ||
-			r.decimals != notDecimal && t.Layout() != types.Doubles ||
-			!r.present.valid(a) || !r.low.valid(a) || !r.high.valid(a) || !r.odd.valid(a) {
-			return false
-		}
-		low, high := bounds(t, r.decode(a, t, nil))
-		return low == b.Low && high == b.High
+		return r.parse(b, n) && r.present.count > 0 && b.HasNulls != r.present.all() &&
+			(r.decimals == notDecimal || t.Layout() == types.Doubles) &&
+			r.present.valid(a) && r.low.valid(a) && r.high.valid(a) && r.odd.valid(a)
 	})
 	return Numbers{stream, t}, ok
+}
+
+// HasTrueBounds decodes every block, and reports whether it has the bounds that it claims.
+// Reading is safe without that, and only a faulty writer could have given false ones a checksum.
+func (s *Numbers) HasTrueBounds() bool {
+	a := vector.NewArena()
+	defer a.Release()
+	for b := range s.Blocks {
+		a.Reset()
+		_, values := NumberCodec{Type: s.Type}.Decode(a, b, s.BlockRows(int(b.Number)))
+		if low, high := bounds(s.Type, values); low != b.Low || high != b.High {
+			return false
+		}
+	}
+	return true
 }
 
 // Range returns bounds on a block's values, as segment.Ranged does.
@@ -194,6 +205,7 @@ func (s *Numbers) Read(a *vector.Arena, block int, selected *vector.Selection) *
 	var r numberBlock
 	var words []int64
 	var nulls vector.Mask
+	s.ahead(block, selected)
 	switch b := s.Find(block); {
 	case b == nil:
 		words, nulls = a.Longs(n), a.FullMask(n)

@@ -55,6 +55,15 @@ func (s *Stream) Find(number int) *Block {
 	return nil
 }
 
+// ahead asks the processor for the next block if only a few rows of this one are read. It foresees only sweeps.
+func (s *Stream) ahead(number int, selected *vector.Selection) {
+	const mostBytes = 8 << 10
+	if selected != nil && selected.Sparse() && selected.Count > 1 && number+1 < len(s.blocks) {
+		data := s.blocks[number+1].data // the block's own place, unless some before it are all null
+		kernel.PrefetchBytes(data[:min(len(data), mostBytes)])
+	}
+}
+
 func search(blocks []Block, number int) (int, bool) {
 	return slices.BinarySearchFunc(blocks, number, func(b Block, number int) int { return cmp.Compare(int(b.Number), number) })
 }

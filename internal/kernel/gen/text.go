@@ -34,7 +34,16 @@ func prefetch(isa) gp {
 	})
 }
 
+func prefetchAll(isa) gp {
+	data := slice("data")
+	return loop(length("data"), 128, func(at gp, _ op) {
+		asm.PREFETCHT0(data.Idx(at, 1))
+		asm.PREFETCHT0(data.Idx(at, 1).Offset(64))
+	})
+}
+
 func textRoutines() {
+	routineFor([]isa{avx2}, "prefetchBytes", "data []byte", "", prefetchAll)
 	routineFor([]isa{avx2}, "prefetch", "texts []string", "", prefetch)
 	routineFor([]isa{avx512}, "placeTexts", "dst []byte, ends []uint32, texts []string, stride int", "", placeTexts)
 }
