@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/segment/dictionary"
@@ -39,6 +40,9 @@ func loadSection[T any](l *loader, kind sectionKind, parse func(data []byte) (T,
 			continue
 		}
 		data := l.mapping.data[s.offset : s.offset+s.sizeBytes]
+		if len(data) >= memory.HugePageBytes && l.mapping.isMapped { // only now, or reading a footer would fetch megabytes
+			memory.AdviseHugePages(l.mapping.data)
+		}
 		if checksum(data) != s.checksum {
 			l.unsound.Store(true)
 			return parsed, damaged(l.name, "%s fails its checksum", describePath(l.part.path))

@@ -9,14 +9,21 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ogham-db/ogham/internal/memory"
 )
 
 // TempSuffix ends the name of a file that is still being written. One that a crash left behind can be deleted.
 const TempSuffix = ".tmp"
 
-const writeBufferBytes = 256 << 10
+// Files are written in whole huge pages, which the system can then cache, and map, as such.
+const writeBufferBytes = memory.HugePageBytes
+
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, writeBufferBytes) }}
 
 // WriteFile creates or replaces path with what write produces, and returns its size. The folder must exist.
 // Readers see the old file or the whole new one, and once WriteFile succeeds so does a reader after a power cut.
@@ -43,11 +50,27 @@ func WriteFile(fs FS, path string, write func(io.Writer) error) (sizeBytes int64
 // It reports a failure of w even when write ignored it.
 func WriteBuffered(w io.Writer, write func(io.Writer) error) (sizeBytes int64, err error) {
 	counter := &countingWriter{to: w}
-	buffered := bufio.NewWriterSize(counter, writeBufferBytes)
-	if err = write(buffered); err == nil {
+	buffered := buffers.Get().(*bufio.Writer)
+	defer buffers.Put(buffered)
+	defer buffered.Reset(nil)
+	buffered.Reset(counter)
+	if err = write(alignedWriter{buffered}); err == nil {
 		err = buffered.Flush()
 	}
 	return counter.sizeBytes, err
+}
+
+// alignedWriter keeps large writes from bypassing the buffer, which would leave all later ones out of step.
+type alignedWriter struct{ to *bufio.Writer }
+
+func (w alignedWriter) Write(p []byte) (written int, err error) {
+	for piece := range slices.Chunk(p, writeBufferBytes) {
+		n, err := w.to.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 type countingWriter struct {

@@ -2,4 +2,8 @@
 
 package memory
 
-func adviseHugePages([]byte) {}
+// AdviseHugePages does nothing on this system.
+func AdviseHugePages([]byte) {}
+
+// MapProgramHuge does nothing on this system.
+func MapProgramHuge() {}

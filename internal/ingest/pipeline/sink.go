@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -208,13 +207,9 @@ func (s *batchSink) seal(ctx context.Context, chunk *openChunk, last bool) error
 	return s.pipeline.seal(ctx, chunk.interval, builders, s.output)
 }
 
-// forget frees a sealed chunk. Left to itself, the collector would let the heap grow to twice what sealing held;
-// and it is quick here, since builders have few pointers.
+// forget frees a sealed chunk.
 func (s *batchSink) forget(chunk *openChunk) {
-	const worthCollectingBytes = 100 << 20
-	if chunk.idle = nil; chunk.sizeBytes > worthCollectingBytes {
-		runtime.GC()
-	}
+	chunk.idle = nil
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.sealingBytes -= chunk.sizeBytes
