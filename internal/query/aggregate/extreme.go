@@ -98,7 +98,7 @@ func (e *numberExtreme) Update(a *vector.Arena, groups Groups, args []*vector.Ve
 }
 
 func (e *numberExtreme) TakeCodes(_ *vector.Arena, groups Groups, v *vector.Vector) bool {
-	if groups.IDs == nil || !e.staged.admit(v, len(e.best), e.Settle) {
+	if groups.IDs == nil || !e.staged.admit(v, len(e.best), false, e.Settle) {
 		return false
 	}
 	stageGreatest(e.staged.cells, groups.IDs, v.Codes, uint32(e.flip|1))

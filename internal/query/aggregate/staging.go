@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"math"
+
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -38,14 +40,18 @@ func linearOf(v *vector.Vector) *vector.Linear {
 }
 
 // admit makes room for v's rows, calling settle if need be, unless too few are expected to pay for a pass over the cells.
-func (s *staging) admit(v *vector.Vector, groups int, settle func()) bool {
+// Only cells that add codes up can overflow.
+func (s *staging) admit(v *vector.Vector, groups int, adds bool, settle func()) bool {
 	const rowsWorthACell = 16
 	domain := linearOf(v)
 	if domain == nil {
 		return false
 	}
 	if domain != s.domain || s.room < v.Len {
-		room := min(stagedRows, (1<<stagedSumBits-1)/domain.Codes)
+		room := math.MaxInt
+		if adds {
+			room = min(stagedRows, (1<<stagedSumBits-1)/domain.Codes)
+		}
 		if room < v.Len || min(room, v.Expected) < rowsWorthACell*groups {
 			return false
 		}
@@ -91,10 +97,20 @@ func stageSums(cells []uint64, groups, codes []uint32) {
 
 // stageGreatest keeps each group's greatest code times sign, which as an unsigned number is zero only for null.
 func stageGreatest(cells []uint64, groups, codes []uint32, sign uint32) {
-	codes = codes[:len(groups)]
-	for i, group := range groups {
-		if key := uint64(codes[i] * sign); key > cells[group] {
+	raise := func(group, code uint32) {
+		if key := uint64(code * sign); key > cells[group] {
 			cells[group] = key
 		}
+	}
+	i := 0
+	for ; i+4 <= len(groups); i += 4 {
+		g, c := (*[4]uint32)(groups[i:i+4]), (*[4]uint32)(codes[i:i+4])
+		raise(g[0], c[0])
+		raise(g[1], c[1])
+		raise(g[2], c[2])
+		raise(g[3], c[3])
+	}
+	for ; i < len(groups); i++ {
+		raise(groups[i], codes[i])
 	}
 }

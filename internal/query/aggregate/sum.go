@@ -76,7 +76,7 @@ func (t *totals[T]) gather(a *vector.Arena, sums []T, groups []uint32) (counts *
 // takeCodes implements CodeTaker for a sum whose add takes totals in units of the domain's spacing.
 func (t *totals[T]) takeCodes(a *vector.Arena, groups Groups, v *vector.Vector, add addScaled) bool {
 	if groups.IDs != nil {
-		if !t.staged.admit(v, len(t.of), func() { t.settle(add) }) {
+		if !t.staged.admit(v, len(t.of), true, func() { t.settle(add) }) {
 			return false
 		}
 		stageSums(t.staged.cells, groups.IDs, v.Codes)

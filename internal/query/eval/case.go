@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/types"
@@ -34,10 +36,35 @@ func (c *compiler) caseValue(e *expr.Expr) value {
 			constants = append(constants, arg.Value)
 		}
 	}
+	if isFlag(e) && e.Type == types.Boolean && e.Args[1].Value == expr.True.Value {
+		return flagValue{v.tests[0]}
+	}
 	if len(constants) == len(v.results) && !isNumber(e.Type) {
 		v.constants = &vector.Listed{Values: vector.Of(e.Type, constants...)}
 	}
 	return v
+}
+
+// flagValue is true where a test passes, and null elsewhere: the form that the filter of an aggregate takes.
+type flagValue struct{ test }
+
+var allTrue = slices.Repeat([]int64{1}, vector.BatchRows)
+
+func (v flagValue) eval(f *Frame) (*vector.Vector, error) {
+	failed, err := v.match(f, nil)
+	if err != nil {
+		return nil, err
+	}
+	flags := f.arena.Blank(types.Boolean, f.rows)
+	if f.rows <= len(allTrue) {
+		flags.Longs = allTrue[:f.rows:f.rows]
+	} else { // the elements of lists
+		flags.Longs = slices.Repeat(allTrue[:1], f.rows)
+	}
+	if failed.Invert(f.rows); failed.Any() {
+		flags.Nulls = failed
+	}
+	return flags, nil
 }
 
 func (c *caseValue) eval(f *Frame) (*vector.Vector, error) {

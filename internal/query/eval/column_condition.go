@@ -27,7 +27,6 @@ type columnTest struct {
 	usedGrams atomic.Bool
 
 	sets vector.Recent[*codeSet]
-	last atomic.Pointer[codeSet]
 }
 
 // codeSet is the codes of one domain that pass.
@@ -141,7 +140,7 @@ func (t *columnTest) matchRows(f *Frame) (vector.Mask, error) {
 		return nil, err
 	}
 	if v.Constant {
-		passed, err := t.perRow.match(frameAround(a, v.Slice(a, 0, 1)), nil)
+		passed, err := t.perRow.match(f.around(v.Slice(a, 0, 1)), nil)
 		if err != nil || !passed.Any() {
 			return a.Mask(f.rows), err
 		}
@@ -156,7 +155,7 @@ func (t *columnTest) matchRows(f *Frame) (vector.Mask, error) {
 			return passed, nil
 		}
 	}
-	return t.perRow.match(frameAround(a, f.decoded(v)), nil)
+	return t.perRow.match(f.around(f.decoded(v)), nil)
 }
 
 // searches reports whether looking through a whole dictionary for a needle, which is far quicker
@@ -175,11 +174,11 @@ func frameAround(a *vector.Arena, v *vector.Vector) *Frame {
 
 // setFor returns the domain's set, which is known at once for a range condition on a sorted domain.
 func (t *columnTest) setFor(domain vector.Domain) *codeSet {
-	if set := t.last.Load(); set != nil && set.domain == domain {
+	set := t.sets.Get(domain, func() *codeSet { return &codeSet{domain: domain} })
+	if set.known.Load() || !t.isRanges {
 		return set
 	}
-	set := t.sets.Get(domain, func() *codeSet { return &codeSet{domain: domain} })
-	if sorted, ok := domain.(vector.Sorted); ok && t.isRanges {
+	if sorted, ok := domain.(vector.Sorted); ok {
 		set.finish.Do(func() {
 			set.ranges = solve(t.condition, codeLine(sorted))
 			if t.nullPasses {
@@ -188,7 +187,6 @@ func (t *columnTest) setFor(domain vector.Domain) *codeSet {
 			set.known.Store(true)
 		})
 	}
-	t.last.Store(set)
 	return set
 }
 

@@ -45,7 +45,7 @@ func (c *columnFunction) eval(f *Frame) (*vector.Vector, error) {
 		return nil, err
 	}
 	if v.Constant {
-		return c.repeated(frameAround(a, v.Slice(a, 0, 1)), f.rows)
+		return c.repeated(f.around(v.Slice(a, 0, 1)), f.rows)
 	}
 	if v.Pays() && (isNumber(c.output) || !seldomRepeats(v)) {
 		if domain := c.imageOf(v.Domain); domain != nil {
@@ -54,7 +54,7 @@ func (c *columnFunction) eval(f *Frame) (*vector.Vector, error) {
 			return result, nil
 		}
 	}
-	return c.perRow.eval(frameAround(a, f.decoded(v)))
+	return c.perRow.eval(f.around(f.decoded(v)))
 }
 
 // seldomRepeats reports whether a large domain has nearly a value for each row. An image of text would save
@@ -83,7 +83,7 @@ func (c *columnFunction) fromBounds(f *Frame) *vector.Vector {
 	if ends == nil {
 		return nil
 	}
-	results, err := c.perRow.eval(frameAround(a, ends))
+	results, err := c.perRow.eval(f.around(ends))
 	if err != nil || !isNumber(results.Type) {
 		return nil
 	}

@@ -39,6 +39,7 @@ type Frame struct {
 	parent   *Frame
 	selected vector.Selection // the parent's rows that this frame has
 	child    *Frame           // reused, since only one narrower frame is in use at a time
+	inner    *Frame           // likewise, for around
 	// careful is set once evaluating unwanted rows has failed, so that nested retries do not multiply.
 	careful bool
 }
@@ -60,6 +61,16 @@ func (f *Frame) Reset(a *vector.Arena, source Source, rows, columns int) {
 	if source != nil {
 		f.known = append(f.known[:0], make([]knownBounds, columns)...)
 	}
+}
+
+// around returns a frame of one column. It lasts until around is called on f again.
+func (f *Frame) around(v *vector.Vector) *Frame {
+	if f.inner == nil {
+		f.inner = new(Frame)
+	}
+	f.inner.Reset(f.arena, nil, v.Len, 1)
+	f.inner.columns[0] = v
+	return f.inner
 }
 
 // Only returns a frame of some rows, or of all if the mask is nil.

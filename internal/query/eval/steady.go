@@ -41,7 +41,7 @@ func (s steadiness) standIn(f *Frame, position int, t types.Type) *Frame {
 	if ends == nil || slices.ContainsFunc(s, func(steady func(low, high int64) bool) bool { return !steady(ends.Longs[0], ends.Longs[1]) }) {
 		return nil
 	}
-	return frameAround(f.arena, ends.Slice(f.arena, 0, 1))
+	return f.around(ends.Slice(f.arena, 0, 1))
 }
 
 // ends returns the bounds of a column of numbers as a flat vector of two rows, or nil if they are unknown or it may have nulls.

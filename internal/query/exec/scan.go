@@ -149,6 +149,7 @@ func (s *scan) run(open func() sink) error {
 		return func(a *vector.Arena, piece int) error {
 			w.rowsOfPiece = 0
 			err := w.read(a, pieces[piece])
+			w.reportRows()
 			return cmp.Or(s.allowance.scanned(w.rowsOfPiece*max(len(s.node.Fields), 1)), err)
 		}
 	})
@@ -188,6 +189,9 @@ type scanWorker struct {
 	frame       eval.Frame
 	source      blockSource
 	rowsOfPiece int // tested so far
+	// The scan's counts are shared between cores, so a worker adds its own only now and then.
+	tested, passed int
+	hasReported    bool
 
 	// What blocksOf knows of the part that the worker read last.
 	part         *scannedPart
@@ -200,12 +204,14 @@ const maxBatchCells = 1 << 21
 
 func (w *scanWorker) read(a *vector.Arena, piece scanPiece) error {
 	p := piece.part
+	p.loadAhead(true)
 	if err := p.openTested(); err != nil {
 		return err
 	}
 	if w.ruledOut(a, p) {
 		return nil
 	}
+	p.loadAhead(false)
 	if err := p.openOthers(); err != nil {
 		return err
 	}
@@ -234,6 +240,14 @@ func (w *scanWorker) read(a *vector.Arena, piece scanPiece) error {
 		}
 	}
 	return nil
+}
+
+func (w *scanWorker) reportRows() {
+	if w.tested > 0 {
+		w.rowsTested.Add(int64(w.tested))
+		w.rowsPassed.Add(int64(w.passed))
+		w.tested, w.passed, w.hasReported = 0, 0, w.hasReported || w.passed > 0
+	}
 }
 
 // conditions yields all that a part's rows must meet.
@@ -279,8 +293,7 @@ func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block, rows, fro
 	if wanted != nil && !wanted.Any() {
 		return nil
 	}
-	w.rowsTested.Add(int64(to - from))
-	w.rowsOfPiece += to - from
+	w.rowsOfPiece, w.tested = w.rowsOfPiece+to-from, w.tested+to-from
 	for condition := range w.conditions(p) {
 		if frame, wanted, err = condition.Apply(frame, wanted); frame == nil {
 			return err
@@ -290,7 +303,9 @@ func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block, rows, fro
 	if err != nil {
 		return err
 	}
-	w.rowsPassed.Add(int64(batch.Len))
+	if w.passed += batch.Len; !w.hasReported { // what takes the first batch sizes its tables by it
+		w.reportRows()
+	}
 	return w.push(a, batch, uint64(p.number)<<positionBits|uint64(block))
 }
 

@@ -29,6 +29,9 @@ type scannedPart struct {
 	located                vector.Mask        // the only blocks worth a visit, if that was known before the scan began
 	prefetcher             segment.Prefetcher // of the other columns of such a part
 
+	// nextToLoad is, for the tested columns and for the others, the first that no worker has begun to load.
+	nextToLoad [2]atomic.Int32
+
 	asked sync.Map // of codeRange to func() (vector.Mask, error)
 }
 
@@ -67,6 +70,20 @@ func (s *scan) newPart(part Part, number int) *scannedPart {
 	}
 	p.visible = eval.CompileCondition(s.columns, expr.Or(intervals...))
 	return p
+}
+
+// loadAhead has the workers share the checking of large columns that were never read before, rather than
+// wait for the one that opens them.
+func (p *scannedPart) loadAhead(tested bool) {
+	if p.located != nil || p.blocks < 2*pieceBlocks {
+		return
+	}
+	fields, next := p.scan.fields, &p.nextToLoad[types.FromBool(tested)]
+	for int(next.Load()) < len(fields) {
+		if i := int(next.Add(1)) - 1; i < len(fields) && p.scan.isTested(i) == tested {
+			_, _ = p.Reader.Column(fields[i].Path...) // opening it reports any failure
+		}
+	}
 }
 
 // openColumns opens the columns that conditions test, or else the others.

@@ -11,6 +11,7 @@ package ranks
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/ogham-db/ogham/internal/errs"
 )
@@ -61,6 +62,9 @@ func (s *Summary) extend(h int, items ...key) {
 		s.room += 3
 	}
 	s.room -= cap(s.levels[h])
+	if level := s.levels[h]; len(level)+len(items) > cap(level) { // append would copy a level many times on its way to being full
+		s.levels[h] = slices.Grow(level[:len(level):len(level)], max(len(items), min(3*len(level), s.levelCapacity()-len(level))))
+	}
 	s.levels[h] = append(s.levels[h], items...)
 	s.room += cap(s.levels[h])
 }

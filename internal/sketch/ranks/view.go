@@ -31,6 +31,11 @@ type Sketch interface {
 func (s *Summary) View() *View {
 	layout := s.Clone().layout()
 	v := &View{count: float64(layout.Count), min: layout.Min, max: layout.Max}
+	items := 0
+	for _, level := range layout.Levels {
+		items += len(level)
+	}
+	v.values, v.cumulative = make([]float64, 0, items), make([]uint64, 0, items)
 	for h, level := range layout.Levels {
 		v.mergeIn(level, 1<<h)
 	}
@@ -44,7 +49,7 @@ func (s *Summary) View() *View {
 func (v *View) mergeIn(items []float64, weight uint64) {
 	i := len(v.values) - 1
 	v.values = append(v.values, items...)
-	v.cumulative = slices.Grow(v.cumulative, len(items))[:len(v.values)]
+	v.cumulative = v.cumulative[:len(v.values)]
 	for j := len(items) - 1; j >= 0; {
 		if at := i + j + 1; i >= 0 && v.values[i] > items[j] {
 			v.values[at], v.cumulative[at] = v.values[i], v.cumulative[i]

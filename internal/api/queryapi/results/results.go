@@ -153,9 +153,8 @@ const (
 
 // cells is the printed values of a batch, one column after another. Value i spans text[ends[i]:ends[i+1]].
 type cells struct {
-	text    []byte
-	ends    []int
-	touched byte // only kept so that the reads are
+	text []byte
+	ends []int
 }
 
 var spareCells = sync.Pool{New: func() any { return new(cells) }}

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/chrono"
+	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
 // printColumn adds a flat vector's values to the cells, each after the lead.
 func (p *Printer) printColumn(c *cells, lead string, t types.Type, v *vector.Vector) {
-	c.touched = touch(v.Strings)
+	kernel.Prefetch(v.Strings)
 	values := valuePrinter{Printer: p, of: t, kind: t.Kind(), v: v}
 	text, ends := c.text, c.ends
 	for row := range v.Len {
@@ -29,16 +30,6 @@ func (p *Printer) printColumn(c *cells, lead string, t types.Type, v *vector.Vec
 		ends = append(ends, len(text))
 	}
 	c.text, c.ends = text, ends
-}
-
-// touch reads the start of each string in one short loop, so that the cache misses on stored text overlap.
-func touch(texts []string) (sum byte) {
-	for _, text := range texts {
-		if text != "" {
-			sum += text[0]
-		}
-	}
-	return sum
 }
 
 // valuePrinter prints one vector's values. It is no closure, so that a batch of one row allocates nothing.
