@@ -4,6 +4,3 @@ package memory
 
 // AdviseHugePages does nothing on this system.
 func AdviseHugePages([]byte) {}
-
-// MapProgramHuge does nothing on this system.
-func MapProgramHuge() {}

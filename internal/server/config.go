@@ -165,9 +165,6 @@ func shareMemory(totalBytes int64) *memory.Budget {
 	const programBytes = 64 << 20 // the executable's pages and SQLite's, which the collector does not count
 	debug.SetMemoryLimit(totalBytes - min(programBytes, totalBytes/5))
 	memory.PaceCollector(min(totalBytes/16, 64<<20))
-	if totalBytes >= 32*programBytes { // there is room for all its pages
-		go memory.MapProgramHuge()
-	}
 	memory.SetStepLimit(totalBytes)
 	work := memory.NewBudget(totalBytes / 100 * workPercent)
 	memory.SetCacheShare(totalBytes/100*cachePercent, work)
