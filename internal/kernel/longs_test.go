@@ -56,6 +56,7 @@ func TestBitsOfLongs(t *testing.T) {
 }
 
 func TestPlaceTexts(t *testing.T) {
+	large := make([]int64, 1<<21)
 	eachTrial(t, func(c trial) {
 		texts := generate(c.n, func(i int) string { return strings.Repeat(string(rune('a'+i%26)), oneOf(c, 0, 64, 65, c.IntN(70))) })
 		Prefetch(texts)
@@ -65,6 +66,7 @@ func TestPlaceTexts(t *testing.T) {
 		}
 		dst := dirty[byte](c, len(want))
 		PrefetchBytes(dst)
+		PrefetchAt(large, ends)
 		PlaceTexts(dst, ends, texts)
 		PlaceTexts(dst, ends, []string{", "})
 		expect(c, "PlaceTexts", dst, []byte(want))

@@ -63,12 +63,14 @@ func firstBits(word uint64, n int) uint64 { return word & (1<<uint(n) - 1) }
 // Gather32 sets dst[i] to table[index[i]] for each index, which must be in range.
 // dst may be index.
 func Gather32(dst, table, index []uint32) {
+	PrefetchAt(table, index)
 	done := gather32Vectors(dst[:len(index)], table, index)
 	gather(dst[done:len(index)], table, index[done:])
 }
 
 // Gather64 is Gather32 for longs and doubles.
 func Gather64[T int64 | float64](dst, table []T, index []uint32) {
+	PrefetchAt(table, index)
 	done := gather64Vectors(asWords(dst[:len(index)]), asWords(table), index)
 	gather(dst[done:len(index)], table, index[done:])
 }

@@ -12,10 +12,3 @@ func PlaceTexts(dst []byte, ends []uint32, texts []string) {
 		}
 	}
 }
-
-// Prefetch asks the processor for both ends of each text. Where they lie scattered in memory, it waits for many
-// at once, whereas work that branches on what it reads would wait for each in turn.
-func Prefetch(texts []string) { prefetchVectors(texts) }
-
-// PrefetchBytes asks the processor for data, 128 bytes at a time; it may leave out the last few.
-func PrefetchBytes(data []byte) { prefetchBytesVectors(data) }

@@ -554,6 +554,17 @@ func xorLongsVectors(dst, a, b []int64) (done int) {
 }
 
 //go:noescape
+func placeTextsAVX512(dst []byte, ends []uint32, texts []string, stride int) (done int)
+
+func placeTextsVectors(dst []byte, ends []uint32, texts []string, stride int) (done int) {
+	switch inUse := level.Load(); {
+	case inUse >= avx512:
+		return placeTextsAVX512(dst, ends, texts, stride)
+	}
+	return
+}
+
+//go:noescape
 func prefetchBytesAVX2(data []byte) (done int)
 
 func prefetchBytesVectors(data []byte) (done int) {
@@ -576,12 +587,12 @@ func prefetchVectors(texts []string) (done int) {
 }
 
 //go:noescape
-func placeTextsAVX512(dst []byte, ends []uint32, texts []string, stride int) (done int)
+func prefetchAtAVX2(table *byte, size int, index []uint32) (done int)
 
-func placeTextsVectors(dst []byte, ends []uint32, texts []string, stride int) (done int) {
+func prefetchAtVectors(table *byte, size int, index []uint32) (done int) {
 	switch inUse := level.Load(); {
-	case inUse >= avx512:
-		return placeTextsAVX512(dst, ends, texts, stride)
+	case inUse >= avx2:
+		return prefetchAtAVX2(table, size, index)
 	}
 	return
 }

@@ -7155,6 +7155,46 @@ stop2:
 	VZEROUPPER
 	RET
 
+// func placeTextsAVX512(dst []byte, ends []uint32, texts []string, stride int) (done int)
+// Requires: AVX, AVX512BW, BMI2
+TEXT ·placeTextsAVX512(SB), NOSPLIT, $0-88
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    ends_base+24(FP), DX
+	MOVQ    texts_base+48(FP), BX
+	MOVQ    stride+72(FP), SI
+	MOVQ    $0xffffffffffffffff, DI
+	SHLQ    $0x04, SI
+	MOVQ    ends_len+32(FP), R8
+	MOVQ    $0x0000000000000000, R9
+	ANDQ    $-1, R8
+	JZ      stop2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ       8(BX), R10
+	MOVL       (DX)(R9*4), R11
+	LEAQ       (R11)(R10*1), R12
+	CMPQ       R10, $0x40
+	JA         stop2
+	CMPQ       R12, CX
+	JA         stop2
+	BZHIQ      R10, DI, R10
+	KMOVQ      R10, K1
+	MOVQ       (BX), R10
+	VMOVDQU8.Z (R10), K1, Z0
+	VMOVDQU8   Z0, K1, (AX)(R11*1)
+	MOVL       R12, (DX)(R9*4)
+	ADDQ       SI, BX
+	ADDQ       $0x00000001, R9
+	CMPQ       R9, R8
+	JB         loop1
+
+stop2:
+	MOVQ R9, done+80(FP)
+	VZEROUPPER
+	RET
+
 // func prefetchBytesAVX2(data []byte) (done int)
 // Requires: AVX, MMX+
 TEXT ·prefetchBytesAVX2(SB), NOSPLIT, $0-32
@@ -7202,43 +7242,37 @@ stop2:
 	VZEROUPPER
 	RET
 
-// func placeTextsAVX512(dst []byte, ends []uint32, texts []string, stride int) (done int)
-// Requires: AVX, AVX512BW, BMI2
-TEXT ·placeTextsAVX512(SB), NOSPLIT, $0-88
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    dst_len+8(FP), CX
-	MOVQ    ends_base+24(FP), DX
-	MOVQ    texts_base+48(FP), BX
-	MOVQ    stride+72(FP), SI
-	MOVQ    $0xffffffffffffffff, DI
-	SHLQ    $0x04, SI
-	MOVQ    ends_len+32(FP), R8
-	MOVQ    $0x0000000000000000, R9
-	ANDQ    $-1, R8
+// func prefetchAtAVX2(table *byte, size int, index []uint32) (done int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAtAVX2(SB), NOSPLIT, $0-48
+	MOVQ    table+0(FP), AX
+	MOVQ    size+8(FP), CX
+	MOVQ    index_base+16(FP), DX
+	MOVQ    index_len+24(FP), BX
+	MOVQ    $0x0000000000000000, SI
+	ANDQ    $-4, BX
 	JZ      stop2
 	PCALIGN $0x40
 
 loop1:
-	MOVQ       8(BX), R10
-	MOVL       (DX)(R9*4), R11
-	LEAQ       (R11)(R10*1), R12
-	CMPQ       R10, $0x40
-	JA         stop2
-	CMPQ       R12, CX
-	JA         stop2
-	BZHIQ      R10, DI, R10
-	KMOVQ      R10, K1
-	MOVQ       (BX), R10
-	VMOVDQU8.Z (R10), K1, Z0
-	VMOVDQU8   Z0, K1, (AX)(R11*1)
-	MOVL       R12, (DX)(R9*4)
-	ADDQ       SI, BX
-	ADDQ       $0x00000001, R9
-	CMPQ       R9, R8
+	MOVL       (DX)(SI*4), DI
+	IMULQ      CX, DI
+	PREFETCHT1 (AX)(DI*1)
+	MOVL       4(DX)(SI*4), DI
+	IMULQ      CX, DI
+	PREFETCHT1 (AX)(DI*1)
+	MOVL       8(DX)(SI*4), DI
+	IMULQ      CX, DI
+	PREFETCHT1 (AX)(DI*1)
+	MOVL       12(DX)(SI*4), DI
+	IMULQ      CX, DI
+	PREFETCHT1 (AX)(DI*1)
+	ADDQ       $0x00000004, SI
+	CMPQ       SI, BX
 	JB         loop1
 
 stop2:
-	MOVQ R9, done+80(FP)
+	MOVQ SI, done+40(FP)
 	VZEROUPPER
 	RET
 

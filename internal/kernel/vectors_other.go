@@ -148,6 +148,10 @@ func xorLongsVectors(dst, a, b []int64) (done int) {
 	return
 }
 
+func placeTextsVectors(dst []byte, ends []uint32, texts []string, stride int) (done int) {
+	return
+}
+
 func prefetchBytesVectors(data []byte) (done int) {
 	return
 }
@@ -156,7 +160,7 @@ func prefetchVectors(texts []string) (done int) {
 	return
 }
 
-func placeTextsVectors(dst []byte, ends []uint32, texts []string, stride int) (done int) {
+func prefetchAtVectors(table *byte, size int, index []uint32) (done int) {
 	return
 }
 

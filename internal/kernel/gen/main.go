@@ -33,6 +33,7 @@ func main() {
 	arithmeticRoutines()
 	longRoutines()
 	textRoutines()
+	prefetchRoutines()
 	reduceRoutines()
 	file, err := asm.Result()
 	check(err)

@@ -24,26 +24,6 @@ func placeTexts(v isa) gp {
 	})
 }
 
-func prefetch(isa) gp {
-	header := slice("texts")
-	return loop(length("texts"), 1, func(gp, op) {
-		start := mem{Base: clone(header)}
-		asm.PREFETCHT0(start)
-		asm.PREFETCHT0(start.Idx(clone(header.Offset(8)), 1))
-		add(16, header.Base)
-	})
-}
-
-func prefetchAll(isa) gp {
-	data := slice("data")
-	return loop(length("data"), 128, func(at gp, _ op) {
-		asm.PREFETCHT0(data.Idx(at, 1))
-		asm.PREFETCHT0(data.Idx(at, 1).Offset(64))
-	})
-}
-
 func textRoutines() {
-	routineFor([]isa{avx2}, "prefetchBytes", "data []byte", "", prefetchAll)
-	routineFor([]isa{avx2}, "prefetch", "texts []string", "", prefetch)
 	routineFor([]isa{avx512}, "placeTexts", "dst []byte, ends []uint32, texts []string, stride int", "", placeTexts)
 }

@@ -53,6 +53,7 @@ func (c *counter) Update(a *vector.Arena, groups Groups, args []*vector.Vector) 
 }
 
 func countRows(counts []int64, groups []uint32) {
+	kernel.PrefetchAt(counts, groups)
 	for ; len(groups) >= 4; groups = groups[4:] {
 		a, b, c, d := groups[0], groups[1], groups[2], groups[3]
 		counts[a]++

@@ -128,6 +128,7 @@ func (s *doubleSum) addScaled(group uint32, sum, count int64, domain *vector.Lin
 }
 
 func addDoubles(totals []total[float64], groups []uint32, values []float64) {
+	kernel.PrefetchAt(totals, groups)
 	values = values[:len(groups)]
 	for i, group := range groups {
 		t := &totals[group]
@@ -217,6 +218,7 @@ func sumLongs(values []int64) (done int, sum int64) {
 
 // addLongs is sumLongs for rows of many groups.
 func addLongs(totals []total[int64], groups []uint32, values []int64) (done int) {
+	kernel.PrefetchAt(totals, groups)
 	values = values[:len(groups)]
 	for i, group := range groups {
 		t := &totals[group]
