@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -9,9 +10,11 @@ import (
 
 // PaceCollector has garbage collected by what that costs, rather than when the heap has doubled. Most of a large heap
 // here has no pointers, so a cycle is cheap, and memory that is used again is far quicker than fresh pages.
-// A small heap may gather leastBytes of garbage. Only the first call counts.
+// A small heap may gather leastBytes of garbage. Only the first call counts, and none if GOGC is set.
 func PaceCollector(leastBytes int64) {
-	pacing.Do(func() { pace(pacer{leastBytes: uint64(leastBytes)}) })
+	if os.Getenv("GOGC") == "" {
+		pacing.Do(func() { pace(pacer{leastBytes: uint64(leastBytes)}) })
+	}
 }
 
 var pacing sync.Once

@@ -40,7 +40,9 @@ type feeder struct {
 	own *groupingWorker
 	// Once scattering, it has the groups that its table held, and the rows that came since.
 	groups, rows *group.Scatter
-	keptBytes    int64
+	filled       []*group.Scatter // with rows that came before those
+	keptBytes    int64            // that draining would free
+	hasDrained   bool
 	claim        *memory.Hold
 }
 
@@ -111,10 +113,24 @@ func (f *feeder) scatter(a *vector.Arena, batch vector.Batch) error {
 	f.keptBytes += int64(f.rows.Add(a, batch))
 	const leastDrainedBytes = 1 << 20
 	buffers := int64(f.bufferRows * group.ScatterBytesPerRow(f.columns))
-	if f.rows.Full() || !f.claim.TryResize(buffers+f.keptBytes) && f.keptBytes > leastDrainedBytes {
+	if f.rows.Full() && !f.extend() || !f.claim.TryResize(buffers+f.keptBytes) && f.keptBytes > leastDrainedBytes {
 		return f.drain()
 	}
 	return nil
+}
+
+// extend makes room for a feeder that gets more than its share of the rows. Draining before the end would have every
+// partition's table grow step by step, and take three times as long.
+func (f *feeder) extend() bool {
+	const mostExtensions, rowsPerExtraRow = 2, 3
+	rows := f.bufferRows / rowsPerExtraRow
+	extraBytes := int64(rows * group.ScatterBytesPerRow(f.columns))
+	if f.hasDrained || len(f.filled) == mostExtensions || extraBytes > f.allowance.Budget.FreeBytes()/8 {
+		return false
+	}
+	f.filled, f.rows = append(f.filled, f.rows), group.NewScatter(f.shared, f.columns, len(f.parts), rows)
+	f.keptBytes += extraBytes
+	return true
 }
 
 // drain groups all rows that the feeder has scattered.
@@ -127,9 +143,12 @@ func (f *feeder) drain() error {
 			return err
 		}
 	}
+	if len(f.filled) > 0 { // go on with the largest
+		f.rows, f.filled = f.filled[0], nil
+	}
 	f.groups.Reset()
 	f.rows.Reset()
-	f.keptBytes = 0
+	f.keptBytes, f.hasDrained = 0, true
 	return nil
 }
 
@@ -150,6 +169,11 @@ func (f *feeder) drainPart(a *vector.Arena, partition int) error {
 	w := part.worker
 	if err := f.groups.Read(a, partition, w.merge); err != nil {
 		return err
+	}
+	for _, rows := range f.filled {
+		if err := rows.Read(a, partition, w.add); err != nil {
+			return err
+		}
 	}
 	return f.rows.Read(a, partition, w.add)
 }
@@ -179,7 +203,7 @@ func (s *partitioned) finish(open func() sink) error {
 		return err
 	}
 	for _, f := range s.feeders {
-		f.groups, f.rows = nil, nil
+		f.groups, f.rows, f.filled = nil, nil, nil
 		f.claim.Release()
 	}
 	return s.finishSpilled(sinks.nextRound())

@@ -30,6 +30,20 @@ func TestManyGroups(t *testing.T) {
 			}
 		}
 	})
+	t.Run("more rows pass than the first suggest", func(t *testing.T) {
+		for _, late := range []int{200_000, 120_000} {
+			query := fmt.Sprintf(`SELECT COUNT(*), SUM(n) FROM (SELECT COUNT(*) n FROM t WHERE id >= %d OR MOD(key, 10) IN (0, 1, 2) GROUP BY id / 1e0)`, late)
+			passed := rows - late
+			for id := range late {
+				if last := (id*7919%keys - 5000) % 10; last >= 0 && last <= 2 {
+					passed++
+				}
+			}
+			if got, want := fmt.Sprint(run(t, db.In(querytest.Mode{Layout: querytest.Sealed, Workers: 1}), query)), fmt.Sprint([][]any{{passed, passed}}); got != want {
+				t.Errorf("%s gives %s, want %s", query, got, want)
+			}
+		}
+	})
 	want := fmt.Sprint([][]any{{keys, 3, 3, rows * (rows - 1) / 2, 1000, keys}})
 	for _, by := range []string{"wide", "key, wide", "name, key", "name || '!'", "wide / 1e0, key", "key, MOD(key, 1000)", "key / 4, MOD(key, 4) * 1000 + MOD(key / 4, 1000)"} {
 		query := `SELECT COUNT(*), MIN(n), MAX(n), SUM(total), SUM(early), COUNT(least) FROM (

@@ -191,7 +191,7 @@ type scanWorker struct {
 	rowsOfPiece int // tested so far
 	// The scan's counts are shared between cores, so a worker adds its own only now and then.
 	tested, passed int
-	hasReported    bool
+	batches        int
 
 	// What blocksOf knows of the part that the worker read last.
 	part         *scannedPart
@@ -243,11 +243,9 @@ func (w *scanWorker) read(a *vector.Arena, piece scanPiece) error {
 }
 
 func (w *scanWorker) reportRows() {
-	if w.tested > 0 {
-		w.rowsTested.Add(int64(w.tested))
-		w.rowsPassed.Add(int64(w.passed))
-		w.tested, w.passed, w.hasReported = 0, 0, w.hasReported || w.passed > 0
-	}
+	w.rowsTested.Add(int64(w.tested))
+	w.rowsPassed.Add(int64(w.passed))
+	w.tested, w.passed = 0, 0
 }
 
 // conditions yields all that a part's rows must meet.
@@ -303,7 +301,8 @@ func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block, rows, fro
 	if err != nil {
 		return err
 	}
-	if w.passed += batch.Len; !w.hasReported { // what takes the first batch sizes its tables by it
+	w.passed, w.batches = w.passed+batch.Len, w.batches+1
+	if w.batches <= pieceBlocks { // tables are sized early, by the share of rows that pass
 		w.reportRows()
 	}
 	return w.push(a, batch, uint64(p.number)<<positionBits|uint64(block))
