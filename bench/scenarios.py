@@ -29,6 +29,7 @@ class Trial:
     folder: Path
     data: DataSet
     run: dict[str, Any]  # what bench.py wrote
+    druid: str | None = None  # the URL of one that holds the table too
 
     def serve(self, name: str = "data", *flags: str, **variables: str) -> Any:
         return serving(self.tools / "ogham", self.folder / name, *flags, variables=variables)
@@ -56,10 +57,11 @@ class Trial:
             ratios.append(statistics.median(times[2:]) / self.run["table"][name]["ogham"]["value"])
         return statistics.geometric_mean(ratios)
 
-    def clients(self, server: Server, statements: list[str], *flags: str) -> Figures:
-        engine, bodies = self.engine(server), self.folder / "queries.jsonl"
+    def clients(self, url: str, statements: list[str], *flags: str) -> Figures:
+        engine, bodies = DruidApi(url), self.folder / "queries.jsonl"
+        engine.prepare(self.data)
         bodies.write_text("".join(json.dumps({"query": engine.on_table(sql), "context": NO_CACHES}) + "\n" for sql in statements))
-        return dict(json.loads(subprocess.check_output([self.tools / "clients", "-url", server.url, "-queries", bodies, *flags])))
+        return dict(json.loads(subprocess.check_output([self.tools / "clients", "-url", url, "-queries", bodies, *flags])))
 
 
 def millis(work: Callable[..., Any], *args: Any) -> float:
@@ -142,10 +144,10 @@ def look_ups(trial: Trial) -> Figures:
     with trial.serve() as server:
         keys = trial.engine(server).query(f"SELECT {column} FROM t WHERE MOD(TIMESTAMP_TO_MILLIS(__time), 997) = 0")
         statements = [f"SELECT * FROM t WHERE {column} = '{key}'" for key in {row[0] for row in keys} | set(trial.run["pools"][pool])]
-        many = trial.clients(server, statements, "-clients", "8", "-for", "5s")
-        warm = trial.clients(server, statements, "-clients", "8", "-for", "3s")  # now with the indexes built and the dictionaries decoded
+        many = trial.clients(server.url, statements, "-clients", "8", "-for", "5s")
+        warm = trial.clients(server.url, statements, "-clients", "8", "-for", "3s")  # now with the indexes built and the dictionaries decoded
         return {"queriesPerSecond": many["queriesPerSecond"], "warmQueriesPerSecond": warm["queriesPerSecond"],
-                "medianMillis": trial.clients(server, statements, "-clients", "1", "-for", "2s")["medianMillis"]}
+                "medianMillis": trial.clients(server.url, statements, "-clients", "1", "-for", "2s")["medianMillis"]}
 
 
 def dashboard(trial: Trial) -> Figures:
@@ -154,4 +156,8 @@ def dashboard(trial: Trial) -> Figures:
     statements = [sql for round_ in zip(*(trial.statements(template, 500) for template in mix), strict=True) for sql in round_]
     with trial.serve() as server:
         events = ["-events", str(max(trial.data.folder.glob("*.json"))), "-table", trial.engine(server).table]
-        return trial.clients(server, statements, "-clients", "64", "-for", "10s", *events)
+        figures = trial.clients(server.url, statements, "-clients", "64", "-for", "10s", *events)
+    if trial.druid:  # which is spared the events, and has had a run to compile its code
+        runs = [trial.clients(trial.druid, statements, "-clients", "64", "-for", "20s") for _ in range(2)]
+        figures["druidQueriesPerSecond"] = runs[-1]["queriesPerSecond"]
+    return figures

@@ -25,12 +25,13 @@ USUAL_ROWS = 10_000_000
 SHARE_OF_ROWS = {"sensors": 0.1}  # the peers take minutes to load more
 
 
-def compare(tools: Path, folder: Path, name: str, rows: int) -> dict[str, Any]:
+def compare(tools: Path, folder: Path, name: str, rows: int, druid: str | None = None) -> dict[str, Any]:
     """Runs bench.py, in a process of its own so that the peers' memory goes with it."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     with serving(tools / "ogham", folder / "data") as server:
-        subprocess.run([sys.executable, HERE / "bench.py", name, "--ogham", server.url, "--rows", str(rows), "--rounds", "5", "--json", folder / "run.json"], check=False)
+        engines = ["--ogham", server.url, *(["--druid", druid] if druid else [])]
+        subprocess.run([sys.executable, HERE / "bench.py", name, *engines, "--rows", str(rows), "--rounds", "5", "--json", folder / "run.json"], check=False)
     return dict(json.loads((folder / "run.json").read_text()))
 
 
@@ -45,6 +46,7 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=USUAL_ROWS)
     parser.add_argument("--skip", nargs="*", default=[], metavar="SCENARIO", help="such as ten_times, which takes longest, or all")
     parser.add_argument("--chart", type=Path, help="draw every query's ratio in this SVG file")
+    parser.add_argument("--druid", metavar="URL", help="a Druid on this machine, to be loaded and timed beside the others")
     args = parser.parse_args()
 
     runs = {}
@@ -53,8 +55,8 @@ def main() -> int:
             report(name, feature.measure(name, args.tools, args.rows / USUAL_ROWS))
             continue
         folder, rows = CACHE / "runs" / name, round(args.rows * SHARE_OF_ROWS.get(name, 1))
-        runs[name] = compare(args.tools, folder, name, rows)
-        trial = scenarios.Trial(args.tools, folder, DataSet(HERE / "sets" / f"{name}.sql", rows, 1, CACHE), runs[name])
+        runs[name] = compare(args.tools, folder, name, rows, args.druid)
+        trial = scenarios.Trial(args.tools, folder, DataSet(HERE / "sets" / f"{name}.sql", rows, 1, CACHE), runs[name], args.druid)
         for scenario in SETS[name]:
             if not {scenario.__name__, "all"} & set(args.skip):
                 report(f"{name}, {scenario.__name__}", scenario(trial))
