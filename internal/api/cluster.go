@@ -15,6 +15,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/access"
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
+	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/rpc"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/wait"
@@ -28,9 +29,7 @@ const (
 )
 
 const (
-	// A request waits this long for a server that can answer it, which covers the change of a leader.
-	leaderPatience = 12 * time.Second
-	leaderPause    = 50 * time.Millisecond
+	leaderPause = 50 * time.Millisecond
 
 	originHeader = "Ogham-Origin"
 )
@@ -147,7 +146,7 @@ func (rt *Router) passOn(route Route, w http.ResponseWriter, r *Request, passedO
 
 // send asks for the destination at each attempt, so that a request which waits for a dead cell follows a move.
 func (rt *Router) send(w http.ResponseWriter, r *Request, passedOn bool, to func() Destination) (elsewhere bool, err error) {
-	for deadline := time.Now().Add(leaderPatience); ; {
+	for deadline := time.Now().Add(peers.ElectionPatience); ; {
 		server, err := rt.Cluster.Locate(r.Context(), to())
 		switch {
 		case err == nil && server == nil:

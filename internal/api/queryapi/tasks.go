@@ -59,7 +59,7 @@ func (a *API) submit(r *api.Request, request sqlRequest, prepared *broker.Statem
 	if err != nil {
 		return task, err
 	}
-	leader, err := a.tasks.Schedulers.Leader()
+	leader, err := a.tasks.Schedulers.AwaitLeader(r.Context())
 	if err != nil {
 		return task, err
 	}
@@ -67,7 +67,7 @@ func (a *API) submit(r *api.Request, request sqlRequest, prepared *broker.Statem
 }
 
 func (a *API) shutDown(ctx context.Context, task metadata.Task) error {
-	leader, err := a.tasks.Schedulers.Leader()
+	leader, err := a.tasks.Schedulers.AwaitLeader(ctx)
 	if err != nil {
 		return err
 	}

@@ -5,11 +5,15 @@ package peers
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/discovery"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/metadata"
 )
+
+// ElectionPatience is how long a request waits for a leader.
+const ElectionPatience = 12 * time.Second
 
 // Peer is a live server and the way to call it.
 type Peer[Client any] struct {
@@ -81,6 +85,24 @@ func (s *Set[Client]) Leader() (Peer[Client], error) {
 		return *leader, nil
 	}
 	return Peer[Client]{}, errs.New(errs.Unavailable, "no %s leads", s.role)
+}
+
+// AwaitLeader is Leader for a caller that can wait out an election.
+func (s *Set[Client]) AwaitLeader(ctx context.Context) (Peer[Client], error) {
+	ctx, cancel := context.WithTimeout(ctx, ElectionPatience)
+	defer cancel()
+	for {
+		changed := s.Changed()
+		leader, err := s.Leader()
+		if err == nil {
+			return leader, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return leader, err
+		}
+	}
 }
 
 // Changed returns a channel that closes at the next change. Take it before calling All.

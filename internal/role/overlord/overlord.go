@@ -15,6 +15,7 @@ import (
 	"github.com/ogham-db/ogham/internal/cluster/peers"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
+	"github.com/ogham-db/ogham/internal/wait"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -97,11 +98,19 @@ func (o *Overlord) lead(ctx context.Context, epoch metadata.Epoch) error {
 	return nil
 }
 
-func (o *Overlord) leading() (*term, error) {
-	if t := o.term.Load(); t != nil {
-		return t, nil
+// leading waits a little for a term, since others see a server as the leader before it has recovered its tasks.
+func (o *Overlord) leading(ctx context.Context) (*term, error) {
+	const patience, pause = 5 * time.Second, 10 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		if t := o.term.Load(); t != nil {
+			return t, nil
+		}
+		if !wait.For(ctx, pause) {
+			return nil, errs.New(errs.Unavailable, "this overlord does not lead")
+		}
 	}
-	return nil, errs.New(errs.Unavailable, "this overlord does not lead")
 }
 
 // workersOf returns the middle managers of a tenant's cell.
@@ -120,7 +129,7 @@ func idsByCell(workers []peers.Peer[work.Worker]) map[metadata.Cell][]string {
 // DropTable removes all of a table's rows, live ones too, and returns how many segments held them.
 // A stream that feeds the table carries on, and so brings it back.
 func (o *Overlord) DropTable(ctx context.Context, tenant metadata.Tenant, name string) (segments int, err error) {
-	t, err := o.leading()
+	t, err := o.leading(ctx)
 	if err != nil {
 		return 0, err
 	}

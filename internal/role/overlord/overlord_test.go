@@ -105,6 +105,14 @@ func (f *fixture) eventually(get func() any, want string) {
 	}
 }
 
+func TestACallWaitsForATermThatIsAboutToBegin(t *testing.T) {
+	f := newFixture(t)
+	begun := f.term.Swap(nil)
+	time.AfterFunc(50*time.Millisecond, func() { f.term.Store(begun) })
+	_, err := f.DropTable(t.Context(), metadata.DefaultTenant, "absent")
+	f.check(err)
+}
+
 func TestATaskIsRetriedAFewTimes(t *testing.T) {
 	f := newFixture(t)
 	id, err := f.SubmitTask(t.Context(), metadata.DefaultTenant, []byte(`{"type":"index",`+dataSchema+`,

@@ -22,7 +22,7 @@ func (o *Overlord) SubmitSupervisor(ctx context.Context, tenant metadata.Tenant,
 	if err != nil {
 		return "", err
 	}
-	t, err := o.leading()
+	t, err := o.leading(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -96,7 +96,7 @@ func (t *term) keyOf(supervisor *metadata.Supervisor) streamKey {
 }
 
 func (o *Overlord) changeSupervisor(ctx context.Context, tenant metadata.Tenant, id string, change func(*term, metadata.Supervisor) error) error {
-	t, err := o.leading()
+	t, err := o.leading(ctx)
 	if err != nil {
 		return err
 	}

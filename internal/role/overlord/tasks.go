@@ -32,7 +32,7 @@ const interrupted = "the server stopped each time that the task ran, so nothing 
 
 // SubmitTask checks a batch task and queues it. It returns the task's id.
 func (o *Overlord) SubmitTask(ctx context.Context, tenant metadata.Tenant, text []byte) (string, error) {
-	t, err := o.leading()
+	t, err := o.leading(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -55,7 +55,7 @@ func (o *Overlord) SubmitTask(ctx context.Context, tenant metadata.Tenant, text 
 
 // QueueTask implements work.Scheduler.
 func (o *Overlord) QueueTask(ctx context.Context, task metadata.Task, text []byte) error {
-	t, err := o.leading()
+	t, err := o.leading(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (t *term) keepAdopting(ctx context.Context) {
 
 // ShutDownTask fails a task unless it has already finished.
 func (o *Overlord) ShutDownTask(ctx context.Context, tenant metadata.Tenant, id string) error {
-	t, err := o.leading()
+	t, err := o.leading(ctx)
 	if err != nil {
 		return err
 	}
