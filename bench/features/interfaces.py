@@ -2,6 +2,7 @@
 
 Above 1 means slower than that, and every answer must equal SQL's. The cluster has two historicals and one of each other
 role. It needs psql, and the services that OGHAM_TEST_POSTGRES and OGHAM_TEST_ZOOKEEPER name; without them it is left out.
+Sums of doubles that tie at a LIMIT can round either way, and so fail a run: its message shows both answers.
 """
 
 import os
@@ -129,7 +130,7 @@ def slowdowns(data: DataSet, plain: DruidApi, others: dict[str, Callable[[str], 
             for way, (seconds, rows) in answers.items():
                 times[way].append(seconds)
                 if not same(comparable(rows), comparable(answers["sql"][1]), 2 * float(tolerance or 0)):
-                    raise AssertionError(f"{name} differs as {way}: {rows[:2]} against {answers['sql'][1][:2]}")
+                    raise AssertionError(f"{name} differs as {way}:\n{rows[:50]}\nagainst\n{answers['sql'][1][:50]}")
         medians = {way: statistics.median(seconds[WARM_UP_ROUNDS:]) for way, seconds in times.items()}
         print(f"{data.name}, {name} (ms): " + ", ".join(f"{way} {1000 * seconds:.2f}" for way, seconds in medians.items()), flush=True)
         for way in medians.keys() - {"sql"}:
