@@ -26,13 +26,15 @@ const (
 )
 
 var (
-	pointNumber = regexp.MustCompile(`^[-−]?(?:[1-9]\d{0,2}(?:[,'’\x{a0}\x{202f}]\d{3})+|\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$`)
-	commaNumber = regexp.MustCompile(`^[-−]?(?:[1-9]\d{0,2}(?:[.'’\x{a0}\x{202f}]\d{3})+|\d*)(?:,\d+)?(?:[eE][-+]?\d+)?$`)
+	pointNumber = regexp.MustCompile(`^[-−]?(?:[1-9]\d{0,2}(?:[,'’ \x{a0}\x{202f}]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$`)
+	commaNumber = regexp.MustCompile(`^[-−]?(?:[1-9]\d{0,2}(?:[.'’ \x{a0}\x{202f}]\d{3})+|\d*)(?:,\d+)?(?:[eE][-+]?\d+)?$`)
 	// accountingNegative matches (7) and 7-.
 	accountingNegative = regexp.MustCompile(`^(?:\((.+)\)|(.+)-)$`)
+	// doubtfulNumber matches those, which may be footnotes, and 912 345 678, which may be a telephone's.
+	doubtfulNumber = regexp.MustCompile(accountingNegative.String() + `|^\d+(?: \d+)+$`)
 
-	fromPoint = strings.NewReplacer("−", "-", ",", "", "'", "", "’", "", "\u00a0", "", "\u202f", "")
-	fromComma = strings.NewReplacer("−", "-", ".", "", "'", "", "’", "", "\u00a0", "", "\u202f", "", ",", ".")
+	fromPoint = strings.NewReplacer("−", "-", ",", "", " ", "", "'", "", "’", "", "\u00a0", "", "\u202f", "")
+	fromComma = strings.NewReplacer("−", "-", ".", "", " ", "", "'", "", "’", "", "\u00a0", "", "\u202f", "", ",", ".")
 )
 
 // plainNumber rewrites a number as JSON has it, and reports whether it is one that a long or a double can hold.
@@ -61,16 +63,19 @@ func plainNumber(cell string, decimalComma bool) (string, bool) {
 	return plain, isNumber(plain)
 }
 
-// cutCurrency takes a currency sign from before or after the digits of a cell such as -$5 or 5 €. The sign is 0 if there is none.
-func cutCurrency(cell string) (amount string, sign rune) {
+// cutUnit takes a currency or percent sign from before or after the digits of a cell such as -$5 or 5 €. The sign is 0 if there is none.
+func cutUnit(cell string) (amount string, sign rune) {
 	const digits = "0123456789"
-	at := strings.IndexFunc(cell, func(r rune) bool { return r == '$' || r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r) })
+	at := strings.IndexFunc(cell, func(r rune) bool { return r == '$' || r == '%' || r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r) })
 	if at < 0 {
 		return cell, 0
 	}
 	sign, size := utf8.DecodeRuneInString(cell[at:])
 	before, after := strings.TrimSpace(cell[:at]), strings.TrimSpace(cell[at+size:])
-	if strings.ContainsAny(before, digits) == strings.ContainsAny(after, digits) {
+	switch digitsFirst := strings.ContainsAny(before, digits); {
+	case before+after == "-": // a spreadsheet's accounting format writes zero so
+		return "0", sign
+	case digitsFirst == strings.ContainsAny(after, digits), sign == '%' && !digitsFirst:
 		return cell, 0
 	}
 	return before + after, sign
@@ -82,19 +87,28 @@ func parseBoolean(cell string) (value, ok bool) {
 	return value, value || strings.EqualFold(cell, "false")
 }
 
-// nullWords are how databases, R, pandas and spreadsheets export a missing number.
-var nullWords = []string{`\N`, "null", "NA", "N/A", "#N/A", "NaN"}
+// These are how databases, R, Python, spreadsheets and people write a missing number. Without numbers beside them,
+// the maybeNullWords are more likely text: NA is also a region.
+var (
+	nullWords      = []string{`\N`, "null", "N/A", "NaN", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+	maybeNullWords = []string{"NA", "n.a.", "<NA>", "None", "-", "--", "–", "—"}
+)
+
+func isOneOf(words []string, cell string) bool {
+	cell = strings.TrimSpace(cell)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(cell, word) })
+}
 
 func standsForNull(cell string) bool {
 	cell = strings.TrimSpace(cell)
-	return cell == "" || slices.ContainsFunc(nullWords, func(word string) bool { return strings.EqualFold(cell, word) })
+	return cell == "" || !isDigit(cell[len(cell)-1]) && (isOneOf(nullWords, cell) || isOneOf(maybeNullWords, cell))
 }
 
 // putGuessed stores a cell of a column that held no text in the sample.
 func (r *delimitedReader) putGuessed(f *field, column int, cell string) error {
 	kind, amount := r.kinds[column], cell
-	if currency := r.currencies[column]; currency != 0 {
-		if rest, sign := cutCurrency(cell); sign == currency {
+	if unit := r.units[column]; unit != 0 {
+		if rest, sign := cutUnit(cell); sign == unit {
 			amount = rest
 		}
 	}
@@ -125,9 +139,9 @@ type evidence struct {
 	seen                           bool
 	notBoolean, notPoint, notComma bool
 	respelled                      bool
-	currency                       rune // the one sign that amounts may have; with another the column is text
-	ordinary                       bool // some cell is not like (7), which alone is more likely a footnote than a debt
-	maybeCode                      bool // some cell is NA, which without numbers beside it is more likely a region
+	unit                           rune // the one sign that amounts may have; with another the column is text
+	ordinary                       bool // some cell is not a doubtfulNumber
+	maybeCode                      bool // some cell is one of the maybeNullWords
 	// The first cells that hold a comma or a point, and where their records start.
 	withComma, withPoint string
 	commaAt, pointAt     int
@@ -138,14 +152,14 @@ func (e *evidence) add(cell string, at int) {
 		return
 	}
 	if standsForNull(cell) {
-		e.maybeCode = e.maybeCode || strings.EqualFold(strings.TrimSpace(cell), "NA")
+		e.maybeCode = e.maybeCode || isOneOf(maybeNullWords, cell)
 		return
 	}
 	e.seen = true
-	if amount, sign := cutCurrency(cell); sign != 0 && (e.currency == 0 || sign == e.currency) {
-		cell, e.currency, e.respelled, e.ordinary = amount, sign, true, true
+	if amount, sign := cutUnit(cell); sign != 0 && (e.unit == 0 || sign == e.unit) {
+		cell, e.unit, e.respelled, e.ordinary = amount, sign, true, true
 	}
-	e.ordinary = e.ordinary || !accountingNegative.MatchString(strings.TrimSpace(cell))
+	e.ordinary = e.ordinary || !doubtfulNumber.MatchString(strings.TrimSpace(cell))
 	if !e.notBoolean {
 		_, isBoolean := parseBoolean(cell)
 		e.notBoolean = !isBoolean
@@ -200,9 +214,9 @@ func (f *Format) guessKinds(d *dialect, sample string, first sampleRow, whole bo
 	if d.decimalComma, err = f.guessDecimalMark(d, sample, columns); err != nil {
 		return err
 	}
-	d.kinds, d.currencies = make([]cellKind, len(columns)), make([]rune, len(columns))
+	d.kinds, d.units = make([]cellKind, len(columns)), make([]rune, len(columns))
 	for i, e := range columns {
-		d.currencies[i] = e.currency
+		d.units[i] = e.unit
 		switch {
 		case !e.seen && (whole || e.maybeCode), d.decimalComma && e.notComma && e.notBoolean, !d.decimalComma && e.notPoint && e.notBoolean:
 		case e.seen && !e.notBoolean:

@@ -19,7 +19,7 @@ type dialect struct {
 	// The format auto knows each column's kind, and forgives what spreadsheets add.
 	guessed      bool
 	kinds        []cellKind
-	currencies   []rune // each column's sign, or 0
+	units        []rune // each column's currency or percent sign, or 0
 	decimalComma bool
 }
 
