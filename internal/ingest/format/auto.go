@@ -177,11 +177,25 @@ func firstOfTable(rows []sampleRow) int {
 	width = min(width, usual)
 	for i, row := range rows[:min(len(rows), mostTitles)] {
 		filled := filledCells(row.cells)
-		if (2*filled > width && len(row.cells) >= width || filled > 2) && !strings.HasPrefix(row.cells[0], "# ") {
+		isRemark := strings.HasPrefix(row.cells[0], "# ") || filled <= 2 && width > 2 && strings.HasSuffix(row.cells[0], ":")
+		switch wide := len(row.cells) >= width; {
+		case isRemark:
+		case filled > 2, wide && (2*filled > width || isSparseStart(row.cells, rows[i+1:])):
 			return i
 		}
 	}
 	return 0
+}
+
+// isSparseStart reports whether a row with few filled cells belongs to the table all the same: as data, or as
+// a header that leaves its first columns unnamed, like those of pandas and R.
+func isSparseStart(cells []string, below []sampleRow) bool {
+	if len(below) == 0 {
+		return false
+	}
+	alike, heads := compareWithBelow(cells, below)
+	_, nextHeads := compareWithBelow(below[0].cells, below[1:])
+	return !nextHeads && (alike && !heads || isBlank(cells[:1]) && !isBlank(cells[len(cells)-1:]))
 }
 
 func filledCells(cells []string) (count int) {
@@ -195,15 +209,26 @@ func filledCells(cells []string) (count int) {
 
 // looksLikeData reports whether the first row holds numbers or times wherever the rows below it do.
 func looksLikeData(first []string, below []sampleRow) bool {
-	isValue := func(cell string) bool {
-		kind, _, _ := ParseNumber(cell)
-		return kind != NotNumber || looksLikeTime(cell)
+	alike, heads := compareWithBelow(first, below)
+	return alike && !heads
+}
+
+func isValue(cell string) bool {
+	_, isAmount := amountOf(cell, false)
+	if !isAmount {
+		_, isAmount = amountOf(cell, true)
 	}
-	alike := false
+	kind, _, _ := ParseNumber(cell)
+	return isAmount || kind == LongID || looksLikeTime(cell)
+}
+
+// compareWithBelow looks at the columns that hold only numbers or times below a row. It reports whether the row has
+// such a value in any of them, and whether it has other text in any.
+func compareWithBelow(first []string, below []sampleRow) (alike, heads bool) {
 	for i, cell := range first {
 		values, filled := 0, 0
 		for _, row := range below {
-			if i < len(row.cells) && row.cells[i] != "" {
+			if i < len(row.cells) && values == filled && !standsForNull(row.cells[i]) {
 				if filled++; isValue(row.cells[i]) {
 					values++
 				}
@@ -211,14 +236,14 @@ func looksLikeData(first []string, below []sampleRow) bool {
 		}
 		_, year, _ := ParseNumber(cell)
 		switch {
-		case cell == "" || values < filled || filled == 0 && len(below) > 0:
+		case standsForNull(cell) || values < filled || filled == 0 && len(below) > 0:
 		case !isValue(cell) && filled > 0:
-			return false
+			heads = true
 		case isValue(cell) && (year < 1800 || year > 2200): // years often head columns
 			alike = true
 		}
 	}
-	return alike
+	return alike, heads
 }
 
 func distinctNames(header []string) []string {

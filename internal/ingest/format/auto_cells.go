@@ -81,6 +81,14 @@ func cutUnit(cell string) (amount string, sign rune) {
 	return before + after, sign
 }
 
+// amountOf reads a number that may have any unit.
+func amountOf(cell string, decimalComma bool) (float64, bool) {
+	cell, _ = cutUnit(cell)
+	plain, ok := plainNumber(cell, decimalComma)
+	amount, _ := types.ParseDouble(plain)
+	return amount, ok
+}
+
 func parseBoolean(cell string) (value, ok bool) {
 	cell = strings.TrimSpace(cell)
 	value = strings.EqualFold(cell, "true")

@@ -123,3 +123,23 @@ func TestAutoLosesNothingToLateText(t *testing.T) {
 	_, err = loadAuto(t, "", input+"1,free,y")
 	expectError(t, err, "line 2202: column [price] has held numbers so far")
 }
+
+func TestAutoTakesNoRowForATitleOrAHeader(t *testing.T) {
+	const now = "2025-06-15 15:06:40 "
+	for input, want := range map[string]string{
+		",country\nLima,Peru\nOslo,Norway":          now + `column_1="Lima" country="Peru"` + "\n" + now + `column_1="Oslo" country="Norway"`,
+		",,a,b\nx,y,1,2":                            now + `column_1="x" column_2="y" a=1 b=2`,
+		",,Q1,Q2\nx,y,a,b\nu,v,1,2":                 now + `x="u" y="v" a=1 b=2`,
+		"2024-01-01,5,,,\n2024-01-02,6,a,b,c":       "2024-01-01 column_2=5\n" + `2024-01-02 column_2=6 column_3="a" column_4="b" column_5="c"`,
+		"2024-01-01,NA\n2024-01-02,6":               "2024-01-01\n2024-01-02 column_2=6",
+		"a,$5.50\nb,$6.50":                          now + `column_1="a" column_2=5.5` + "\n" + now + `column_1="b" column_2=6.5`,
+		"a;5,5\nb;6,5":                              now + `column_1="a" column_2=5.5` + "\n" + now + `column_1="b" column_2=6.5`,
+		"Account:,12,\n,,\ndate,a,b\n2024-01-01,x,5": `2024-01-01 a="x" b=5`,
+	} {
+		rows, err := loadAuto(t, "", input)
+		if err != nil {
+			t.Errorf("%q: %v", input, err)
+		}
+		expectLines(t, input, rows, want)
+	}
+}
