@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,8 +72,24 @@ func checkEncoding(sample string) error {
 
 // sampleRow is a record that is not blank.
 type sampleRow struct {
-	from  int
-	cells []string
+	from, to int
+	cells    []string
+}
+
+func (r sampleRow) clone() sampleRow { return sampleRow{r.from, r.to, slices.Clone(r.cells)} }
+
+// body yields the rows of data at and after first. Their cells last until the next.
+func (d *dialect) body(sample string, first sampleRow) iter.Seq[sampleRow] {
+	return func(yield func(sampleRow) bool) {
+		for row := (sampleRow{from: first.from}); row.from < len(sample); row.from = skipBreaks(sample, row.to) {
+			var bad *trouble
+			row.cells, row.to, bad = d.split(row.cells[:0], sample, row.from)
+			isHeader := d.hasHeader && slices.Equal(row.cells, first.cells)
+			if bad == nil && !isHeader && !isBlank(row.cells) && d.summaries[sample[row.from:row.to]] == "" && !yield(row) {
+				return
+			}
+		}
+	}
 }
 
 // rows splits up to limit records, stepping over those that are blank or malformed.
@@ -82,7 +99,7 @@ func (d *dialect) rows(sample string, at, limit int) (rows []sampleRow, malforme
 		if bad != nil {
 			malformed++
 		} else if !isBlank(cells) {
-			rows = append(rows, sampleRow{at, cells})
+			rows = append(rows, sampleRow{at, end, cells})
 		}
 		at = skipBreaks(sample, end)
 	}
@@ -143,6 +160,7 @@ func (f *Format) guessDialect(sample string, whole bool) (*dialect, error) {
 	if len(d.names) > maxFields {
 		return nil, errs.Invalid("there are more than %d columns", maxFields)
 	}
+	d.summaries = f.findSummaries(d, sample, first, whole)
 	return d, f.guessKinds(d, sample, first, whole)
 }
 

@@ -201,17 +201,10 @@ func readsBack(plain string) bool {
 // guessKinds sets the kinds of a dialect's columns, and its decimal mark, from the rows at and after first.
 func (f *Format) guessKinds(d *dialect, sample string, first sampleRow, whole bool) error {
 	columns := make([]evidence, len(d.names))
-	var cells []string
-	for at := first.from; at < len(sample); {
-		var end int
-		var bad *trouble
-		cells, end, bad = d.split(cells[:0], sample, at)
-		if isHeader := d.hasHeader && slices.Equal(cells, first.cells); bad == nil && !isHeader {
-			for i, cell := range cells[:min(len(cells), len(columns))] {
-				columns[i].add(cell, at)
-			}
+	for row := range d.body(sample, first) {
+		for i, cell := range row.cells[:min(len(row.cells), len(columns))] {
+			columns[i].add(cell, row.from)
 		}
-		at = skipBreaks(sample, end)
 	}
 	for i := range d.names {
 		if slices.Contains(f.spec.TextColumns, columnName(d.names, i)) || columns[i].seen && !columns[i].ordinary {

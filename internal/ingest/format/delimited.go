@@ -110,6 +110,9 @@ func (r *delimitedReader) read(data string, at int) (from, to int, bad *trouble)
 	if r.guessed && (isBlank(cells) || slices.Equal(cells, r.header)) {
 		return to, to, nil
 	}
+	if len(r.summaries) > 0 && r.summaries[record] != "" {
+		return from, to, &trouble{from, r.summaries[record]}
+	}
 	if !utf8.ValidString(record) {
 		return from, to, &trouble{from, notUTF8}
 	}

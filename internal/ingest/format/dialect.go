@@ -21,6 +21,7 @@ type dialect struct {
 	kinds        []cellKind
 	units        []rune // each column's currency or percent sign, or 0
 	decimalComma bool
+	summaries    map[string]string // records that are no rows, and why
 }
 
 // split appends the cells of the record that starts at a position, and returns where the record ends.

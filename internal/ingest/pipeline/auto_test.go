@@ -143,3 +143,33 @@ func TestAutoTakesNoRowForATitleOrAHeader(t *testing.T) {
 		expectLines(t, input, rows, want)
 	}
 }
+
+func TestAutoRejectsTotalsAndRemarks(t *testing.T) {
+	const table = "id,city,price\n1,Oslo,1.5\n2,Lima,2.5\n4,Rome,3\n"
+	clean, _ := loadAuto(t, "", table)
+	for input, want := range map[string]string{
+		table + "Total,,7":                   `line 5: "Total,,7" looks like a row of totals`,
+		table + ",GRAND TOTAL:,7.001":        "a row of totals",
+		table + ",,7.0\n":                    "a row of totals",
+		table + "Sum,,7\n\nPrinted by Ann,,": "a row of totals",
+		table + "(3 rows)\n":                 `line 5: "(3 rows)" looks like a remark`,
+		table + ",,\nSource: us,,\nPage 1,,": `line 6: "Source: us,," looks like a remark`,
+		strings.Replace(table, "4,", "North Total,,4\n4,", 1) + "South Total,,3\nTotal,,7": "line 4",
+	} {
+		_, err := loadAuto(t, "", input)
+		expectError(t, err, want)
+		skipping, err := run(configOf(t, "", `"type":"auto"`, `"maxParseExceptions":9`), 0, text(input))
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectLines(t, input, rowsOf(t, skipping.parts), strings.Join(clean, "\n"))
+	}
+	for _, c := range []struct{ options, input string }{
+		{"", table + "5,Total,9"}, {"", table + "Total,Paris,9"}, {"", table + "5,,"}, {"", table + ",,9"}, {"", table + ",Bern,7"},
+		{`,"textColumns":["id"]`, table + "Total,,7"},
+	} {
+		if rows, err := loadAuto(t, c.options, c.input); err != nil || len(rows) != 4 {
+			t.Errorf("%q gave %q and %v", c.input, rows, err)
+		}
+	}
+}
