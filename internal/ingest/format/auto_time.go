@@ -23,16 +23,20 @@ type TimeColumn struct {
 	Order string
 }
 
-var numericDate = regexp.MustCompile(`^\s*(\d\d?)([/.-])(\d\d?)[/.-](\d{4}|\d\d)(?:$|[ ,T]+)`)
+// yearLastDate matches 01/02/2024 and 1-Feb-24.
+var yearLastDate = regexp.MustCompile(`^\s*(\d\d?)([/.-])(\d\d?|[A-Za-z]{3})[/.-](\d{4}|\d\d)(?:$|[ ,T]+)`)
+
+// versionNumber matches 1.2.10, which only a column's name can show to be a date.
+var versionNumber = regexp.MustCompile(`^(?:\d\.\d\d?|\d\d\.\d)\.\d\d$`)
 
 // YearFirst rewrites a date such as 01/02/2024, and whatever follows it, so that it can mean only one thing.
 func (c TimeColumn) YearFirst(text string) string {
-	parts := numericDate.FindStringSubmatch(text)
+	parts := yearLastDate.FindStringSubmatch(text)
 	if parts == nil {
 		return text
 	}
 	day, month, year := parts[1], parts[3], parts[4]
-	if c.Order == "mdy" {
+	if c.Order == "mdy" && isDigit(month[0]) {
 		day, month = month, day
 	}
 	if len(year) == 2 && year < "69" { // as POSIX has it
@@ -158,7 +162,7 @@ func (f *Format) guessTime(candidates func(only string) ([]candidate, int)) (Tim
 		return time, err
 	case !guessFormat:
 		time.Order = ""
-	case time.Order == "" && slices.ContainsFunc(columns[at].values, numericDate.MatchString):
+	case time.Order == "" && slices.ContainsFunc(columns[at].values, needsOrder):
 		columns, _ = candidates(time.Name)
 		time.Order, err = guessDateOrder(columns[0])
 	}
@@ -199,7 +203,7 @@ func chooseTimeColumn(columns []candidate, rows int, formatName string, guessFor
 		}
 	}
 	for _, c := range columns {
-		if len(c.values) == rows && c.mostly(isTime) {
+		if len(c.values) == rows && c.mostly(isTime) && (!guessFormat || !c.mostly(versionNumber.MatchString)) {
 			return c.name, nil
 		}
 	}
@@ -221,23 +225,35 @@ func chooseTimeColumn(columns []candidate, rows int, formatName string, guessFor
 
 var clockOnly = regexp.MustCompile(`(?i)^\s*\d+:\d\d[\d:.]*\s*([ap]m)?\s*$`)
 
+// needsOrder leaves out 1-Feb-2024, which is read faster as it is.
+func needsOrder(text string) bool {
+	parts := yearLastDate.FindStringSubmatch(text)
+	return parts != nil && (isDigit(parts[3][0]) || len(parts[4]) == 2)
+}
+
 func guessDateOrder(column candidate) (string, error) {
 	var dayFirst, monthFirst bool
 	var example string
+	firsts, lasts, maybeYearFirst := map[string]bool{}, map[string]bool{}, true
 	for _, value := range column.values {
-		parts := numericDate.FindStringSubmatch(value)
+		parts := yearLastDate.FindStringSubmatch(value)
 		if parts == nil {
 			continue
 		}
 		first, _ := strconv.Atoi(parts[1])
-		second, _ := strconv.Atoi(parts[3])
-		dayFirst = dayFirst || first > 12 || parts[2] == "." // those who write points put the day first
+		second, named := strconv.Atoi(parts[3])
+		dayFirst = dayFirst || first > 12 || named != nil || parts[2] == "." // those who write points put the day first
+		firsts[parts[1]], lasts[parts[4]] = true, true
+		maybeYearFirst = maybeYearFirst && named == nil && len(parts[1]) == 2 && len(parts[4]) == 2 && parts[4] <= "31"
 		monthFirst = monthFirst || second > 12
 		if example == "" || first != second && !dayFirst && !monthFirst {
 			example = value
 		}
 	}
 	switch {
+	case dayFirst && !monthFirst && maybeYearFirst && len(lasts) > len(firsts): // days vary more than years do
+		cause := fmt.Sprintf("column [%s] has dates such as %q, and it is not clear whether the day or the year is first", column.name, example)
+		return "", needsOption(cause, "dateOrder", "--date-order", "dmy, or timestampSpec's format (--time-format) to a pattern such as yy-MM-dd")
 	case dayFirst && !monthFirst:
 		return "dmy", nil
 	case monthFirst && !dayFirst:

@@ -39,6 +39,8 @@ func TestAutoReadsFilesAsPeopleSaveThem(t *testing.T) {
 		"padded":           {"", with("a, b", "a, b", ",", ", ")},
 		"trailing commas":  {"", with("\n", ",\n")},
 		"repeated header":  {"", with("true\n", "true\ndate,city,zip,price,paid\n")},
+		"months by name":   {"", with("date", "Order Date", "2024-01-05", "5-Jan-24", "2024-01-20", "20-JAN-24 00:00")},
+		"month first":      {`,"dateOrder":"mdy"`, with("2024-01-05", "1/5/24", "2024-01-20", "20-Jan-24")},
 		"time by content":  {"", with("date", "when", "2024-01-05", "5 Jan 2024")},
 		"indented JSON": {"", `[
 			{ "Timestamp": 1704412800, "city": "Köln", "zip": "01234",
@@ -72,6 +74,8 @@ func TestAutoKeepsValues(t *testing.T) {
 		{"", `{"id":12345678901234567890123,"round":100000000000000000000}`, now + `id="12345678901234567890123" round=1.0E20`},
 		{"", "a,b,c,d\n\"1,23,456.5\",$1.5,912 345 678,%20\n-, $-  ,913 345 678,%25", now + `a=123456.5 b=1.5 c="912 345 678" d="%20"` + "\n" + now + `b=0.0 c="913 345 678" d="%25"`},
 		{"", "a,b,c,d\n1.5,2,3,None\n#DIV/0!,None,—,-", now + `a=1.5 b=2 c=3 d="None"` + "\n" + now + `d="-"`},
+		{"", "app\n1.2.10", now + `app="1.2.10"`},
+		{"", "date\n1.2.10", "2010-02-01"},
 		{`,"dateOrder":"dmy"`, "date\n01/02/2024", "2024-02-01"},
 		{`,"decimalMark":","`, "a,b\n\"1,234\",x", now + `a=1.234 b="x"`},
 		{`,"textColumns":["a"]`, "a,b\n1.50,1.50", now + `a="1.50" b=1.5`},
@@ -88,6 +92,7 @@ func TestAutoStopsWhereItCannotKnow(t *testing.T) {
 	for input, want := range map[string]string{
 		"date,n\n01/02/2024,1":         "--date-order",
 		"a,b\n\"1,234\",x":             "--decimal-mark",
+		"date\n24-01-05\n24-01-06":     "the day or the year",
 		"a;b\n1.234;x":                 "--decimal-mark",
 		"a,b\n1,K\xf6ln":               "line 2 is not UTF-8",
 		"date,n\n45292,1":              "spreadsheet",
