@@ -93,7 +93,7 @@ func (c *Load) Run(ctx context.Context, console Console) error {
 	return nil
 }
 
-var fileEndings = regexp.MustCompile(`(?i)(\.(csv|tsv|psv|tab|txt|log|json|jsonl|ndjson))?(\.(gz|zst|zstd|bz2|xz|lz4|sz|zip))?$`)
+var fileEndings = regexp.MustCompile(`(?i)(\.(csv|tsv|psv|tab|txt|log|json|jsonl|ndjson|parquet|avro))?(\.(gz|zst|zstd|bz2|xz|lz4|sz|zip))?$`)
 
 func (c *Load) table() (name string, err error) {
 	if c.Table != "" {

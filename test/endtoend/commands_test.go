@@ -33,6 +33,11 @@ func TestLoad(t *testing.T) {
 	want(t, sum(), "[[23]]")
 	s.run("status").says(0, "q1 sales", "1 bad row in the last day")
 
+	for _, name := range []string{"other.parquet", "other.AVRO", "other.jsonl.gz"} {
+		s.write(name, `{"n":1}`) // the format goes by content
+		s.run("load", name).says(0, "into other in")
+	}
+
 	s.run("load", "dates.csv").says(1, "--date-order")
 	s.run("load", "dates.csv", "--date-order", "dmy", "--text-columns", "zip").says(0, "zip string")
 	want(t, s.rows("SELECT __time FROM dates"), "[[2024-02-01T00:00:00.000Z]]")
