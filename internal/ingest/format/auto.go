@@ -160,8 +160,26 @@ func (f *Format) guessDialect(sample string, whole bool) (*dialect, error) {
 	if len(d.names) > maxFields {
 		return nil, errs.Invalid("there are more than %d columns", maxFields)
 	}
+	if err := f.checkTextColumns(d.names); err != nil {
+		return nil, err
+	}
 	d.summaries = f.findSummaries(d, sample, first, whole)
 	return d, f.guessKinds(d, sample, first, whole)
+}
+
+// checkTextColumns keeps a misspelt name from turning codes into numbers after all.
+func (f *Format) checkTextColumns(header []string) error {
+	names := make([]string, len(header))
+	for i := range header {
+		names[i] = columnName(header, i)
+	}
+	for _, name := range f.spec.TextColumns {
+		// One that resembles no column may be meant for another file of the load.
+		if hint := errs.Suggest(name, names); hint != "" && !slices.Contains(names, name) {
+			return errs.Invalid("there is no column [%s] to keep as text%s", name, hint)
+		}
+	}
+	return nil
 }
 
 // bestDelimiter picks the one that cuts the most rows into the same number of cells.

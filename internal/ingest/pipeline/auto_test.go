@@ -178,3 +178,10 @@ func TestAutoRejectsTotalsAndRemarks(t *testing.T) {
 		}
 	}
 }
+
+func TestAutoRefusesAMisspeltTextColumn(t *testing.T) {
+	for _, name := range []string{"VERSION", "verson"} {
+		_, err := loadAuto(t, `,"textColumns":["`+name+`"]`, "version,n\n1.10,2")
+		expectError(t, err, "did you mean 'version'?")
+	}
+}
