@@ -163,7 +163,9 @@ func (f *Format) guessDialect(sample string, whole bool) (*dialect, error) {
 	if err := f.checkTextColumns(d.names); err != nil {
 		return nil, err
 	}
-	d.summaries = f.findSummaries(d, sample, first, whole)
+	if whole {
+		d.summaries = f.findSummaries(d, sample, first)
+	}
 	return d, f.guessKinds(d, sample, first, whole)
 }
 

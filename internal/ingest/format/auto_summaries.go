@@ -22,9 +22,10 @@ func firstFilled(cells []string) int {
 // findSummaries finds the totals among a table's rows and the remarks under them, which would pass for rows and
 // spoil every sum and count. It gives the reason to reject each, by its text. To name as text the column in which one
 // begins says that it is a row after all.
-func (f *Format) findSummaries(d *dialect, sample string, first sampleRow, whole bool) map[string]string {
+func (f *Format) findSummaries(d *dialect, sample string, first sampleRow) map[string]string {
 	var labelled, remarks []sampleRow
 	var last sampleRow
+	ragged := false // rows like remarks are found within the table
 	for row := range d.body(sample, first) {
 		label := firstFilled(row.cells)
 		if isTotalLabel(row.cells[label]) {
@@ -32,6 +33,7 @@ func (f *Format) findSummaries(d *dialect, sample string, first sampleRow, whole
 		}
 		// Rows may leave cells empty too, so a remark must lack the separators, or stand apart.
 		if !isBlank(row.cells[1:]) {
+			ragged = ragged || len(remarks) > 0
 			remarks, last = nil, sampleRow{row.from, row.to, append(last.cells[:0], row.cells...)}
 		} else if last.cells != nil && (len(remarks) > 0 || len(row.cells) == 1 || CountLines([]byte(sample[last.to:row.from+1])) > 1) {
 			remarks = append(remarks, row.clone())
@@ -46,13 +48,13 @@ func (f *Format) findSummaries(d *dialect, sample string, first sampleRow, whole
 			}
 		}
 	}
-	if whole {
+	if !ragged {
 		blame("a remark under the table", remarks...)
 	}
 	const leastRows, leastRowsWithoutLabel = 2, 3 // fewer add up by chance
 	if d.anyAddsUp(sample, first, labelled, leastRows) {
 		blame("a row of totals", labelled...)
-	} else if whole && isUnlabelled(last.cells) && d.anyAddsUp(sample, first, []sampleRow{last}, leastRowsWithoutLabel) {
+	} else if isUnlabelled(last.cells) && d.anyAddsUp(sample, first, []sampleRow{last}, leastRowsWithoutLabel) {
 		blame("a row of totals", last)
 	}
 	return reasons
