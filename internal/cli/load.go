@@ -86,6 +86,9 @@ func (c *Load) Run(ctx context.Context, console Console) error {
 	if len(columns) > 0 {
 		fmt.Fprintln(console.Out, "Columns:", printable(strings.Join(columns, ", ")))
 	}
+	for _, note := range loaded.Notes {
+		fmt.Fprintln(console.Out, "Note:", printable(note))
+	}
 	if loaded.Rejected > 0 {
 		fmt.Fprintf(console.Err, "Skipped %s. This query says why:\n  SELECT origin, reason FROM sys.rejects WHERE datasource = %s\n",
 			count(loaded.Rejected, "bad row"), printable(sqlString(table)))

@@ -33,6 +33,10 @@ func TestLoad(t *testing.T) {
 	want(t, sum(), "[[23]]")
 	s.run("status").says(0, "q1 sales", "1 bad row in the last day")
 
+	s.write("a.csv", "day,City,n\n2024-01-05,Cork,many\n")
+	s.run("load", "-t", "q1 sales", "a.csv", "a.csv").
+		says(0, "Note: a.csv and 1 more: column [day] gives the rows' times", "new to the table: [City]", "are now text: [n]")
+
 	for _, name := range []string{"other.parquet", "other.AVRO", "other.jsonl.gz"} {
 		s.write(name, `{"n":1}`) // the format goes by content
 		s.run("load", name).says(0, "into other in")

@@ -142,4 +142,5 @@ type Loaded struct {
 	Loaded   int64        `json:"loaded"`
 	Rejected int64        `json:"rejected"`
 	Columns  types.Schema `json:"columns"`
+	Notes    []string     `json:"notes,omitempty"`
 }

@@ -66,9 +66,11 @@ func checkEncoding(sample string) error {
 		return nil
 	}
 	at := strings.IndexFunc(sample, func(r rune) bool { return r == utf8.RuneError || r == 0 })
-	cause := fmt.Sprintf("line %d is not UTF-8 text (it has the byte 0x%02X)", 1+CountLines([]byte(sample[:at])), sample[at])
+	cause := fmt.Sprintf("line %d is not UTF-8 text (it has the byte 0x%02X)", lineAt(sample, at), sample[at])
 	return needsOption(cause, "encoding", "--encoding", "the file's own, such as windows-1252 or utf-16le")
 }
+
+func lineAt(sample string, at int) int { return 1 + CountLines([]byte(sample[:at])) }
 
 // sampleRow is a record that is not blank.
 type sampleRow struct {
@@ -138,8 +140,10 @@ func (f *Format) guessDialect(sample string, whole bool) (*dialect, error) {
 		d.skipLines = len(sample)
 		return d, nil
 	}
+	var titles []sampleRow
 	if f.spec.SkipHeaderRows == 0 && len(f.spec.Columns) == 0 {
-		rows = rows[firstOfTable(rows):]
+		titles = rows[:firstOfTable(rows)]
+		rows = rows[len(titles):]
 	}
 	first := rows[0]
 	if d.padded = slices.ContainsFunc(first.cells[1:], func(cell string) bool { return strings.HasPrefix(cell, " ") }); d.padded {
@@ -163,6 +167,7 @@ func (f *Format) guessDialect(sample string, whole bool) (*dialect, error) {
 	if err := f.checkTextColumns(d.names); err != nil {
 		return nil, err
 	}
+	f.noteLayout(d, titles, sample, first)
 	if whole {
 		d.summaries = f.findSummaries(d, sample, first)
 	}
@@ -252,12 +257,8 @@ func looksLikeData(first []string, below []sampleRow) bool {
 }
 
 func isValue(cell string) bool {
-	_, isAmount := amountOf(cell, false)
-	if !isAmount {
-		_, isAmount = amountOf(cell, true)
-	}
 	kind, _, _ := ParseNumber(cell)
-	return isAmount || kind == LongID || looksLikeTime(cell)
+	return isAmount(cell) || kind == LongID || looksLikeTime(cell)
 }
 
 // compareWithBelow looks at the columns that hold only numbers or times below a row. It reports whether the row has

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -89,6 +90,15 @@ func amountOf(cell string, decimalComma bool) (float64, bool) {
 	return amount, ok
 }
 
+// isAmount reports whether a cell is a number by either decimal mark.
+func isAmount(cell string) bool {
+	_, ok := amountOf(cell, false)
+	if !ok {
+		_, ok = amountOf(cell, true)
+	}
+	return ok
+}
+
 func parseBoolean(cell string) (value, ok bool) {
 	cell = strings.TrimSpace(cell)
 	value = strings.EqualFold(cell, "true")
@@ -150,9 +160,15 @@ type evidence struct {
 	unit                           rune // the one sign that amounts may have; with another the column is text
 	ordinary                       bool // some cell is not a doubtfulNumber
 	maybeCode                      bool // some cell is one of the maybeNullWords
-	// The first cells that hold a comma or a point, and where their records start.
-	withComma, withPoint string
-	commaAt, pointAt     int
+	// The first cells that hold a comma or a point, and the first that are no number with each as the decimal mark.
+	withComma, withPoint       sampleCell
+	notCommaCell, notPointCell sampleCell
+}
+
+// sampleCell is a cell, and where its record starts.
+type sampleCell struct {
+	text string
+	at   int
 }
 
 func (e *evidence) add(cell string, at int) {
@@ -164,6 +180,7 @@ func (e *evidence) add(cell string, at int) {
 		return
 	}
 	e.seen = true
+	written := sampleCell{cell, at}
 	if amount, sign := cutUnit(cell); sign != 0 && (e.unit == 0 || sign == e.unit) {
 		cell, e.unit, e.respelled, e.ordinary = amount, sign, true, true
 	}
@@ -177,18 +194,21 @@ func (e *evidence) add(cell string, at int) {
 	}
 	if !e.notPoint {
 		plain, ok := plainNumber(cell, false)
-		e.notPoint = !ok
+		if !ok {
+			e.notPoint, e.notPointCell = true, written
+		}
 		e.respelled = e.respelled || plain != strings.TrimSpace(cell) || !readsBack(plain)
 	}
 	if !e.notComma {
-		_, ok := plainNumber(cell, true)
-		e.notComma = !ok
+		if _, ok := plainNumber(cell, true); !ok {
+			e.notComma, e.notCommaCell = true, written
+		}
 	}
-	if e.withComma == "" && strings.Contains(cell, ",") {
-		e.withComma, e.commaAt = cell, at
+	if e.withComma.text == "" && strings.Contains(cell, ",") {
+		e.withComma = written
 	}
-	if e.withPoint == "" && strings.Contains(cell, ".") {
-		e.withPoint, e.pointAt = cell, at
+	if e.withPoint.text == "" && strings.Contains(cell, ".") {
+		e.withPoint = written
 	}
 }
 
@@ -222,12 +242,13 @@ func (f *Format) guessKinds(d *dialect, sample string, first sampleRow, whole bo
 		case !e.seen && (whole || e.maybeCode), d.decimalComma && e.notComma && e.notBoolean, !d.decimalComma && e.notPoint && e.notBoolean:
 		case e.seen && !e.notBoolean:
 			d.kinds[i] = booleanCells
-		case e.respelled || d.decimalComma && e.withComma+e.withPoint != "":
+		case e.respelled || d.decimalComma && e.withComma.text+e.withPoint.text != "":
 			d.kinds[i] = respelledCells
 		default:
 			d.kinds[i] = numberCells
 		}
 	}
+	f.noteColumns(d, sample, first, columns)
 	return nil
 }
 
@@ -237,9 +258,9 @@ func (f *Format) guessDecimalMark(d *dialect, sample string, columns []evidence)
 		return f.spec.DecimalMark == ",", nil
 	}
 	onlyPoint := slices.IndexFunc(columns, func(e evidence) bool { return !e.notPoint && e.notComma })
-	onlyComma := slices.IndexFunc(columns, func(e evidence) bool { return e.notPoint && !e.notComma && e.withComma != "" })
+	onlyComma := slices.IndexFunc(columns, func(e evidence) bool { return e.notPoint && !e.notComma && e.withComma.text != "" })
 	either := slices.IndexFunc(columns, func(e evidence) bool {
-		return !e.notPoint && !e.notComma && (e.withComma != "" || e.withPoint != "" && d.delimiter == ";")
+		return !e.notPoint && !e.notComma && (e.withComma.text != "" || e.withPoint.text != "" && d.delimiter == ";")
 	})
 	doubtful := onlyComma
 	switch {
@@ -251,11 +272,8 @@ func (f *Format) guessDecimalMark(d *dialect, sample string, columns []evidence)
 	default:
 		doubtful = either
 	}
-	cell, at := columns[doubtful].withComma, columns[doubtful].commaAt
-	if cell == "" {
-		cell, at = columns[doubtful].withPoint, columns[doubtful].pointAt
-	}
+	cell := cmp.Or(columns[doubtful].withComma, columns[doubtful].withPoint)
 	cause := fmt.Sprintf("line %d has %q in column [%s], and it is not clear whether the file's decimal mark is a point or a comma",
-		1+CountLines([]byte(sample[:at])), cell, columnName(d.names, doubtful))
+		lineAt(sample, cell.at), cell.text, columnName(d.names, doubtful))
 	return false, needsOption(cause, "decimalMark", "--decimal-mark", `"." or ","`)
 }

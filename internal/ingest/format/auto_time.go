@@ -21,6 +21,9 @@ type TimeColumn struct {
 	Waived bool
 	// Order says how to read dates such as 01/02/2024: dmy, mdy, or empty if the sample had none.
 	Order string
+
+	guessed  bool   // the user named no column
+	withGaps string // if there is no Name, a column of times that some rows lack
 }
 
 // yearLastDate matches 01/02/2024 and 1-Feb-24.
@@ -155,6 +158,10 @@ func (f *Format) guessTime(candidates func(only string) ([]candidate, int)) (Tim
 		time.Name, err = findColumn(columns, given.Columns[0], given.MissingMillis != nil || rows == 0)
 	} else {
 		time.Name, err = chooseTimeColumn(columns, rows, given.Format, guessFormat)
+		time.guessed = true
+		if at := slices.IndexFunc(columns, func(c candidate) bool { return len(c.values) < rows && c.mostly(looksLikeTime) }); at >= 0 {
+			time.withGaps = columns[at].name
+		}
 	}
 	at := slices.IndexFunc(columns, func(c candidate) bool { return c.name == time.Name })
 	switch {

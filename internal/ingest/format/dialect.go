@@ -22,6 +22,7 @@ type dialect struct {
 	units        []rune // each column's currency or percent sign, or 0
 	decimalComma bool
 	summaries    map[string]string // records that are no rows, and why
+	notes        []string
 }
 
 // split appends the cells of the record that starts at a position, and returns where the record ends.

@@ -132,13 +132,13 @@ func TestAutoLosesNothingToLateText(t *testing.T) {
 func TestAutoTakesNoRowForATitleOrAHeader(t *testing.T) {
 	const now = "2025-06-15 15:06:40 "
 	for input, want := range map[string]string{
-		",country\nLima,Peru\nOslo,Norway":          now + `column_1="Lima" country="Peru"` + "\n" + now + `column_1="Oslo" country="Norway"`,
-		",,a,b\nx,y,1,2":                            now + `column_1="x" column_2="y" a=1 b=2`,
-		",,Q1,Q2\nx,y,a,b\nu,v,1,2":                 now + `x="u" y="v" a=1 b=2`,
-		"2024-01-01,5,,,\n2024-01-02,6,a,b,c":       "2024-01-01 column_2=5\n" + `2024-01-02 column_2=6 column_3="a" column_4="b" column_5="c"`,
-		"2024-01-01,NA\n2024-01-02,6":               "2024-01-01\n2024-01-02 column_2=6",
-		"a,$5.50\nb,$6.50":                          now + `column_1="a" column_2=5.5` + "\n" + now + `column_1="b" column_2=6.5`,
-		"a;5,5\nb;6,5":                              now + `column_1="a" column_2=5.5` + "\n" + now + `column_1="b" column_2=6.5`,
+		",country\nLima,Peru\nOslo,Norway":           now + `column_1="Lima" country="Peru"` + "\n" + now + `column_1="Oslo" country="Norway"`,
+		",,a,b\nx,y,1,2":                             now + `column_1="x" column_2="y" a=1 b=2`,
+		",,Q1,Q2\nx,y,a,b\nu,v,1,2":                  now + `x="u" y="v" a=1 b=2`,
+		"2024-01-01,5,,,\n2024-01-02,6,a,b,c":        "2024-01-01 column_2=5\n" + `2024-01-02 column_2=6 column_3="a" column_4="b" column_5="c"`,
+		"2024-01-01,NA\n2024-01-02,6":                "2024-01-01\n2024-01-02 column_2=6",
+		"a,$5.50\nb,$6.50":                           now + `column_1="a" column_2=5.5` + "\n" + now + `column_1="b" column_2=6.5`,
+		"a;5,5\nb;6,5":                               now + `column_1="a" column_2=5.5` + "\n" + now + `column_1="b" column_2=6.5`,
 		"Account:,12,\n,,\ndate,a,b\n2024-01-01,x,5": `2024-01-01 a="x" b=5`,
 	} {
 		rows, err := loadAuto(t, "", input)
@@ -183,5 +183,29 @@ func TestAutoRefusesAMisspeltTextColumn(t *testing.T) {
 	for _, name := range []string{"VERSION", "verson"} {
 		_, err := loadAuto(t, `,"textColumns":["`+name+`"]`, "version,n\n1.10,2")
 		expectError(t, err, "did you mean 'version'?")
+	}
+}
+
+func TestAutoSaysWhatItGuessed(t *testing.T) {
+	const loading = "in: no column of times was found, so the rows have the time of loading; --time-column and --time-format name one"
+	for input, want := range map[string]string{
+		"__time,n,host,rule\n2024-01-01,1,10.0.0.1,Room 5": "",
+		"born,ordered\n1980-01-01,2024-01-01":              "in: column [born] gives the rows' times, so queries call it __time",
+		`{"n":1}`:                                          loading,
+		"n,ordered\n1,2024-01-01\n2,":                      "in: column [ordered] is empty in some rows, so all have the time of loading; --time-column takes it anyway",
+		"Sales\n\n__time,n\n2024-01-01,1":                  `in: the table begins on line 3; what is above it, such as "Sales", is left out`,
+		"x,1\ny,2":                                         loading + "\nin: line 1 is taken for a row, not a header; --columns names the columns",
+		"a,b\n\"1,234.5\",5%\nTBD,6%\n7,7%": loading + `
+			in: column [a] is text, not numbers, since line 3 has "TBD"
+			in: column [b] holds percentages: 50% is stored as 50`,
+		"a;b;c\nR$ 1.234,50;1,5;1,5\nR$ 2,00;2.5;2,5": loading + `
+			in: column [a] is text, not numbers, since line 2 has "R$ 1.234,50"
+			in: column [b] is text, not numbers, since line 3 has "2.5"`,
+	} {
+		result, err := run(configOf(t, "", `"type":"auto"`, ""), 0, text(input))
+		if err != nil {
+			t.Errorf("%q: %v", input, err)
+		}
+		expectLines(t, input, result.notes.Sentences(nil, nil), want)
 	}
 }

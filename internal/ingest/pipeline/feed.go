@@ -29,6 +29,7 @@ const workersPerPlainFile = 8
 type feed struct {
 	pipeline *Pipeline
 	progress *Progress
+	notes    *Notes
 	pieces   atomic.Int64 // handed out so far
 
 	mutex   sync.Mutex
@@ -51,7 +52,7 @@ func newFeed(p *Pipeline, job Job) *feed {
 	for _, input := range job.Inputs {
 		job.Progress.totalBytes.Add(input.SizeBytes)
 	}
-	return &feed{pipeline: p, progress: job.Progress, waiting: job.Inputs}
+	return &feed{pipeline: p, progress: job.Progress, notes: job.Notes, waiting: job.Inputs}
 }
 
 // nextOrder returns a number for a piece's first row that is above those of all rows handed out before.
@@ -119,6 +120,7 @@ func (f *feed) contents(in *openInput) iter.Seq2[*content, error] {
 				return false
 			}
 			defer splitter.Close()
+			f.notes.add(name, splitter.Notes())
 			splitter.ReadOnlyIf(f.pipeline.mayMatch)
 			return yield(&content{name: name, splitter: splitter}, nil)
 		}

@@ -26,6 +26,8 @@ type Job struct {
 	Reject func(Reject) error
 	// Progress, unless nil, is kept up to date.
 	Progress *Progress
+	// Notes, unless nil, is told what the format auto guessed.
+	Notes *Notes
 	// ArrivalMillis is the time of rows that have none, where the schema allows that. Zero means now.
 	ArrivalMillis int64
 	// Workers is how many goroutines read at once. Zero means one for each core, if the input is large enough.

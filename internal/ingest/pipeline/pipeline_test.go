@@ -22,6 +22,7 @@ import (
 
 // table collects what a pipeline gives.
 type table struct {
+	notes    pipeline.Notes
 	mutex    sync.Mutex
 	parts    []pipeline.Part
 	rejects  []pipeline.Reject
@@ -110,7 +111,7 @@ func run(config pipeline.Config, workers int, inputs ...source.Input) (*table, e
 	}
 	result := new(table)
 	result.counters, err = p.Run(context.Background(), pipeline.Job{
-		Inputs: inputs, Output: result.output, Reject: result.reject, ArrivalMillis: arrival, Workers: workers,
+		Inputs: inputs, Output: result.output, Reject: result.reject, Notes: &result.notes, ArrivalMillis: arrival, Workers: workers,
 	})
 	return result, err
 }

@@ -62,7 +62,8 @@ func (b *Runner) Load(ctx context.Context, load work.Load) (work.Loaded, error) 
 	job := b.newBatchJob(table, "load")
 	defer job.close(ctx)
 	var report metadata.TaskReport
-	if err := job.run(ctx, p, pipeline.Job{Inputs: inputs}, &report); err != nil {
+	var notes pipeline.Notes
+	if err := job.run(ctx, p, pipeline.Job{Inputs: inputs, Notes: &notes}, &report); err != nil {
 		return work.Loaded{}, err
 	}
 	commit := job.staged()
@@ -77,6 +78,7 @@ func (b *Runner) Load(ctx context.Context, load work.Load) (work.Loaded, error) 
 	for _, file := range job.rows.Written {
 		loaded.Columns = loaded.Columns.Widen(file.Summary.Schema)
 	}
+	loaded.Notes = notes.Sentences(table.Schema, loaded.Columns)
 	return loaded, nil
 }
 
