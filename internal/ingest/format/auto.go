@@ -197,15 +197,32 @@ func bestDelimiter(sample string, start int, delimiters []string) (best *dialect
 		rows, malformed := d.rows(sample, start, layoutRows)
 		width, count := usualWidth(rows)
 		share := float64(count) / float64(len(rows)+malformed+1)
+		const widest = 100
 		score := share / 4
 		if width > 1 {
-			score = share + float64(min(width, 100))/1e5
+			score = share + float64(min(width, widest))/1e5
+			if delimiter != "," && hasOnlyDecimalCommas(rows) { // with no header, those cut the rows just as evenly
+				score = share + (widest+1)/1e5
+			}
 		}
 		if score > bestScore || score == bestScore && delimiter == "," {
 			best, bestRows, bestScore = d, rows, score
 		}
 	}
 	return best, bestRows
+}
+
+func hasOnlyDecimalCommas(rows []sampleRow) (found bool) {
+	for _, row := range rows {
+		for _, cell := range row.cells {
+			if strings.Contains(cell, ",") {
+				if _, found = amountOf(cell, true); !found {
+					return false
+				}
+			}
+		}
+	}
+	return found
 }
 
 // firstOfTable steps over titles and notes, which fill few of the table's cells. It stops at anything that
