@@ -168,6 +168,7 @@ func (f *Format) guessDialect(sample string, whole bool) (*dialect, error) {
 		return nil, err
 	}
 	f.noteLayout(d, titles, sample, first)
+	d.noteSwallowedRows(sample, first)
 	if whole {
 		d.summaries = f.findSummaries(d, sample, first)
 	}

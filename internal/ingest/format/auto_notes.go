@@ -43,6 +43,19 @@ func (f *Format) noteLayout(d *dialect, titles []sampleRow, sample string, heade
 	}
 }
 
+// noteSwallowedRows tells of quotes in a file of tabs that may be text, such as inch marks, and yet pair up across rows.
+func (d *dialect) noteSwallowedRows(sample string, first sampleRow) {
+	if d.delimiter != "\t" || !strings.Contains(sample, "\t\"") && !strings.Contains(sample, "\n\"") {
+		return
+	}
+	for row := range d.body(sample, first) {
+		if slices.ContainsFunc(row.cells, func(cell string) bool { return strings.Contains(cell, "\n") && strings.Contains(cell, "\t") }) {
+			d.note("the quote on line %d makes one cell of several lines with tabs; if those are rows, load with the format tsv", lineAt(sample, row.from))
+			return
+		}
+	}
+}
+
 // noteColumns tells of numbers that lose a percent sign, and of numbers that stay text, which sums would pass over.
 func (f *Format) noteColumns(d *dialect, sample string, first sampleRow, columns []evidence) {
 	const enoughRows = 100

@@ -191,6 +191,7 @@ func TestAutoSaysWhatItGuessed(t *testing.T) {
 	for input, want := range map[string]string{
 		"__time,n,host,rule\n2024-01-01,1,10.0.0.1,Room 5": "",
 		"born,ordered\n1980-01-01,2024-01-01":              "in: column [born] gives the rows' times, so queries call it __time",
+		"a\tb\n1\t\"x\n2\ty\"":                             loading + "\nin: the quote on line 2 makes one cell of several lines with tabs; if those are rows, load with the format tsv",
 		`{"n":1}`:                                          loading,
 		"n,ordered\n1,2024-01-01\n2,":                      "in: column [ordered] is empty in some rows, so all have the time of loading; --time-column takes it anyway",
 		"Sales\n\n__time,n\n2024-01-01,1":                  `in: the table begins on line 3; what is above it, such as "Sales", is left out`,
