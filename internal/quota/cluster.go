@@ -60,6 +60,7 @@ func (s *Service) report() Report {
 	defer s.mu.Unlock()
 	report := Report{Server: s.config.Self, Spent: map[metadata.Tenant]map[Limit]int64{}, Open: s.openHere()}
 	for name, t := range s.tenants {
+		t.follow() // the leader goes by the newest limits
 		for limit, r := range t.rates {
 			if r.untold > 0 {
 				put(report.Spent, name, limit, r.untold)

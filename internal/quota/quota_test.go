@@ -223,11 +223,16 @@ func TestUsageAddsUpAcrossServersAndTime(t *testing.T) {
 }
 
 func TestLoweringARateShutsNobodyOutForLong(t *testing.T) {
-	simulate(t, 1, `{"ingestBytesPerSecond": 1000000}`, func(c *cluster) {
-		tenant, began := c.servers[0].For("a"), time.Now()
-		tenant.Spend(1, 1_000_000)
-		c.must(c.set("a", `{"ingestBytesPerSecond": 100}`))
-		c.must(tenant.AwaitIngest(c.Context()))
-		c.want(time.Since(began).Round(time.Second), "1s")
-	})
+	for spent, want := range map[int64]string{1_000_000: "1s", 4_000_000: "3s"} {
+		for server := range 2 { // the leader, and one that has yet to tell it
+			simulate(t, 2, `{"ingestBytesPerSecond": 1000000}`, func(c *cluster) {
+				tenant, began := c.servers[server].For("a"), time.Now()
+				tenant.Spend(1, spent)
+				c.must(c.set("a", `{"ingestBytesPerSecond": 100}`))
+				c.exchange()
+				c.must(tenant.AwaitIngest(c.Context()))
+				c.want(time.Since(began).Round(time.Second), want)
+			})
+		}
+	}
 }

@@ -44,6 +44,18 @@ func (r *rate) spend(amount int64) {
 	}
 }
 
+// limitTo changes the amount. What was spent stays spent, but under a lower limit it takes no longer to pay off
+// than it would have, or than one period.
+func (r *rate) limitTo(amount float64) {
+	before := r.fill()
+	r.balance += amount - r.amount
+	if amount < r.amount {
+		share := amount / r.amount
+		r.balance, r.untold = max(r.balance, min(before*share, -amount)), int64(float64(r.untold)*share)
+	}
+	r.amount = amount
+}
+
 func (t *Tenant) followRates() {
 	for limit, period := range periods {
 		amount, limited := t.limits[limit]
@@ -52,9 +64,8 @@ func (t *Tenant) followRates() {
 			delete(t.rates, limit)
 		case r == nil:
 			t.rates[limit] = &rate{amount: float64(amount), period: period, balance: float64(amount), at: time.Now()}
-		default: // what was spent stays spent, but a lower limit makes of it a debt of one period at most
-			before := r.fill()
-			r.balance, r.amount = max(before+float64(amount)-r.amount, min(before, -float64(amount))), float64(amount)
+		default:
+			r.limitTo(float64(amount))
 		}
 	}
 }
