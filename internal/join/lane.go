@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/fair"
 	"github.com/ogham-db/ogham/internal/ingest/pipeline"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
@@ -35,11 +36,11 @@ func (l *lane) run(ctx context.Context) error {
 	for l.intake.quota.AwaitIngest(ctx) == nil && l.awaitTurn(ctx) {
 		err := l.topic.log.Fetch(ctx, l.partition, l.at.Next, &fetched)
 		var lost error
-		switch resumeAt, hasGap := l.afterGap(err); {
-		case hasGap && l.topic.stream.SkipsLost:
-			fetched.Reset(resumeAt)
-			lost, err = err, nil
-		case hasGap:
+		switch {
+		case !isGap(err):
+		case l.topic.stream.SkipsLost:
+			lost, err = err, l.stepOverGap(ctx, &fetched)
+		default:
 			err = fmt.Errorf("%w; to go on without them, declare the stream again with skipLost => TRUE", err)
 		}
 		if err == nil {
@@ -52,12 +53,18 @@ func (l *lane) run(ctx context.Context) error {
 	return nil
 }
 
-// afterGap returns where reading can go on, if a fetch failed because records were lost.
-func (l *lane) afterGap(err error) (resumeAt stream.Offset, hasGap bool) {
-	if expired, is := errors.AsType[*stream.ExpiredError](err); is {
-		return expired.Earliest, true
-	}
-	return l.at.Next.Offset, errors.Is(err, stream.ErrRewritten)
+// isGap reports whether a fetch failed because records have expired, or their topic was made anew or cut short.
+func isGap(err error) bool {
+	_, expired := errors.AsType[*stream.ExpiredError](err)
+	return expired || errs.KindOf(err) == errs.Conflict
+}
+
+// stepOverGap makes batch a step to the nearest offset that the partition has now.
+func (l *lane) stepOverGap(ctx context.Context, batch *stream.Batch) error {
+	bounds, err := l.topic.log.Bounds(ctx, l.partition)
+	batch.Reset(min(max(l.at.Next.Offset, bounds.Earliest), bounds.Latest))
+	batch.Latest = bounds.Latest
+	return err
 }
 
 // awaitTurn waits while the files are full, or the lane is so far ahead of a backlog that its events would only pile up.

@@ -425,3 +425,17 @@ func TestAPipelineNoticesATopicThatWasReplaced(t *testing.T) {
 	h.awaitValues("a y")
 	h.eventually(func() any { return h.rows("SELECT COUNT(*) FROM sys.rejects WHERE reason LIKE 'lost: %made anew%'") }, "[[1]]")
 }
+
+func TestAPipelineThatSkipsLostRecordsGoesOnInAShorterTopic(t *testing.T) {
+	h := start(t, quickSteps)
+	old, replaced := h.startKafka(), h.startKafka()
+	old.produce("0", events("1:a 1:b 1:c"))
+	const declare = "CREATE OR REPLACE STREAM events (k VARCHAR) USING kafka(servers => '%s', skipLost => TRUE)"
+	h.rows(fmt.Sprintf(declare, old.address))
+	h.rows("CREATE PIPELINE p INTO t AS SELECT * FROM events")
+	h.awaitValues("a b c")
+	h.rows(fmt.Sprintf(declare, replaced.address))
+	h.awaitRows("SELECT COUNT(*) FROM sys.rejects WHERE reason LIKE 'lost: %past the end%'", "[[1]]")
+	replaced.produce("0", events("1:x"))
+	h.awaitValues("a b c x")
+}
