@@ -36,24 +36,20 @@ func (c *consumer) reachedInLog() stream.Offset {
 	return c.committed[pushPartition].Offset
 }
 
-// appendOrRestart is appendPush, which may first have to begin a new log.
-func (m *Manager) appendOrRestart(ctx context.Context, push work.Push, headers ...stream.Header) (work.Pushed, error) {
-	pushed, err := m.appendPush(ctx, push, headers...)
-	if !push.SkipLost || !errors.Is(err, errLogLost) {
-		return pushed, err
-	}
-	table, err := m.site.Catalog.EnsureTable(ctx, push.Tenant, push.Table)
-	if err != nil {
-		return pushed, err
+// acceptLoss begins a new log if a table's is lost. It comes before a push is tried, since one that fails may be in the log.
+func (m *Manager) acceptLoss(ctx context.Context, push work.Push) error {
+	table := m.site.Catalog.Current(ctx).Table(push.Tenant, push.Table)
+	if table == nil {
+		return nil
 	}
 	c := m.consumerOf(consumerKey{table.ID, metadata.PushStream})
 	if c == nil {
-		return pushed, errStopped
+		return errStopped
 	}
-	if err := c.restartLog(ctx); err != nil {
-		return pushed, err
+	if err := c.awaitPushes(ctx); !errors.Is(err, errLogLost) {
+		return err
 	}
-	return m.appendPush(ctx, push, headers...)
+	return c.restartLog(ctx)
 }
 
 // restartLog moves to the end of a log that was replaced: no push in that has been acknowledged.

@@ -1,8 +1,10 @@
 package streaming
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/cluster/pushlog"
 	"github.com/ogham-db/ogham/internal/cluster/work"
+	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
 	"github.com/ogham-db/ogham/internal/ingest/stream/kafka"
 	"github.com/ogham-db/ogham/metadata"
@@ -61,4 +64,34 @@ func TestALostPushTopicStopsTheTableUntilTheLossIsAccepted(t *testing.T) {
 			c.want(c.counts(b)(), "6 rows, 0 rejects")
 		})
 	}
+}
+
+// starting is a sound remote log, whose broker denies having it when the first record is fetched.
+type starting struct {
+	view
+	denied *atomic.Bool
+}
+
+func (s starting) Check(ctx context.Context, _ stream.Position) (stream.Bounds, error) {
+	return s.Bounds(ctx, stream.First)
+}
+
+func (s starting) Fetch(ctx context.Context, p stream.Partition, from stream.Position, batch *stream.Batch) error {
+	if err := s.view.Fetch(ctx, p, from, batch); err != nil || s.denied.Swap(true) {
+		return err
+	}
+	return errs.New(errs.NotFound, "there is no such topic")
+}
+
+func TestAPushThatAcceptsALossIsLoggedOnceIfThereIsNone(t *testing.T) {
+	c := newCluster(t, 1)
+	c.stream = metadata.PushStream
+	log := starting{view{c.topic, new(atomic.Bool)}, new(atomic.Bool)}
+	a := c.start("a", func(m *Manager) {
+		m.config.OpenPushLog = func(*metadata.Table) (pushlog.Log, error) { return log, nil }
+	})
+	if _, err := a.Push(t.Context(), work.Push{Tenant: metadata.DefaultTenant, Table: "t", Events: []byte(`{"k":"a"}`), SkipLost: true}); err != nil {
+		c.wantError(err, errLogLost)
+	}
+	c.want(must(log.End(t.Context(), stream.First)), "1")
 }

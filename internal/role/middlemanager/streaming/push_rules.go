@@ -23,9 +23,14 @@ func (m *Manager) Push(ctx context.Context, push work.Push) (work.Pushed, error)
 	}
 	ctx, end := m.site.Quotas.For(push.Tenant).Working(ctx)
 	defer end()
+	if push.SkipLost {
+		if err := m.acceptLoss(ctx, push); err != nil {
+			return work.Pushed{}, err
+		}
+	}
 	rules := m.site.Rules.For(m.site.Catalog.Current(ctx), push.Tenant, push.Table)
 	if !rules.Hides() {
-		return m.appendOrRestart(ctx, push)
+		return m.appendPush(ctx, push)
 	}
 	var headers []stream.Header
 	if push.IdempotencyKey != "" { // a retry must be known as one, even if the rules have changed since
@@ -41,7 +46,7 @@ func (m *Manager) Push(ctx context.Context, push work.Push) (work.Pushed, error)
 		return work.Pushed{}, err
 	}
 	push.Events = screened.Events
-	pushed, err := m.appendOrRestart(ctx, push, headers...)
+	pushed, err := m.appendPush(ctx, push, headers...)
 	if pushed.Dropped = screened.Dropped; err == nil && !pushed.Duplicate {
 		screened.Count()
 		countRows(push.Tenant, push.Table, pipeline.Counters{ThrownAway: screened.Dropped})
