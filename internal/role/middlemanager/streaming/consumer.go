@@ -24,6 +24,7 @@ type consumer struct {
 	manager *Manager
 	table   *metadata.Table // only for its identity
 	stream  string
+	serial  uint64 // unique on its server
 	log     *slog.Logger
 
 	running     context.Context
@@ -37,7 +38,6 @@ type consumer struct {
 	defined   int64             // since when the table has had the definition that the lanes follow
 	revised   metadata.Sequence // the table's lastRevision
 	foretold  foretelling
-	recent    recentPushes
 	lanes     map[stream.Partition]*lane
 	reading   stream.Log         // nil unless the log is open and its first offsets are committed
 	listed    []stream.Partition // those that the log had when last asked
@@ -57,7 +57,7 @@ const (
 func startConsumer(m *Manager, snapshot *metadata.Snapshot, key consumerKey) *consumer {
 	table := snapshot.TableByID(key.table)
 	c := &consumer{
-		manager: m, table: &metadata.Table{Tenant: table.Tenant, ID: table.ID, Name: table.Name}, stream: key.stream,
+		manager: m, table: &metadata.Table{Tenant: table.Tenant, ID: table.ID, Name: table.Name}, stream: key.stream, serial: m.started.Add(1),
 		log:   m.site.Log.With("table", table.Name, "stream", key.stream),
 		lanes: map[stream.Partition]*lane{}, meters: map[stream.Partition]*meter{},
 		problems: map[string]problem{}, waiting: map[string]*sender{}, changed: make(chan struct{}),

@@ -87,7 +87,6 @@ func (c *consumer) follow(snapshot *metadata.Snapshot) {
 			return
 		}
 		c.settings.Store(settings)
-		c.recent.age()                    // which frees the memory of a table that has gone quiet
 		redefined := defined != c.defined // the live rows are then read again
 		c.committed, c.defined, c.revised = committed, defined, lastRevision(snapshot.TableByID(c.table.ID))
 		for partition, l := range c.lanes {

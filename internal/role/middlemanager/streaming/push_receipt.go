@@ -51,7 +51,7 @@ func (l *lane) answer(push envelope, counters pipeline.Counters) {
 		}
 	}
 	if push.fingerprint != 0 {
-		l.recent.note(push.fingerprint, storedAs(pushed, max(l.revised, push.revised)))
+		l.noteAttempt(push.fingerprint, storedAs(pushed, max(l.revised, push.revised)))
 	}
 	l.tell(push, &pushResult{pushed: pushed})
 }

@@ -3,6 +3,7 @@ package streaming
 import (
 	"context"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/cluster/work"
@@ -16,8 +17,10 @@ import (
 const (
 	// retryWindow is twice the time for which OpenTelemetry's collector tries again by default.
 	retryWindow = 10 * time.Minute
-	// maxRecentPushes ends the window early on a busy table.
-	maxRecentPushes = 100_000
+	// A busy server ends the window early, after one push for each bytesPerRecentPush of its budget, or leastRecentPushes.
+	// Each takes under 100 bytes, in each of two generations.
+	bytesPerRecentPush = 4 << 10
+	leastRecentPushes  = 100_000
 )
 
 type attemptState uint8
@@ -40,39 +43,60 @@ func storedAs(pushed work.Pushed, revised metadata.Sequence) attempt {
 	return attempt{stored, int32(pushed.Accepted), int32(pushed.Rejected), revised}
 }
 
-// recentPushes keeps each attempt for one or two windows. The consumer's mu guards it.
+// recentPushes keeps each attempt on a server for one or two windows, or for at least the next most.
 type recentPushes struct {
-	newer, older map[uint64]attempt
+	most int
+
+	mu           sync.Mutex // taken after any other
+	newer, older map[attemptKey]attempt
 	turned       time.Time // when newer was begun
 }
 
-func (r *recentPushes) note(fingerprint uint64, a attempt) {
-	if r.age(); len(r.newer) >= maxRecentPushes {
+type attemptKey struct{ consumer, fingerprint uint64 }
+
+func (r *recentPushes) note(key attemptKey, a attempt) {
+	r.age()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.newer) >= r.most {
 		r.newer, r.older, r.turned = nil, r.newer, time.Now()
 	}
 	if r.newer == nil {
-		r.newer = map[uint64]attempt{}
+		r.newer = map[attemptKey]attempt{}
 	}
-	r.newer[fingerprint] = a
+	r.newer[key] = a
+}
+
+func (r *recentPushes) find(key attemptKey) attempt {
+	r.age()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if a, found := r.newer[key]; found {
+		return a
+	}
+	return r.older[key]
 }
 
 // age forgets what is too old to be tried again.
 func (r *recentPushes) age() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	switch age := time.Since(r.turned); {
 	case age >= 2*retryWindow:
-		*r = recentPushes{turned: time.Now()}
+		r.newer, r.older, r.turned = nil, nil, time.Now()
 	case age >= retryWindow:
 		r.newer, r.older, r.turned = nil, r.newer, r.turned.Add(retryWindow)
 	}
 }
 
+// noteAttempt records what became of a push. The caller holds mu.
+func (c *consumer) noteAttempt(fingerprint uint64, a attempt) {
+	c.manager.recent.note(attemptKey{c.serial, fingerprint}, a)
+}
+
 // lastAttempt forgets a push once the table's rows have been changed, as by TRUNCATE. The caller holds mu.
 func (c *consumer) lastAttempt(fingerprint uint64) attempt {
-	c.recent.age()
-	a, found := c.recent.newer[fingerprint]
-	if !found {
-		a = c.recent.older[fingerprint]
-	}
+	a := c.manager.recent.find(attemptKey{c.serial, fingerprint})
 	if a.state == stored && a.revised < c.revised {
 		return attempt{}
 	}
@@ -97,7 +121,7 @@ func (c *consumer) pushOnce(ctx context.Context, record stream.Record, fingerpri
 		if err != nil {
 			outcome = attempt{state: inDoubt}
 		}
-		c.recent.note(fingerprint, outcome)
+		c.noteAttempt(fingerprint, outcome)
 		c.notify()
 	}
 	return pushed, err
@@ -111,7 +135,7 @@ func (c *consumer) beginAttempt(ctx context.Context, fingerprint uint64) (earlie
 		}
 		err := c.await(ctx, func() (bool, error) {
 			if earlier = c.lastAttempt(fingerprint); earlier.state == notTried || earlier.state == inDoubt && settled {
-				c.recent.note(fingerprint, attempt{state: underWay})
+				c.noteAttempt(fingerprint, attempt{state: underWay})
 			}
 			return earlier.state != underWay, nil
 		})

@@ -2,13 +2,16 @@ package streaming
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/ogham-db/ogham/internal/cluster/pushlog"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/ingest/stream"
+	"github.com/ogham-db/ogham/internal/ingest/stream/locallog"
 	"github.com/ogham-db/ogham/metadata"
 )
 
@@ -46,15 +49,30 @@ func TestARetryIsKnownByItsFingerprint(t *testing.T) {
 
 func TestAFingerprintIsForgottenOnAQuietTable(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var c consumer
-		c.recent.note(1, attempt{state: stored})
+		c := consumer{manager: &Manager{recent: recentPushes{most: 10}}}
+		c.noteAttempt(1, attempt{state: stored})
 		time.Sleep(retryWindow - time.Second)
-		c.recent.note(2, attempt{state: stored})
+		c.noteAttempt(2, attempt{state: stored})
 		if time.Sleep(retryWindow); c.lastAttempt(2).state != stored {
 			t.Error("a push was forgotten within the window")
 		}
-		if time.Sleep(time.Second); c.lastAttempt(1).state != notTried || len(c.recent.older) > 0 {
+		if time.Sleep(time.Second); c.lastAttempt(1).state != notTried || len(c.manager.recent.older) > 0 {
 			t.Error("a push is still known after two windows")
 		}
 	})
+}
+
+func TestAServersTablesShareOneLimitOnFingerprints(t *testing.T) {
+	c := newCluster(t, 1)
+	a := c.start("a", func(m *Manager) {
+		m.recent.most = 4
+		m.config.OpenPushLog = func(*metadata.Table) (pushlog.Log, error) { return locallog.Open(t.TempDir(), locallog.Options{}) }
+	})
+	repeats := func(table int) bool {
+		return must(a.Push(t.Context(), work.Push{Tenant: metadata.DefaultTenant, Table: fmt.Sprint("t", table), Events: []byte(`{"k":"a"}`), Fingerprint: 1})).Duplicate
+	}
+	for table := range 9 {
+		c.want(repeats(table), "false")
+	}
+	c.want([]bool{repeats(8), repeats(6), repeats(0)}, "[true true false]")
 }

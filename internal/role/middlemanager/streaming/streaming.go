@@ -56,6 +56,8 @@ type Manager struct {
 
 	followed atomic.Pointer[metadata.Snapshot] // the newest with which the consumers agree
 	leaving  sync.WaitGroup                    // consumers that are no longer wanted
+	started  atomic.Uint64                     // how many ever were
+	recent   recentPushes
 
 	mu        sync.RWMutex // taken before any consumer's locks
 	consumers map[consumerKey]*consumer
@@ -77,6 +79,7 @@ func New(site *staging.Site, keyed *keys.Tables, config Config) *Manager {
 	return &Manager{
 		site: site, config: config, keys: keyed, newParser: newParser, openLog: openLog,
 		consumers: map[consumerKey]*consumer{}, resting: map[consumerKey]chan struct{}{},
+		recent: recentPushes{most: int(max(site.Budget.LimitBytes()/bytesPerRecentPush, leastRecentPushes))},
 	}
 }
 
@@ -97,6 +100,7 @@ func (m *Manager) Run(ctx context.Context) error {
 			m.restIdle(now.Add(-restAfter))
 		case <-idleCheck.C:
 			m.followed.Store(nil)
+			m.recent.age()
 		case <-ctx.Done():
 		}
 	}
