@@ -35,7 +35,7 @@ func (s *scope) aggregateCall(call *sql.Call) plan.Measure {
 		definition, m.Distinct = aggregate.Find("APPROX_COUNT_DISTINCT"), false
 	case call.WithinGroup && strings.HasPrefix(call.Name, "PERCENTILE_"):
 		m.Call, orderBy = s.percentile(call, values), nil
-	case isExtreme(call) && len(values) == 1 && s.holdsOnlyNumbers(values[0]):
+	case isExtreme(call) && len(values) == 1 && s.wide.AreNumbers(values[0]):
 		m.Call = s.extremeNumber(call, values[0])
 	case definition.Timed:
 		values = append(values, s.time(call))
@@ -58,7 +58,7 @@ func (s *scope) aggregateCall(call *sql.Call) plan.Measure {
 			if m.Distinct && !slices.ContainsFunc(values, func(value *expr.Expr) bool { return expr.Equal(value, keys[i].Value) }) {
 				fail(written.Expr, "an aggregate with DISTINCT can only be ordered by its arguments")
 			} else if !m.Distinct {
-				keys[i].Value = s.inOrder(keys[i].Value)
+				keys[i].Value = s.wide.InOrder(keys[i].Value)
 			}
 		}
 		m.Call = aggregate.Ordered(m.Call, keys)

@@ -9,6 +9,7 @@ import (
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/query/wide"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/sql"
 )
@@ -37,7 +38,7 @@ type Options struct {
 	// Stopped, unless nil, is asked now and then whether to give up, and why.
 	Stopped func() error
 	// HasOnlyNumbers, unless nil, reports whether a field's OtherTextSQL gives no row.
-	HasOnlyNumbers func(StoredField) (bool, error)
+	HasOnlyNumbers func(wide.Field) (bool, error)
 }
 
 // Bind returns the plan of a statement's query. Its columns have the result's names, which may repeat.
@@ -68,15 +69,15 @@ type binder struct {
 	sizes                                  map[*expr.Expr]int
 
 	origins     map[*expr.Expr]origin
-	shown       map[*expr.Expr]origin // of keys and extremes of groups
-	readsAsSent bool                  // whether readAsSent may have anything to do
+	wide        *wide.Values
+	readsAsSent bool // whether readAsSent may have anything to do
 }
 
 func newBinder(options Options) *binder {
 	if options.Env == nil {
 		options.Env = new(expr.Env)
 	}
-	return &binder{Options: options, sizes: map[*expr.Expr]int{}, origins: map[*expr.Expr]origin{}, shown: map[*expr.Expr]origin{}}
+	return &binder{Options: options, sizes: map[*expr.Expr]int{}, origins: map[*expr.Expr]origin{}, wide: followWideNumbers(options.HasOnlyNumbers)}
 }
 
 func (b *binder) bind(statement *sql.Statement) (node plan.Node, err error) {

@@ -129,7 +129,7 @@ func (g *grouping) addKey(written sql.Expr) int {
 			name = numbered("key", len(g.keys))
 		}
 		position, g.keys = len(g.keys), append(g.keys, plan.GroupKey(name, value))
-		s.passOn(g.keys[position].Column, value)
+		s.wide.PassOn(g.keys[position].Column, value)
 	}
 	g.written[written], g.computed = position, g.computed || value.Op != expr.OpColumn
 	if contains(written, isSubquery) {
@@ -180,7 +180,7 @@ func (g *grouping) measure(call *sql.Call) *expr.Expr {
 	g.checkRoom(call)
 	m.Column = expr.NewColumn(numbered("a", len(g.measures)), m.Call.Type)
 	if g.measures = append(g.measures, m); isExtreme(call) {
-		g.rows.passOn(m.Column, m.Call.Args[0])
+		g.rows.wide.PassOn(m.Column, m.Call.Args[0])
 	}
 	return m.Column
 }

@@ -130,7 +130,7 @@ func checkWidths(at sql.Node, left, right int) {
 func (s *scope) compareRows(at sql.Node, op expr.Op, left, right []*expr.Expr) *expr.Expr {
 	checkWidths(at, len(left), len(right))
 	compare := func(op expr.Op, i int) *expr.Expr {
-		return place{at}.must(function.Compare(s.Env, op, left[i], right[i]))
+		return place{at}.must(s.wide.Compare(s.Env, op, left[i], right[i]))
 	}
 	last := len(left) - 1
 	result := compare(op, last)

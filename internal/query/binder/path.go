@@ -98,6 +98,7 @@ func (s *scope) follow(at sql.Node, t trail) *expr.Expr {
 	found := place{at}.must(function.AtPath(t.from, t.steps, as))
 	if o.table != nil {
 		s.origins[found] = o
+		s.wide.Stored(found, o.table, o.path)
 	}
 	return found
 }
@@ -147,6 +148,7 @@ func (b *binder) noteOrigin(f *field) {
 	if f.column.Name != types.OverflowColumn {
 		o.path = types.PathToKey("", f.column.Name)
 	}
+	b.wide.Stored(f.column, o.table, o.path)
 	if b.origins[f.column] = o; f.column.Type == types.String {
 		if forms := o.forms(o.path); forms.Has(types.FormLong) || forms.Has(types.FormDouble) {
 			b.readsAsSent = true

@@ -105,6 +105,7 @@ func (b *binder) unifyColumns(at sql.Node, inputs []*plan.Project) []*expr.Colum
 			values[j] = input.Output[i].Value
 		}
 		columns[i] = expr.NewColumn(first.Column.Name, function.CommonType(values...))
+		b.wide.PassOn(columns[i], values...)
 		for j, input := range inputs {
 			input.Output[i] = plan.Assign(first.Column.Name, place{at}.must(function.CastExactly(b.Env, values[j], columns[i].Type)))
 		}

@@ -42,15 +42,15 @@ func (b *binder) selectFrom(from relation, block *sql.Select, orderBy []sql.Orde
 	for i, it := range s.items {
 		output[i] = plan.Assign(it.name, s.valueOf(it))
 		b.inherit(output[i].Column, output[i].Value, false)
-		b.passOn(output[i].Column, output[i].Value)
+		b.wide.PassOn(output[i].Column, output[i].Value)
 	}
 	s.clause, s.aliases = "ORDER BY", aliasesFirst
 	order := make([]plan.SortKey, len(orderBy))
 	for i, key := range orderBy {
 		if it := s.itemAt(key.Expr); it != nil {
-			order[i] = sortKey(key, b.inOrder(s.valueOf(it)))
+			order[i] = sortKey(key, b.wide.InOrder(s.valueOf(it)))
 		} else {
-			order[i] = sortKey(key, b.inOrder(s.expr(key.Expr)))
+			order[i] = sortKey(key, b.wide.InOrder(s.expr(key.Expr)))
 		}
 	}
 	s.filter("QUALIFY", block.Qualify)
@@ -68,7 +68,7 @@ func (b *binder) selectFrom(from relation, block *sql.Select, orderBy []sql.Orde
 		written := output
 		output = plan.Pass(groupOrder)
 		for i := range output {
-			b.passOn(output[i].Column, written[i].Column)
+			b.wide.PassOn(output[i].Column, written[i].Column)
 		}
 	}
 	// Druid gives groups in the order of their keys, and clients have come to rely on that.

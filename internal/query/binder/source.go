@@ -119,9 +119,11 @@ func (b *binder) tableFunction(call *sql.TableFunc) relation {
 		if !ok {
 			fail(call.Args[i], "APPEND takes the names of tables, in single quotes")
 		}
-		table := b.read(call.Args[i], plan.DataSchema, name, nil)
+		stored := b.lookUp(call.Args[i], plan.DataSchema, name, nil)
+		table := stored.Read()
 		var own types.Schema
 		for _, column := range table.Columns() {
+			b.wide.Stored(column, stored, types.PathToKey("", column.Name))
 			own = append(own, types.Field{Name: column.Name, Type: column.Type})
 		}
 		tables, schema = append(tables, table), schema.Widen(own)

@@ -57,7 +57,7 @@ func (s *scope) windowCall(call *sql.Call) *expr.Expr {
 	window := &plan.Window{PartitionBy: s.exprs(spec.PartitionBy)}
 	checkSortKeys(call, len(spec.PartitionBy)+len(spec.OrderBy))
 	for _, key := range spec.OrderBy {
-		window.OrderBy = append(window.OrderBy, sortKey(key, s.inOrder(s.expr(key.Expr))))
+		window.OrderBy = append(window.OrderBy, sortKey(key, s.wide.InOrder(s.expr(key.Expr))))
 	}
 	bound, result := s.windowFunction(call)
 	if frame := s.frame(spec.Frame, window.OrderBy); bound.Function.UsesFrame() {

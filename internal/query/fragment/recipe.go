@@ -19,6 +19,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/query/rewrite"
 	"github.com/ogham-db/ogham/internal/query/upkeep"
+	"github.com/ogham-db/ogham/internal/query/wide"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/sql"
@@ -63,7 +64,7 @@ type Recipe struct {
 	KeepSketches             bool                  `json:"keepSketches,omitempty"`
 	Tables                   []Table               `json:"tables"`
 	// OnlyNumbers has the fields that planning found to have no text but numbers beyond a long.
-	OnlyNumbers []binder.StoredField `json:"onlyNumbers,omitempty"`
+	OnlyNumbers []wide.Field `json:"onlyNumbers,omitempty"`
 	// Upkeep, if set, asks for a part of the plan, as a standing query reads it.
 	Upkeep *upkeep.Reading `json:"upkeep,omitempty"`
 }
@@ -160,7 +161,7 @@ func (r *replay) bind(ctx context.Context) error {
 		return err
 	}
 	options := binder.Options{Catalog: r, Env: &r.env, ApproximateCountDistinct: r.ApproximateCountDistinct, KeepSketches: r.KeepSketches, Stopped: ctx.Err}
-	options.HasOnlyNumbers = func(field binder.StoredField) (bool, error) { return slices.Contains(r.OnlyNumbers, field), nil }
+	options.HasOnlyNumbers = r.HasOnlyNumbers
 	for _, parameter := range r.Parameters {
 		row, err := vector.DecodeBatch(nil, parameter.Row, []types.Type{parameter.Type})
 		if err != nil || row.Len != 1 {
@@ -198,6 +199,10 @@ func (r *replay) Run(_ context.Context, node plan.Node, _ func(*vector.Arena, ve
 func (r *replay) Env() *expr.Env                                             { return &r.env }
 func (r *replay) Segments(context.Context, string) ([]native.Segment, error) { return nil, nil }
 func (r *replay) TableNames(string) []string                                 { return nil }
+
+func (r *replay) HasOnlyNumbers(field wide.Field) (bool, error) {
+	return slices.Contains(r.OnlyNumbers, field), nil
+}
 
 func (r *replay) Table(schema, name string) (*plan.Table, error) {
 	at := r.table(schema, name)

@@ -2,6 +2,7 @@ package function
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 var (
 	numberOrderKernel = writer1(appendNumberOrder)
+	numberRankKernel  = writer1(func(dst []byte, text string) ([]byte, error) { return appendNumberRank(dst, text), nil })
 	keyTextKernel     = unary(func(key string) string {
 		_, text, _ := strings.Cut(key, " ")
 		return text
@@ -27,17 +29,29 @@ func TextOfNumberOrder(key *expr.Expr) *expr.Expr {
 	return expr.Call("TEXT_OF_NUMBER_ORDER", types.String, keyTextKernel, key)
 }
 
-// appendNumberOrder writes the nearest double, then for ties the length and the digits, and after a space the text itself.
+// NumberRank is NumberOrder without the text, and so the same for all spellings of a number.
+func NumberRank(text *expr.Expr) *expr.Expr {
+	return expr.Call("NUMBER_RANK", types.String, numberRankKernel, text)
+}
+
 func appendNumberOrder(dst []byte, text string) ([]byte, error) {
+	return append(append(appendNumberRank(dst, text), ' '), text...), nil
+}
+
+// appendNumberRank writes the nearest double, and then for ties the length and the digits.
+func appendNumberRank(dst []byte, text string) []byte {
 	nearest, _ := strconv.ParseFloat(text, 64) // out of range gives an infinity
-	digits, negative := strings.CutPrefix(text, "-")
+	digits := strings.TrimLeft(text, "+-0")
+	if digits == "" || strings.Trim(digits, "0123456789") != "" {
+		digits = strconv.FormatFloat(math.Abs(nearest), 'f', -1, 64)
+	}
 	var flip uint32
-	if negative {
+	if nearest < 0 {
 		flip = ^flip
 	}
 	dst = fmt.Appendf(dst, "%016x%08x", uint64(types.SortKey(nearest))^1<<63, uint32(len(digits))^flip)
 	for _, digit := range []byte(digits) {
 		dst = append(dst, 'a'+(digit^byte(flip))&0xf)
 	}
-	return append(append(dst, ' '), text...), nil
+	return dst
 }

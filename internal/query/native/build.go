@@ -29,7 +29,7 @@ func (s spec) call(name string, args ...*expr.Expr) *expr.Expr {
 	if definition == nil {
 		return s.built(nil, function.Unknown(name, function.NativeNames()))
 	}
-	return s.built(definition.Bind(s.env, args...))
+	return s.built(s.wide.Call(s.env, definition, args...))
 }
 
 // cast converts a value, taking conditions and times as the longs that they are natively, and a stored pair as its value.

@@ -48,7 +48,7 @@ func Expression(env *expr.Env, text string, scope Scope) (*expr.Expr, error) {
 func (s spec) expression(scope Scope) *expr.Expr {
 	const longestShown = 200
 	source := s.text()
-	inside := spec{reading: &reading{env: s.env}}
+	inside := spec{reading: &reading{env: s.env, wide: s.wide}}
 	tokens, err := tokenize(source)
 	if inside.check(err) {
 		p := parser{spec: inside, tokens: tokens}
@@ -158,7 +158,7 @@ func (s spec) operate(symbol string, a, b *expr.Expr) *expr.Expr {
 	}
 	a, b = function.AsNative(a), function.AsNative(b)
 	if op, compares := comparisonSymbols[symbol]; compares {
-		return s.compare(op, a, b)
+		return function.Condition(s.built(s.wide.Compare(s.env, op, a, b)))
 	}
 	switch {
 	case symbol != "^":

@@ -2,6 +2,7 @@ package native
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -126,7 +127,34 @@ func (s spec) isAmong(value *expr.Expr, of types.Type, constants ...any) *expr.E
 	if fitted == nil && isNull == expr.False {
 		return never(value)
 	}
-	return expr.Or(expr.In(matched, fitted), isNull)
+	among := expr.In(matched, fitted)
+	if value.Type == types.String && of == types.Long && slices.ContainsFunc(fitted, mayBeRounded) {
+		ranks := make([]any, len(constants))
+		for i, constant := range constants {
+			ranks[i] = rankOf(types.Convert(constant, of)).Value
+		}
+		among = expr.Case(among, expr.In(function.NumberRank(value), slices.DeleteFunc(ranks, func(rank any) bool { return rank == nil })), among)
+	}
+	return expr.Or(among, isNull)
+}
+
+func mayBeRounded(constant any) bool {
+	double, _ := types.ToDouble(constant)
+	return math.Abs(double) >= firstRounded
+}
+
+func rankOf(constant any) *expr.Expr {
+	return function.NumberRank(expr.Literal(types.String, types.Convert(constant, types.String)))
+}
+
+// textLimitedBy is limitedBy for the number that text spells, to its last digit.
+func (s spec) textLimitedBy(text *expr.Expr, op expr.Op, constant any) *expr.Expr {
+	double := s.cast(text, types.Double)
+	within := limitedBy(double, op, constant)
+	if !mayBeRounded(constant) {
+		return within
+	}
+	return expr.Case(limitedBy(double, expr.OpEqual, constant), expr.Compare(op, function.NumberRank(text), rankOf(constant)), within)
 }
 
 func selectorTest(s spec, value *expr.Expr) *expr.Expr {
@@ -190,6 +218,9 @@ func rangeTest(s spec, value *expr.Expr) *expr.Expr {
 		if constant == nil {
 			end.mustBe("a " + of.Native())
 		}
+		if value.Type == types.String && of == types.Long {
+			return s.textLimitedBy(value, op, constant)
+		}
 		return limitedBy(s.matchable(value, of), op, constant)
 	})
 }
@@ -205,7 +236,10 @@ func boundTest(s spec, value *expr.Expr) *expr.Expr {
 		key = s.cast(value, types.Double)
 	}
 	within := s.withinEnds("Strict", func(op expr.Op, end spec) *expr.Expr {
-		if order == numeric {
+		switch {
+		case order == numeric && value.Type == types.String:
+			return s.textLimitedBy(value, op, end.text())
+		case order == numeric:
 			return limitedBy(key, op, end.text())
 		}
 		return order.compare(s, op, value, expr.Text(end.text()))

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -24,6 +25,9 @@ const (
 	byVersion     ordering = "version"
 	natural       ordering = "natural"
 )
+
+// firstRounded is the magnitude from which whole numbers share doubles, so that their digits must decide.
+const firstRounded = 1 << 53
 
 func (s spec) ordering() ordering {
 	if s.isObject() {
@@ -41,7 +45,9 @@ func (o ordering) keys(s spec, value *expr.Expr) []*expr.Expr {
 	text := s.asText(value)
 	switch o {
 	case numeric:
-		return []*expr.Expr{s.coalesce(s.cast(text, types.Double), expr.Double(math.Inf(-1))), text} // other text comes first
+		double := s.cast(text, types.Double)
+		tie := expr.Case(s.compare(expr.OpGreaterOrEqual, s.call("abs", double), expr.Double(firstRounded)), function.NumberOrder(text), text)
+		return []*expr.Expr{s.coalesce(double, expr.Double(math.Inf(-1))), tie} // other text comes first
 	case byLength:
 		return []*expr.Expr{s.call("strlen", text), text}
 	case alphanumeric:

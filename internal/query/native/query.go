@@ -1,12 +1,14 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
 
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/query/wide"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
@@ -18,6 +20,8 @@ type Runner interface {
 	Run(ctx context.Context, node plan.Node, emit func(*vector.Arena, vector.Batch) error) error
 	// Segments lists a table's segments and sets of live rows. An unknown table has none.
 	Segments(ctx context.Context, table string) ([]Segment, error)
+	// HasOnlyNumbers reports whether a field's OtherTextSQL gives no row.
+	HasOnlyNumbers(wide.Field) (bool, error)
 }
 
 // Query is a native query whose outline has been checked. The rest depends on the tables, so Run checks it.
@@ -86,6 +90,11 @@ func Parse(body []byte) (*Query, error) {
 // most failures leave w untouched. After a later one, the JSON is left unfinished.
 func (q *Query) Run(ctx context.Context, runner Runner, w io.Writer) error {
 	r := request{spec: spec{reading: &reading{env: runner.Env()}, value: q.body}, runner: runner, finalizes: true, showsOrder: true}
+	r.wide = wide.Follow(func(field wide.Field) bool {
+		only, err := runner.HasOnlyNumbers(field)
+		r.err = cmp.Or(r.err, err)
+		return only
+	})
 	lowered := q.read(r)
 	out := &reply{w: w, runner: runner, text: []byte{'['}, timesAsLongs: r.option("serializeDateTimeAsLong")}
 	if r.err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/naive"
 	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/query/wide"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 )
@@ -34,6 +35,8 @@ var (
 type fruitRunner struct{}
 
 func (fruitRunner) TableNames(string) []string { return []string{"fruit"} }
+
+func (fruitRunner) HasOnlyNumbers(wide.Field) (bool, error) { return false, nil }
 
 func (fruitRunner) Env() *expr.Env {
 	return &expr.Env{Lookups: map[string]map[string]string{"colours": {"apple": "red"}}}

@@ -20,6 +20,9 @@ func scan(r request) answer {
 		columns = rows.columns
 	}
 	results := project(page(rows.node, r.scanOrder(rows), r.get("offset").count(0, 0), r.get("limit").limit()), columns...)
+	for i, column := range results.columns {
+		r.wide.PassOn(column.value, columns[i].value)
+	}
 	format := formatOf(columns, r.get("resultFormat").choice("list", "compactedList") == "list")
 	start, end := scanBatchEnds(columns)
 	// Grafana reads only the first batch, so there is one unless the query asks for more.
@@ -50,7 +53,7 @@ func scan(r request) answer {
 func (r request) scanOrder(rows selection) []plan.SortKey {
 	if columns := r.get("orderBy").list(); len(columns) > 0 {
 		return slices.Concat(each(columns, func(column spec) []plan.SortKey {
-			return sortKeys(column.get("order").descending(), rows.names.value(column.get("columnName").text()))
+			return sortKeys(column.get("order").descending(), r.wide.InOrder(rows.names.value(column.get("columnName").text())))
 		})...)
 	}
 	if order := r.get("order").choice("none", "ascending", "descending"); order != "none" {

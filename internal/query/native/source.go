@@ -107,7 +107,11 @@ func tableSource(r request) relation {
 	if table.Rows != nil || table.External != nil {
 		return relationOf(table.Read(), chrono.Eternity)
 	}
-	return relationOf(table.Read(), table.Times)
+	rows := relationOf(table.Read(), table.Times)
+	for _, column := range rows.columns {
+		r.wide.Stored(column.value, table, types.PathToKey("", column.name))
+	}
+	return rows
 }
 
 func lookupSource(r request) relation {
@@ -140,12 +144,17 @@ func unionSource(r request) relation {
 	for _, field := range schema {
 		union.Output = append(union.Output, expr.NewColumn(field.Name, field.Type))
 	}
+	united := make([][]*expr.Expr, len(schema))
 	for _, member := range members {
 		scope, values := member.scope(), make([]named, len(schema))
 		for i, field := range schema {
+			united[i] = append(united[i], scope.value(field.Name))
 			values[i] = named{field.Name, r.built(function.CastExactly(nil, scope.value(field.Name), field.Type))}
 		}
 		union.Inputs = append(union.Inputs, project(member.node, values...).node)
+	}
+	for i, column := range union.Output {
+		r.wide.PassOn(column, united[i]...)
 	}
 	return relationOf(union, times)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/internal/query/expr"
+	"github.com/ogham-db/ogham/internal/query/wide"
 	"github.com/ogham-db/ogham/internal/types"
 )
 
@@ -31,8 +32,9 @@ type spec struct {
 
 // reading is what all the specs of one document share.
 type reading struct {
-	env *expr.Env
-	err error
+	env  *expr.Env
+	wide *wide.Values
+	err  error
 }
 
 func readSpec(env *expr.Env, place string, text []byte) spec {

@@ -19,6 +19,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/native"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/query/rewrite"
+	"github.com/ogham-db/ogham/internal/query/wide"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
 	"github.com/ogham-db/ogham/sql"
@@ -123,6 +124,16 @@ func (s *Session) Table(schema, name string) (*plan.Table, error) {
 	return table, nil
 }
 
+// HasOnlyNumbers implements native.Runner.
+func (s *Session) HasOnlyNumbers(field wide.Field) (bool, error) {
+	others, err := s.db.In(s.mode).SQL(s.db.t.Context(), field.OtherTextSQL())
+	only := err == nil && len(others.Rows) == 0
+	if only && s.recipe != nil {
+		s.recipe.OnlyNumbers = append(s.recipe.OnlyNumbers, field)
+	}
+	return only, err
+}
+
 // Parts implements exec.Storage.
 func (s *Session) Parts(_ context.Context, table string, within chrono.Interval) (parts []exec.Part, _ error) {
 	for _, part := range s.db.tables[table][s.mode.Layout] {
@@ -218,7 +229,7 @@ func (s *Session) Dialect(ctx context.Context, language fragment.Language, text 
 
 // Statement runs a query that has been parsed.
 func (s *Session) Statement(ctx context.Context, statement *sql.Statement) (Result, error) {
-	node, err := binder.Bind(statement, binder.Options{Catalog: s, Env: s.Env()})
+	node, err := binder.Bind(statement, binder.Options{Catalog: s, Env: s.Env(), HasOnlyNumbers: s.HasOnlyNumbers})
 	if err != nil {
 		return Result{}, err
 	}

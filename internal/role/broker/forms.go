@@ -3,7 +3,7 @@ package broker
 import (
 	"slices"
 
-	"github.com/ogham-db/ogham/internal/query/binder"
+	"github.com/ogham-db/ogham/internal/query/wide"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/metadata"
 )
@@ -24,23 +24,18 @@ func (t *storedTable) formsFrom(history *metadata.PathHistory) func(string) type
 	}
 }
 
-// hasOnlyNumbers returns binder.Options.HasOnlyNumbers. It asks once about each field, and notes the answer for other servers.
-func (s *snapshot) hasOnlyNumbers() func(binder.StoredField) (bool, error) {
-	known := map[binder.StoredField]bool{}
-	return func(field binder.StoredField) (bool, error) {
-		if only, asked := known[field]; asked {
-			return only, nil
-		}
-		options, err := s.broker.sqlOptions(nil, false)
-		if err != nil {
-			return false, err
-		}
-		_, others, err := (&runner{snapshot: s, options: options}).ask(field.OtherTextSQL())
-		if known[field] = err == nil && len(others) == 0; known[field] {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.planned.OnlyNumbers = append(s.planned.OnlyNumbers, field)
-		}
-		return known[field], err
+// HasOnlyNumbers implements native.Runner. It notes the answer for other servers.
+func (s *snapshot) HasOnlyNumbers(field wide.Field) (bool, error) {
+	options, err := s.broker.sqlOptions(nil, false)
+	if err != nil {
+		return false, err
 	}
+	_, others, err := (&runner{snapshot: s, options: options}).ask(field.OtherTextSQL())
+	if err != nil || len(others) > 0 {
+		return false, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.planned.OnlyNumbers = append(s.planned.OnlyNumbers, field)
+	return true, nil
 }

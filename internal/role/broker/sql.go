@@ -208,7 +208,7 @@ func (b *Broker) parse(request Request) (*sql.Statement, Options, error) {
 
 func (s *snapshot) binding(o Options) binder.Options {
 	return binder.Options{
-		Catalog: s, Env: s.env(o), ApproximateCountDistinct: o.approximateCountDistinct, KeepSketches: o.keepSketches, HasOnlyNumbers: s.hasOnlyNumbers(),
+		Catalog: s, Env: s.env(o), ApproximateCountDistinct: o.approximateCountDistinct, KeepSketches: o.keepSketches, HasOnlyNumbers: s.HasOnlyNumbers,
 	}
 }
 
