@@ -151,13 +151,20 @@ func (f *Format) guessTime(candidates func(only string) ([]candidate, int)) (Tim
 	time := TimeColumn{Order: f.spec.DateOrder}
 	columns, rows := candidates("")
 	guessFormat := given.Format == "" || strings.EqualFold(given.Format, "auto")
-	var err error
 	if slices.Equal(given.Columns, []string{"none"}) {
 		return TimeColumn{Waived: true}, nil
-	} else if len(given.Columns) > 0 {
+	}
+	isTime, err := timeTest(given.Format, guessFormat)
+	if err != nil {
+		return time, err
+	}
+	if len(given.Columns) > 0 {
 		time.Name, err = findColumn(columns, given.Columns[0], given.MissingMillis != nil || rows == 0)
 	} else {
-		time.Name, err = chooseTimeColumn(columns, rows, given.Format, guessFormat)
+		time.Name, err = chooseTimeColumn(columns, rows, isTime, guessFormat)
+		if err == nil && time.Name == "" && !guessFormat && rows > 0 && given.MissingMillis == nil {
+			err = errs.Invalid("no column is full of times in the format [%s]; correct that, or set timestampSpec's column (--time-column)", given.Format)
+		}
 		time.guessed = true
 		if at := slices.IndexFunc(columns, func(c candidate) bool { return len(c.values) < rows && c.mostly(looksLikeTime) }); at >= 0 {
 			time.withGaps = columns[at].name
@@ -174,6 +181,18 @@ func (f *Format) guessTime(candidates func(only string) ([]candidate, int)) (Tim
 		time.Order, err = guessDateOrder(columns[0])
 	}
 	return time, err
+}
+
+// timeTest returns how to tell a time: by its looks, or by the format that the user gave.
+func timeTest(formatName string, guessFormat bool) (func(string) bool, error) {
+	if guessFormat {
+		return looksLikeTime, nil
+	}
+	format, err := chrono.ParseTimestampFormat(formatName)
+	if err != nil {
+		return nil, err
+	}
+	return func(text string) bool { _, err := format.FromText(text); return err == nil }, format.CheckSlips()
 }
 
 // findColumn finds the column that the user named, in any letter case.
@@ -193,16 +212,8 @@ func findColumn(columns []candidate, name string, optional bool) (string, error)
 }
 
 // chooseTimeColumn goes by name where the values agree, and otherwise takes the first column that is full of times.
-func chooseTimeColumn(columns []candidate, rows int, formatName string, guessFormat bool) (string, error) {
+func chooseTimeColumn(columns []candidate, rows int, isTime func(string) bool, guessFormat bool) (string, error) {
 	slices.SortStableFunc(columns, func(a, b candidate) int { return timeRank(a.name) - timeRank(b.name) })
-	isTime := looksLikeTime
-	if !guessFormat {
-		format, err := chrono.ParseTimestampFormat(formatName)
-		if err != nil {
-			return "", err
-		}
-		isTime = func(text string) bool { _, err := format.FromText(text); return err == nil }
-	}
 	const earliestCompactDate, firstSheetDay, lastSheetDay = 1900_00_00, 20_000, 80_000
 	for _, c := range columns {
 		if timeRank(c.name) < unranked && (c.mostly(isTime) || c.mostly(numberIn(earliestCompactDate, 1e19))) {

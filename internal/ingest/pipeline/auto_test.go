@@ -210,3 +210,27 @@ func TestAutoSaysWhatItGuessed(t *testing.T) {
 		expectLines(t, input, result.notes.Sentences(nil, nil), want)
 	}
 }
+
+func TestAutoRefusesATimeFormatThatMisreads(t *testing.T) {
+	load := func(format string) ([]string, error) {
+		result, err := run(configOf(t, `"timestampSpec":{"format":"`+format+`"}`, `"type":"auto"`, ""), 0, text("sold,n\n13/02/2024 12:05:09,1"))
+		return rowsOf(t, result.parts), err
+	}
+	for format, want := range map[string]string{
+		"dd/mm/yyyy HH:mm:ss": "m is the minute",
+		"DD/MM/YYYY HH:mm:ss": "D is the day of the year",
+		"dd/MM/yyyy HH:MM:ss": "M is the month",
+		"dd/MM/yyyy HH:mm:SS": "S is a fraction",
+		"dd/MM/yyyy hh:mm:ss": "h counts only to 12",
+		"%d/%m/%Y %H:%M:%S":   "% codes",
+		"yyyy-MM-dd":          "no column is full of times in the format [yyyy-MM-dd]",
+	} {
+		_, err := load(format)
+		expectError(t, err, want)
+	}
+	rows, err := load("dd/MM/yyyy HH:mm:ss")
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectLines(t, "rows", rows, "2024-02-13 12:05:09 n=1")
+}
