@@ -34,7 +34,7 @@ type fileJSON struct {
 		KeyColumn, ValueColumn, KeyFieldName, ValueFieldName string
 		Delimiter, ListDelimiter                             string
 		HasHeaderRow                                         spec.Bool
-		SkipHeaderRows                                       spec.Int
+		SkipHeaderRows                                       *spec.Int
 	}
 }
 

@@ -126,7 +126,7 @@ const layoutRows = 500
 
 func (f *Format) guessDialect(sample string, whole bool) (*dialect, error) {
 	delimiters, start := []string{"\t", ";", ",", "|"}, 0
-	for line := 0; line < int(f.spec.SkipHeaderRows) && start < len(sample); line++ {
+	for line := 0; line < linesToSkip(f.spec) && start < len(sample); line++ {
 		start = nextLine(sample, start)
 	}
 	if hint := separatorHint.FindStringSubmatch(sample[start:]); hint != nil {
@@ -141,7 +141,7 @@ func (f *Format) guessDialect(sample string, whole bool) (*dialect, error) {
 		return d, nil
 	}
 	var titles []sampleRow
-	if f.spec.SkipHeaderRows == 0 && len(f.spec.Columns) == 0 {
+	if f.spec.SkipHeaderRows == nil && len(f.spec.Columns) == 0 {
 		titles = rows[:firstOfTable(rows)]
 		rows = rows[len(titles):]
 	}

@@ -41,13 +41,20 @@ func prepareDelimited(f *Format) error {
 	given := f.spec
 	f.text = &dialect{
 		delimiter: ",", quotes: true, listDelimiter: cmp.Or(given.ListDelimiter, defaultListDelimiter),
-		skipLines: int(given.SkipHeaderRows), hasHeader: bool(given.FindColumnsFromHeader || given.HasHeaderRow),
+		skipLines: linesToSkip(given), hasHeader: bool(given.FindColumnsFromHeader || given.HasHeaderRow),
 		names: given.Columns, tryNumbers: bool(given.TryParseNumbers),
 	}
 	if given.Type == "tsv" {
 		f.text.delimiter, f.text.quotes = cmp.Or(given.Delimiter, "\t"), false
 	}
 	return nil
+}
+
+func linesToSkip(given spec.Format) int {
+	if given.SkipHeaderRows == nil {
+		return 0
+	}
+	return int(*given.SkipHeaderRows)
 }
 
 func newDelimitedReader(f *Format, t *table) recordReader {

@@ -76,6 +76,7 @@ func TestAutoKeepsValues(t *testing.T) {
 		{"", "a,b,c,d\n1.5,2,3,None\n#DIV/0!,None,—,-", now + `a=1.5 b=2 c=3 d="None"` + "\n" + now + `d="-"`},
 		{"", "app\n1.2.10", now + `app="1.2.10"`},
 		{"", "date\n1.2.10", "2010-02-01"},
+		{`,"skipHeaderRows":0`, "a,,\nx,y,z", now + `a="x" column_2="y" column_3="z"`},
 		{`,"dateOrder":"dmy"`, "date\n01/02/2024", "2024-02-01"},
 		{`,"decimalMark":","`, "a,b\n\"1,234\",x", now + `a=1.234 b="x"`},
 		{`,"textColumns":["a"]`, "a,b\n1.50,1.50", now + `a="1.50" b=1.5`},

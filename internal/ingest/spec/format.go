@@ -23,7 +23,7 @@ type Format struct {
 	Columns               []string `json:"columns,omitempty"`
 	FindColumnsFromHeader Bool     `json:"findColumnsFromHeader,omitempty"`
 	HasHeaderRow          Bool     `json:"hasHeaderRow,omitempty"` // the older name of FindColumnsFromHeader
-	SkipHeaderRows        Int      `json:"skipHeaderRows,omitempty"`
+	SkipHeaderRows        *Int     `json:"skipHeaderRows,omitempty"`
 	Delimiter             string   `json:"delimiter,omitempty"` // tsv and auto
 	ListDelimiter         string   `json:"listDelimiter,omitempty"`
 	TryParseNumbers       Bool     `json:"tryParseNumbers,omitempty"`

@@ -155,7 +155,7 @@ func applyLoadOptions(options url.Values, timestamp *spec.Timestamp, format *spe
 		if err != nil {
 			return errs.Invalid("skipHeaderRows must be a number of lines, not [%s]", skipHeaderRows)
 		}
-		format.SkipHeaderRows = spec.Int(rows)
+		format.SkipHeaderRows = new(spec.Int(rows))
 	}
 	return nil
 }
