@@ -83,6 +83,7 @@ func TestOpenAPIDescribesTheServer(t *testing.T) {
 	)
 	d.check(200, table+"load?timeColumn=when&textColumns=k&skipBadRows=true", asForm, form)
 	d.check(400, table+"load?unknown=1", asForm, form)
+	d.check(400, table+"load", asForm, "--b\r\nContent-Disposition: form-data; name=\"timeColumn\"\r\n\r\nnone\r\n"+form)
 	loaded := d.moment()
 	d.check(200, table+"events", asJSON, `[{"k":"a"},{"k":"b","timestamp":"never"}]`)
 	d.check(400, table+"events", asJSON, "")

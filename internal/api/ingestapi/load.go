@@ -88,6 +88,10 @@ func files(parts *multipart.Reader, part *multipart.Part, err error) iter.Seq2[w
 			}
 			// FileName would cut off the folder, which tells files of one name apart. The name is only ever shown.
 			_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+			if name := part.FormName(); disposition["filename"] == "" && name != "" && name != "file" {
+				yield(work.File{}, errs.Invalid("the form field [%.80s] is not a file; options go in the query string, as in ?dateOrder=dmy", name))
+				return
+			}
 			if !yield(work.File{Name: cmp.Or(disposition["filename"], disposition["name"], "upload"), Content: part}, nil) {
 				return
 			}
