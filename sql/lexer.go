@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -102,6 +103,9 @@ func (l *lexer) skipBlanks() (hint string) {
 		case c == ' ' || '\t' <= c && c <= '\r':
 			l.offset++
 		case (c == '-' || c == '/') && l.byteAt(l.offset+1) == c:
+			if c == '/' {
+				l.checkNotDivision()
+			}
 			end := strings.IndexAny(rest, "\r\n")
 			if end < 0 {
 				end = len(rest)
@@ -128,6 +132,18 @@ func (l *lexer) skipBlanks() (hint string) {
 		}
 	}
 	return hint
+}
+
+// divisor matches what follows an operand in a//b and in a // 2, but not in a // 2nd try.
+var divisor = regexp.MustCompile(`^(?://[\w("]| // *\d+(?:\.\d+)? *(?:$|[\r\n,;)*+=<>-]|(?i:AS|FROM)\b))`)
+
+// checkNotDivision refuses the whole division of other databases, which would hide the rest of its line.
+func (l *lexer) checkNotDivision() {
+	before := strings.TrimSuffix(l.text[:l.offset], " ")
+	last := before[max(len(before)-1, 0):]
+	if (last == ")" || last == `"` || wordLength(last) > 0) && divisor.MatchString(l.text[len(before):]) {
+		invalid(l.here(), "// starts a comment; to divide and drop the fraction, write DIV(a, b)")
+	}
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -74,6 +74,7 @@ func TestSQL(t *testing.T) {
 	s.pipe("\uFEFFSET sqlTimeZone = 'Asia/Tokyo';\r\nSELECT ';' AS a; -- ;\r\nSELECT MILLIS_TO_TIMESTAMP(0) AS b;\r\n", "sql", "-f", "csv").
 		prints("a\n\";\"\nb\n1970-01-01T09:00:00.000+09:00\n")
 	s.pipe("SELECT 1;\nSELECT '日'; SELECT nestde FROM t", "sql").says(1, "\n  SELECT '日'; SELECT nestde FROM t\n                      ^\n")
+	s.run("sql", "SET timezone = 'Asia/Tokyo'; SELECT 1").says(1, "sqlTimeZone")
 	s.run("sql", " ").says(2, "empty")
 	s.run("sql", "--format", "xml", "SELECT 1").says(2, "xml")
 }

@@ -215,7 +215,9 @@ func (s *scope) call(call *sql.Call) *expr.Expr {
 	case call.Name == "SEARCH" && len(call.Args) == 1:
 		return place{call}.must(function.Search(s.textColumns(call), s.expr(call.Args[0])))
 	}
-	return place{call}.must(s.wide.Call(s.Env, definition, s.exprs(call.Args)...))
+	args := s.exprs(call.Args)
+	s.checkTimeDifferences(call, args)
+	return place{call}.must(s.wide.Call(s.Env, definition, args...))
 }
 
 // textColumns returns the values of the scope's columns of text or, over groups, of those among their keys.

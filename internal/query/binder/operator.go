@@ -101,6 +101,7 @@ func (s *scope) rows(at sql.Node, operands []sql.Expr) [][]*expr.Expr {
 		}
 		values := s.alike(column...)
 		checkLongIDs(column, values)
+		checkUnquotedDates(column, values)
 		for j, value := range values {
 			rows[j] = append(rows[j], value)
 		}
@@ -188,9 +189,12 @@ func (s *scope) arithmetic(call *sql.Call) *expr.Expr {
 		return place{call}.must(function.AddInterval(s.Env, t, length.months, length.millis))
 	}
 	args := s.alike(call.Args...)
-	if (call.Name == sql.OpAdd || call.Name == sql.OpSubtract) && (args[0].Type == types.Date || args[1].Type == types.Date) {
-		// Other databases count days here, and milliseconds would pass for an answer.
-		fail(call, "a DATE can only be moved by an interval, as in d %s INTERVAL '7' DAY; for the days between two, use TIMESTAMPDIFF(DAY, from, to)", call.Name)
+	if call.Name == sql.OpAdd || call.Name == sql.OpSubtract {
+		checkTerms(call, args)
 	}
-	return place{call}.must(function.Arithmetic(s.Env, call.Name, args[0], args[1]))
+	result := place{call}.must(function.Arithmetic(s.Env, call.Name, args[0], args[1]))
+	if call.Name == sql.OpSubtract && args[0].Type.IsTime() && args[1].Type.IsTime() {
+		s.timeDifferences = append(s.timeDifferences, result)
+	}
+	return result
 }

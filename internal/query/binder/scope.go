@@ -76,6 +76,8 @@ type scope struct {
 	items   []*item
 	aliases aliasRule
 
+	timeDifferences []*expr.Expr // those bound so far; they are plain numbers
+
 	allowsWindows bool
 	namedWindows  []sql.NamedWindow
 	windowCalls   int

@@ -47,6 +47,7 @@ func (b *binder) selectFrom(from relation, block *sql.Select, orderBy []sql.Orde
 	s.clause, s.aliases = "ORDER BY", aliasesFirst
 	order := make([]plan.SortKey, len(orderBy))
 	for i, key := range orderBy {
+		s.checkQuotedName(key.Expr)
 		if it := s.itemAt(key.Expr); it != nil {
 			order[i] = sortKey(key, b.wide.InOrder(s.valueOf(it)))
 		} else {

@@ -92,6 +92,11 @@ func (b *Broker) sqlOptions(values map[string]any, task bool) (Options, error) {
 	o.nowMillis = read(c, "sqlCurrentTimestamp", o.nowMillis, "an ISO 8601 time", func(text string) (int64, error) {
 		return chrono.ParseISO(text, o.Zone)
 	})
+	for key := range values { // other databases' names for it would be ignored, and every day begin at the wrong hour
+		if name := strings.ToLower(strings.ReplaceAll(key, "_", "")); key != "sqlTimeZone" && (name == "timezone" || name == "sqltimezone") {
+			c.err = cmp.Or(c.err, errs.Invalid("there is no context key [%s]; the time zone's is sqlTimeZone", key))
+		}
+	}
 	c.refuseFlag("grandTotal", true, "in SQL, use GROUP BY ROLLUP")
 	c.refuseFlag("finalize", false, "in SQL, DS_HLL and the like return sketches")
 	c.refuseFlag("skipEmptyBuckets", false, "SQL gives no row for an empty group; use a timeseries query")
