@@ -80,8 +80,20 @@ func (p *parser) likelyFix() string {
 		return "; write AND"
 	case "#":
 		return "; comments start with --"
+	case "^":
+		return "; for a power, write POWER(x, y)"
+	case "~":
+		return "; to match a regular expression, write REGEXP_LIKE(value, pattern)"
+	case `\`:
+		return "; SHOW TABLES lists the tables, and DESCRIBE name a table's columns"
 	}
 	switch {
+	case prev.key == "-" && t.key == ">":
+		return "; read JSON with a path such as a.b[0], or with JSON_VALUE"
+	case prev.key == "*" && (t.key == "EXCLUDE" || t.key == "REPLACE"):
+		return "; list the columns that you want"
+	case prev.key == "" && prev.Line == 0 && t.key == "FROM":
+		return "; begin with SELECT *"
 	case prev.key == "," && (t.kind == endToken || t.key == ")" || t.key == "]" || t.key == ";" || reserved(t.key)):
 		return "; remove the trailing comma before it"
 	case prev.key == "TOP" && t.kind == numberToken:

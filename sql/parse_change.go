@@ -143,5 +143,5 @@ func (f *formatter) changeOrQuery(s *Statement) {
 // insteadOfStatement says how to do the job of some of otherStatements.
 var insteadOfStatement = map[string]string{
 	"DROP": " in this form (DROP TABLE drops a table)",
-	"SHOW": " in this form (SHOW TABLES lists the tables)",
+	"SHOW": " in this form (SHOW TABLES lists the tables, and DESCRIBE name a table's columns)",
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 func number(at At, text string) *Literal {
@@ -129,6 +130,8 @@ func (p *parser) interval(at At) Expr {
 	var fields []intervalField
 	if count, unit, _ := strings.Cut(text, " "); intervalFieldIndex(strings.ToUpper(unit)) >= 0 {
 		text, fields = count, intervalFields[intervalFieldIndex(strings.ToUpper(unit)):][:1] // INTERVAL '2 days'
+	} else if strings.ContainsFunc(text, unicode.IsLetter) && intervalFieldIndex(p.tok.key) < 0 {
+		invalid(at, "cannot read the interval '%s': give one number and its unit, as in INTERVAL '1 hour' + INTERVAL '30 minutes'", excerpt(text))
 	} else {
 		fields = p.intervalQualifier()
 	}

@@ -161,7 +161,7 @@ func (p *parser) selectBlock(at At) *Select {
 	s := &Select{At: at, Hints: p.hints()}
 	s.Distinct = p.distinct()
 	if s.Distinct && p.tok.key == "ON" {
-		unsupported(p.tok.At, "SELECT DISTINCT ON")
+		unsupported(p.tok.At, "SELECT DISTINCT ON (use QUALIFY ROW_NUMBER() OVER (PARTITION BY ... ORDER BY ...) = 1)")
 	}
 	s.Items = list(p, p.selectItem)
 	if p.accept("FROM") {

@@ -1,5 +1,7 @@
 package sql
 
+import "strings"
+
 // joins reads a FROM clause. As in Druid, commas and JOINs alike group to the left.
 func (p *parser) joins() Source {
 	outer := p.enter()
@@ -119,7 +121,9 @@ func (p *parser) tableName() *Table {
 
 func (p *parser) table() *Table {
 	t := p.tableName()
-	if p.tok.key == "(" {
+	if p.tok.key == "(" && strings.HasPrefix(p.prev.key, "READ_") {
+		invalid(t.At, "there is no %s; load the file into a table with \"ogham load\", or read it with TABLE(EXTERN(...))", excerpt(p.prev.text))
+	} else if p.tok.key == "(" {
 		invalid(t.At, "a table function is written TABLE(%s(...))", excerpt(p.prev.text))
 	}
 	t.Hints = p.hints()

@@ -198,6 +198,13 @@ SELECT * FROM my-table ==> hyphen
 SELECT * FROM 't' ==> double quotes, not single
 SELECT TOP 5 a ==> LIMIT
 SELECT a == 1 ==> a single =
+SELECT 2 ^ 3 ==> POWER(x, y)
+SELECT a->>'b' ==> JSON_VALUE
+SELECT * EXCLUDE (a) FROM t ==> list the columns
+FROM t ==> begin with SELECT *
+\dt ==> SHOW TABLES
+SELECT * FROM read_csv('a.csv') ==> ogham load
+SELECT INTERVAL '1 hour 30 minutes' ==> one number and its unit
 SELECT 1_000 ==> not a number
 SELECT 1e999 ==> out of range
 SELECT 1 LIMIT -1 ==> a whole number
@@ -219,6 +226,8 @@ SELECT 1 GROUP BY CUBE(a, b, c, d, e, f, g, h, i, j, k, l, m) ==> at most 4096`,
 	eachCase(`
 INSERT INTO t (a) SELECT 1 ==> a list of target columns
 SET a = 1; EXPLAIN PLAN FOR UPSERT INTO t ==> the UPSERT statement
+SELECT DISTINCT ON (a) b FROM t ==> QUALIFY
+SHOW COLUMNS FROM t ==> DESCRIBE
 SELECT a = ANY (b) ==> SCALAR_IN_ARRAY
 merge into t ==> the MERGE statement
 delete from t using u ==> USING in DELETE or UPDATE

@@ -170,6 +170,8 @@ func castType(e *sql.Cast) types.Type {
 		var err error
 		t, err = types.Parse(e.Type.Name)
 		check(e, err)
+	} else if e.Type.Name == "INTERVAL" {
+		fail(e, "an interval is written INTERVAL '7 days', or n * INTERVAL '1' DAY")
 	} else if !known {
 		fail(e, "unknown type '%s'; use BIGINT, DOUBLE, FLOAT, VARCHAR, BOOLEAN, TIMESTAMP or DATE", e.Type.Name)
 	}

@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/ogham-db/ogham/internal/query/expr"
 	"github.com/ogham-db/ogham/internal/query/function"
 	"github.com/ogham-db/ogham/internal/query/plan"
+	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/sql"
 )
 
@@ -182,6 +184,9 @@ func (s *scope) read(at sql.Node, f *field) *expr.Expr {
 	return s.groups.keys[key].Column
 }
 
+// timeName matches what a file or an event may have called its time.
+var timeName = regexp.MustCompile(`(?i)(?:^|[_ @])(?:date|time|datetime|timestamp|ts|day|at|created)$`)
+
 func (s *scope) unknownColumn(column *sql.Column) error {
 	last := len(column.Path) - 1
 	qualifiers, name := column.Path[:last], column.Path[last]
@@ -206,6 +211,8 @@ func (s *scope) unknownColumn(column *sql.Column) error {
 	case last > 0:
 	case slices.ContainsFunc(s.items, func(it *item) bool { return it.alias == name }):
 		hint = "; an alias from the select list cannot be used in " + s.clause + ", so repeat its expression or use a subquery"
+	case hint == "" && timeName.MatchString(name) && slices.Contains(names, types.TimeColumn):
+		hint = "; the column that gave the rows their times is called " + types.TimeColumn
 	case hint == "" && column.Quoted:
 		hint = "; double quotes name a column, and text goes in single quotes"
 	}

@@ -70,7 +70,9 @@ func (b *binder) table(table *sql.Table, around enclosure) relation {
 	}
 	if len(path) > 2 || !slices.Contains(schemas, path[0]) {
 		hint := suggest(path[0], schemas)
-		if hint == "" {
+		if path[0] == "public" || path[0] == "main" {
+			hint = "; name the table alone"
+		} else if hint == "" {
 			hint = "; a table's name that has a dot in it goes in double quotes"
 		}
 		fail(table, "schema '%s' not found%s", strings.Join(path[:len(path)-1], "."), hint)
