@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ogham-db/ogham/internal/client"
@@ -38,6 +40,22 @@ func isNumeric(column client.Column) bool {
 	return slices.Contains([]string{"BIGINT", "INTEGER", "FLOAT", "DOUBLE", "DECIMAL"}, column.SQLType)
 }
 
+// withoutExponent spells out a double such as 1.2345678E7, which Druid's API sends for anything from ten million.
+// From 1E15 on, a double may lack the digits that would take the exponent's place.
+func withoutExponent(number string) string {
+	if !strings.Contains(number, "E") {
+		return number
+	}
+	x, err := strconv.ParseFloat(number, 64)
+	if err != nil || math.Abs(x) < 1e-7 || math.Abs(x) >= 1e15 {
+		return number
+	}
+	if number = strconv.FormatFloat(x, 'f', -1, 64); x == math.Trunc(x) {
+		number += ".0"
+	}
+	return number
+}
+
 func tableFormat(out *bufio.Writer, columns []client.Column) (func([]client.Value), func()) {
 	headings := make([]heading, len(columns))
 	for i, column := range columns {
@@ -50,6 +68,8 @@ func tableFormat(out *bufio.Writer, columns []client.Column) (func([]client.Valu
 		for i, value := range row {
 			if cells[i] = value.String(); value.IsNull() {
 				cells[i] = "NULL"
+			} else if isNumeric(columns[i]) {
+				cells[i] = withoutExponent(cells[i])
 			}
 		}
 		if t.add(cells...); len(t.page) >= pageRows {
@@ -72,7 +92,7 @@ func csvFormat(out *bufio.Writer, columns []client.Column) (func([]client.Value)
 			case value.IsNull():
 				cells[i] = ""
 			case isNumeric(columns[i]) && !value.IsText():
-				cells[i] = value.String()
+				cells[i] = withoutExponent(value.String())
 			default:
 				cells[i] = csvText(value.String())
 			}

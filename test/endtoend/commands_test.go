@@ -75,6 +75,9 @@ func TestSQL(t *testing.T) {
 		prints("a\n\";\"\nb\n1970-01-01T09:00:00.000+09:00\n")
 	s.pipe("SELECT 1;\nSELECT '日'; SELECT nestde FROM t", "sql").says(1, "\n  SELECT '日'; SELECT nestde FROM t\n                      ^\n")
 	s.run("sql", "SET timezone = 'Asia/Tokyo'; SELECT 1").says(1, "sqlTimeZone")
+	const doubles = "SELECT 12345678.9 a, -1e8 b, 0.00025 c, 1e21 d, '1E5' e"
+	s.run("sql", "-f", "csv", doubles).prints("a,b,c,d,e\n12345678.9,-100000000.0,0.00025,1.0E21,1E5\n")
+	s.run("sql", doubles).says(0, "12345678.9  -100000000.0  0.00025  1.0E21  1E5")
 	s.run("sql", " ").says(2, "empty")
 	s.run("sql", "--format", "xml", "SELECT 1").says(2, "xml")
 }
