@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
@@ -53,17 +54,30 @@ func main() {
 func run(console cli.Console, args []string) error {
 	parser := newParser(new(commands))
 	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")))
-	if len(args) == 0 {
-		args = []string{"--help"}
-	} else if args[0] == "--version" { // as the roles' own programs spell it
-		args = []string{"version"}
-	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(respelled(args))
 	if err != nil {
 		return err
 	}
 
 	return serve.Run(command, console)
+}
+
+// respelled gives arguments in the parser's terms.
+func respelled(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return append(args[1:], "--help")
+	case args[0] == "--version": // as the roles' own programs spell it
+		return []string{"version"}
+	}
+	for i, arg := range args {
+		if args[0] == "sql" && strings.HasPrefix(arg, "--") && strings.Contains(arg, "\n") {
+			args[i] = " " + arg // a query that begins with a comment, and no flag
+		}
+	}
+	return args
 }
 
 type versionCommand struct{}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/ogham-db/ogham/internal/client"
 	"github.com/ogham-db/ogham/internal/cluster/work"
 	"github.com/ogham-db/ogham/internal/errs"
 	"github.com/ogham-db/ogham/sql"
@@ -75,7 +77,9 @@ func (c *Load) Run(ctx context.Context, console Console) error {
 	progress, done := showProgress(console.Err, totalBytes)
 	loaded, err := server.Load(ctx, table, openFiles(c.Files, console.In, progress), c.options())
 	done()
-	if err != nil {
+	if refusal, refused := errors.AsType[*client.Refusal](err); refused && !c.SkipBadRows && badRow.MatchString(refusal.Message) {
+		return fmt.Errorf("%w\nNothing was loaded. --skip-bad-rows loads the good rows, and --help lists the flags that say how to read a file.", err) //nolint:staticcheck,revive // sentences for a person
+	} else if err != nil {
 		return err
 	}
 	columns := make([]string, len(loaded.Columns))
@@ -95,6 +99,8 @@ func (c *Load) Run(ctx context.Context, console Console) error {
 	}
 	return nil
 }
+
+var badRow = regexp.MustCompile(`, (line|row) \d+: `)
 
 var fileEndings = regexp.MustCompile(`(?i)(\.(csv|tsv|psv|tab|txt|log|json|jsonl|ndjson|parquet|avro))?(\.(gz|zst|zstd|bz2|xz|lz4|sz|zip))?$`)
 

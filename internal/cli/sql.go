@@ -116,9 +116,9 @@ func (s *session) query(ctx context.Context, query string) error {
 }
 
 // tokens matches a string, a quoted name or a comment, whether closed or not, or else one visible character.
-var tokens = regexp.MustCompile(`(?s)'[^']*'?|"[^"]*"?|--[^\n]*|/\*.*?(\*/|$)|\S`)
+var tokens = regexp.MustCompile(`(?s)'[^']*'?|"[^"]*"?|(--|//)[^\n]*|/\*.*?(\*/|$)|\S`)
 
-// nrqlTokens is the same for NRQL, which also has backticks, backslashes and comments after two slashes.
+// nrqlTokens is the same for NRQL, which also has backticks and backslashes.
 var nrqlTokens = regexp.MustCompile(`(?s)'(\\.|[^'\\])*'?|"(\\.|[^"\\])*"?|\x60[^\x60]*\x60?|(--|//)[^\n]*|/\*.*?(\*/|$)|\S`)
 
 // span is where a statement lies in a script, without its semicolon.

@@ -20,7 +20,7 @@ func TestLoad(t *testing.T) {
 	loaded.says(0, `Loaded 2 rows into "q1 sales"`, "n long")
 	want(t, loaded.err, "") // no progress in a pipe
 
-	s.run("load", "-t", "q1 sales", "q1 sales.csv", "bad.csv").says(1, "bad.csv, line 3", "soon")
+	s.run("load", "-t", "q1 sales", "q1 sales.csv", "bad.csv").says(1, "bad.csv, line 3", "soon", "--skip-bad-rows")
 	s.run("load", "-t", "q1 sales", "q1 sales.csv", "absent.csv").says(1, "absent.csv")
 	s.run("load", "-t", "q1 sales", ".").says(1, "is a folder")
 	s.run("load", "q1 sales.csv", "bad.csv").says(2, "--table")
@@ -78,6 +78,7 @@ func TestSQL(t *testing.T) {
 	const doubles = "SELECT 12345678.9 a, -1e8 b, 0.00025 c, 1e21 d, '1E5' e"
 	s.run("sql", "-f", "csv", doubles).prints("a,b,c,d,e\n12345678.9,-100000000.0,0.00025,1.0E21,1E5\n")
 	s.run("sql", doubles).says(0, "12345678.9  -100000000.0  0.00025  1.0E21  1E5")
+	s.run("sql", "-- two queries\nSELECT 1 a; // it's a comment; really\nSELECT 2 b", "-f", "csv").prints("a\n1\nb\n2\n")
 	s.run("sql", " ").says(2, "empty")
 	s.run("sql", "--format", "xml", "SELECT 1").says(2, "xml")
 }
@@ -116,6 +117,12 @@ func TestCompletion(t *testing.T) {
 	u := newUser(t)
 	u.run("completion", "bash").says(0, "-C ogham ogham")
 	u.with("COMP_LINE=ogham load --skip-b").run().prints("--skip-bad-rows\n")
+}
+
+func TestHelpIsACommandToo(t *testing.T) {
+	u := newUser(t)
+	u.run("help").prints(u.run("--help").out)
+	u.run("help", "load").says(0, "--skip-bad-rows")
 }
 
 func TestPrintsItsVersion(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 func TestSecondServerIsRefused(t *testing.T) {
 	s := newUser(t).serve()
 	s.run("serve", "--listen", "127.0.0.1:0").says(1, "ogham-data")
-	s.run("serve", "--data", "other", "--listen", strings.TrimPrefix(s.url, "http://")).says(1, "cannot listen")
+	s.run("serve", "--data", "other", "--listen", strings.TrimPrefix(s.url, "http://")).says(1, "cannot listen", "--listen")
 	want(t, s.rows("SELECT 1"), "[[1]]")
 }
 

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/ogham-db/ogham/internal/api"
@@ -60,7 +61,9 @@ type Config struct {
 // Open binds the port, which must be stopped. It answers nothing until it is served.
 func Open(config Config) (*Port, error) {
 	listener, err := net.Listen("tcp", config.Listen)
-	if err != nil {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("cannot listen on %s: %w; stop the program that has it, or choose another with --listen", config.Listen, syscall.EADDRINUSE)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot listen on %s: %w", config.Listen, err)
 	}
 	address, err := advertised(config.Advertise, listener.Addr().(*net.TCPAddr))
