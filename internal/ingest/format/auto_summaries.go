@@ -10,6 +10,9 @@ import (
 // totalWords label rows of totals, alone or, as in "Oslo Total", after a group's name.
 var totalWords = []string{"total", "totals", "subtotal", "sub-total", "sum", "totale", "totaal", "summe", "gesamt", "gesamtergebnis", "合計", "合计"}
 
+// maxSummaries is how many totals, or remarks, a file may have. More are taken for its data.
+const maxSummaries = 1000
+
 func isTotalLabel(cell string) bool {
 	cell = strings.TrimRight(cell, " :*")
 	return isOneOf(totalWords, cell[strings.LastIndexByte(cell, ' ')+1:]) || isOneOf([]string{"total général", "total general"}, cell)
@@ -30,6 +33,9 @@ func (f *Format) findSummaries(d *dialect, sample string, first sampleRow) map[s
 		label := firstFilled(row.cells)
 		if isTotalLabel(row.cells[label]) {
 			labelled = append(labelled, row.clone())
+		}
+		if len(labelled) > maxSummaries || len(remarks) > maxSummaries {
+			return nil
 		}
 		// Rows may leave cells empty too, so a remark must lack the separators, or stand apart.
 		if !isBlank(row.cells[1:]) {

@@ -170,6 +170,9 @@ func TestAutoRejectsTotalsAndRemarks(t *testing.T) {
 		}
 		expectLines(t, input, rowsOf(t, skipping.parts), strings.Join(clean, "\n"))
 	}
+	if rows, err := loadAuto(t, "", table+strings.Repeat("5\n", 2000)); err != nil || len(rows) != 2003 {
+		t.Errorf("many short rows gave %d rows and %v", len(rows), err)
+	}
 	for _, c := range []struct{ options, input string }{
 		{"", table + "5,Total,9"}, {"", table + "Total,Paris,9"}, {"", table + "5,,"}, {"", table + ",,9"}, {"", table + ",Bern,7"},
 		{`,"textColumns":["id"]`, table + "Total,,7"},
