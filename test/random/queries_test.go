@@ -124,6 +124,22 @@ func (g *generator) derived(query relation) relation {
 	return r
 }
 
+// firstRanks keeps the best few rows of each partition.
+func (g *generator) firstRanks(from relation) relation {
+	over := g.pick("", "PARTITION BY "+g.some(2, func() string { return g.anyValue(from.columns, 1).sql })) +
+		" ORDER BY " + g.anyValue(from.columns, 1).sql + g.direction()
+	call := g.pick("RANK()", "DENSE_RANK()", "ROW_NUMBER()")
+	if call == "ROW_NUMBER()" {
+		over += ", " + g.totalOrder(from.identity)
+	}
+	list, named := selectList(append([]column{{call + " OVER (" + over + ")", long}}, from.columns...))
+	ranked := g.derived(relation{sql: "SELECT " + list + " FROM " + from.sql, columns: named, rows: from.rows})
+	g.work += from.rows * from.rows
+	list, named = selectList(ranked.columns)
+	first := ranked.columns[0].sql + g.pick(" = 1", " = 2", " <= 3", " < 3", " IN (1, 4)", " BETWEEN 2 AND 7")
+	return g.derived(relation{sql: "SELECT " + list + " FROM " + ranked.sql + " WHERE " + first, columns: named, rows: from.rows})
+}
+
 // subquery returns a value or a condition that is computed by a query, which may refer to the outer row.
 func (g *generator) subquery(outer relation) column {
 	inner := g.table(g.smallTable())
@@ -231,6 +247,9 @@ func selectList(outputs []column) (list string, named []column) {
 
 func (g *generator) query(table string, depth int) relation {
 	from := g.source(table, depth)
+	if g.chance(8) {
+		from = g.firstRanks(from)
+	}
 	var outputs []column
 	var clauses string
 	if g.chance(50) {

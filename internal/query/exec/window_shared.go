@@ -14,10 +14,9 @@ const windowShares = 16
 
 // isShared reports whether a window's partitions are worth computing on several workers.
 func isShared(node *plan.Window) (large bool) {
-	const leastRows = 1 << 18
 	plan.Walk(node, func(below plan.Node) bool {
 		scan, isScan := below.(*plan.Scan)
-		large = large || isScan && scan.TableRows >= leastRows
+		large = large || isScan && scan.IsLarge()
 		return !large
 	})
 	return large && len(node.PartitionBy) > 0

@@ -32,6 +32,12 @@ type Scan struct {
 	Projections ProjectionChoice
 }
 
+// IsLarge reports whether the table has enough rows to repay a longer way round, such as reading it twice.
+func (n *Scan) IsLarge() bool { return n.TableRows >= LargeRows }
+
+// LargeRows is the least size of a table that IsLarge.
+const LargeRows = 1 << 18
+
 // Field is a column that a Scan can give. Only those that something uses are read.
 type Field struct {
 	Column *expr.Column

@@ -34,6 +34,8 @@ type Mode struct {
 	BudgetBytes int64
 	// NoAssembly holds for the whole process while a query runs, so tests that use it cannot be parallel.
 	NoAssembly bool
+	// Overstated has every table planned as a large one.
+	Overstated bool
 	// Wire is how the parts are reached.
 	Wire  Wire
 	naive bool
@@ -54,6 +56,8 @@ var Modes = []Mode{
 	Spilling,
 	{Name: "fragments", Layout: Pieces, Workers: 2, Wire: Fragments},
 	{Name: "spilling fragments", Layout: Pieces, Workers: 2, Wire: Fragments, BudgetBytes: Spilling.BudgetBytes},
+	{Name: "as if large", Layout: Pieces, Workers: 2, Overstated: true},
+	{Name: "fragments as if large", Layout: Pieces, Workers: 2, Wire: Fragments, Overstated: true},
 	{Name: "hidden rows", Layout: Hidden, Workers: 2},
 	{Name: "columns", Layout: Pieces, Workers: 2, Wire: Columns},
 }
@@ -111,6 +115,9 @@ func (s *Session) Table(schema, name string) (*plan.Table, error) {
 		times := reader.Times()
 		table.Times = chrono.Interval{Start: min(table.Times.Start, times.Start), End: max(table.Times.End, times.End)}
 		table.Schema, table.RowCount = table.Schema.Widen(reader.Schema()), table.RowCount+int64(reader.Rows())
+	}
+	if s.mode.Overstated {
+		table.RowCount *= plan.LargeRows
 	}
 	table.Forms = func(path string) (forms types.Forms) {
 		for _, part := range s.db.tables[name][Live] {

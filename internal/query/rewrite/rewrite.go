@@ -32,6 +32,7 @@ var passes = []struct {
 	{run: pushFilters},
 	{run: bottomUp(mergeProjects)},
 	{run: bottomUp(readJSONLeaves)},
+	{run: bottomUp(summariseWindows)},
 	{run: pruning{narrows: true}.run},
 	{run: bottomUp(pushLimit)},
 	{run: bottomUp(mergeProjects)},
