@@ -65,6 +65,19 @@ func (m Mask) Or(other Mask) {
 	}
 }
 
+// orAt adds the rows of another set, counting them from the given row.
+func (m Mask) orAt(other Mask, at int) {
+	m, shift := m[at>>6:], uint(at&63)
+	for i, word := range other {
+		if word<<shift != 0 {
+			m[i] |= word << shift
+		}
+		if word>>(64-shift) != 0 {
+			m[i+1] |= word >> (64 - shift)
+		}
+	}
+}
+
 // AndNot removes the rows of other, which may be nil.
 func (m Mask) AndNot(other Mask) {
 	for i, word := range other {

@@ -21,7 +21,8 @@ type recentEntry[T any] struct {
 	value  T
 }
 
-var recentDomains = 2*runtime.GOMAXPROCS(0) + 2
+// RecentDomains is how many are worth remembering.
+var RecentDomains = 2*runtime.GOMAXPROCS(0) + 2
 
 // Get returns what is remembered for the domain, calling create, which must be quick, if there is nothing.
 func (r *Recent[T]) Get(domain Domain, create func() T) T {
@@ -38,7 +39,7 @@ func (r *Recent[T]) Get(domain Domain, create func() T) T {
 			return entry.value
 		}
 	}
-	if len(r.entries) == recentDomains {
+	if len(r.entries) == RecentDomains {
 		r.entries = slices.Delete(r.entries, 0, 1)
 	}
 	entry := &recentEntry[T]{domain, create()}

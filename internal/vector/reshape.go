@@ -243,8 +243,11 @@ func Concat(a *Arena, t types.Type, pieces []*Vector) *Vector {
 	var elements []*Vector
 	for _, piece := range pieces {
 		piece = piece.Flatten(a)
-		for row := range piece.Nulls.All() {
-			joined.SetNull(a, at+row)
+		if piece.Nulls.Any() {
+			if joined.Nulls == nil {
+				joined.Nulls = a.Mask(rows)
+			}
+			joined.Nulls.orAt(piece.Nulls, at)
 		}
 		switch t.Layout() {
 		case types.Longs:

@@ -22,6 +22,13 @@ func (v *Vector) Pays() bool {
 	return v.Domain.Size() <= 2*v.Expected
 }
 
+// SeldomRepeats reports whether v's domain is large, and has nearly a value for each row. A table of text for it would
+// save few calls, and cost much memory, and a wait for it at every row.
+func (v *Vector) SeldomRepeats() bool {
+	const large = 1 << 15
+	return v.Domain.Size() > max(large, v.Expected/4*3)
+}
+
 // Sweep is one pass over a range of codes, in steps of BatchRows, shared by all goroutines that need its result.
 type Sweep struct {
 	from, to int

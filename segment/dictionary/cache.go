@@ -15,6 +15,9 @@ type pageCacheKey struct{}
 type pageCache struct {
 	pages       []atomic.Pointer[page]
 	beyondASCII atomic.Bool // set before any page that is
+	// entries lists the text of a small dictionary, once many rows have been decoded.
+	entries atomic.Pointer[[]string]
+	decoded atomic.Int64
 
 	mutex sync.Mutex
 	slabs slabs
@@ -43,7 +46,29 @@ func (d *Sealed) page(cache *pageCache, number int) *page {
 func (c *pageCache) sizeBytes() int64 {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return int64(c.slabs.sizeBytes())
+	size := c.slabs.sizeBytes()
+	if entries := c.entries.Load(); entries != nil {
+		size += len(*entries) * int(unsafe.Sizeof(""))
+	}
+	return int64(size)
+}
+
+// listed returns every entry, or nil if that is not yet, or never, worth it. Rows are then found in one step rather than three.
+func (d *Sealed) listed(cache *pageCache, rows int) []string {
+	const rowsWorthAnEntry = 8
+	if entries := cache.entries.Load(); entries != nil {
+		return *entries
+	}
+	if d.size > cachedEntries || cache.decoded.Add(int64(rows)) < int64(rowsWorthAnEntry*d.size) {
+		return nil
+	}
+	entries := make([]string, d.size)
+	for code := range entries {
+		entries[code] = d.page(cache, code>>d.shift).at(uint32(code) & (1<<d.shift - 1))
+	}
+	cache.entries.Store(&entries)
+	d.shelf.Weigh(pageCacheKey{}, cache.sizeBytes())
+	return entries
 }
 
 func (c *pageCache) take(words int) []uint32 {

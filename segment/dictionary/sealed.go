@@ -72,7 +72,19 @@ const cachedEntries = 1 << 15
 func (d *Sealed) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 	v := a.Flat(types.String, len(codes))
 	cache := d.cache()
-	pages, texts, shift := cache.pages, v.Strings[:len(codes)], d.shift&31
+	if entries := d.listed(cache, len(codes)); entries != nil {
+		for i, code := range codes {
+			v.Strings[i] = entries[code]
+		}
+	} else {
+		d.fromPages(cache, v.Strings[:len(codes)], codes)
+	}
+	v.Nulls, v.ASCII = vector.NullCodes(a, codes), !cache.beyondASCII.Load()
+	return v
+}
+
+func (d *Sealed) fromPages(cache *pageCache, texts []string, codes []uint32) {
+	pages, shift := cache.pages, d.shift&31
 	scattered := d.size > cachedEntries && !seemInOrder(codes)
 	if scattered { // the loop below is too long for many of its cache misses to overlap
 		for i, code := range codes {
@@ -94,8 +106,6 @@ func (d *Sealed) Decode(a *vector.Arena, codes []uint32) *vector.Vector {
 	if scattered {
 		kernel.Prefetch(texts)
 	}
-	v.Nulls, v.ASCII = vector.NullCodes(a, codes), !cache.beyondASCII.Load()
-	return v
 }
 
 // seemInOrder tells a sweep of the dictionary from the codes of rows.

@@ -42,28 +42,33 @@ func init() {
 			if scale == 0 || math.IsInf(scale, 0) { // the product is out of range
 				scale = math.Sqrt(m.xx) * math.Sqrt(m.yy)
 			}
-			return max(-1, min(m.xy/scale, 1)), m.xx != 0 && m.yy != 0
+			return max(-1, min(m.xy/scale, 1)), m.count > 0 && m.xx != 0 && m.yy != 0
 		})
 }
 
-// comoments has the means of some pairs, and the sums of products of their distances from those.
-type comoments struct{ count, x, y, xx, yy, xy float64 }
+// comoments sums the distances of some pairs from the first of them, and the products of those, as spread does for one number.
+type comoments struct{ count, originX, originY, x, y, xx, yy, xy float64 }
 
-func (m *comoments) parts() [6]*float64 {
-	return [...]*float64{&m.count, &m.x, &m.y, &m.xx, &m.yy, &m.xy}
+func (m *comoments) parts() [8]*float64 {
+	return [...]*float64{&m.count, &m.originX, &m.originY, &m.x, &m.y, &m.xx, &m.yy, &m.xy}
 }
 
 func (m *comoments) merge(other comoments) {
 	if m.count == 0 {
 		*m = other
-	} else if other.count > 0 {
-		dx, dy, share := other.x-m.x, other.y-m.y, other.count/(m.count+other.count)
-		weight := m.count * share
-		*m = comoments{
-			m.count + other.count, m.x + dx*share, m.y + dy*share,
-			m.xx + other.xx + dx*dx*weight, m.yy + other.yy + dy*dy*weight, m.xy + other.xy + dx*dy*weight,
-		}
+	} else if n := other.count; n > 0 {
+		dx, dy := other.originX-m.originX, other.originY-m.originY
+		m.count, m.x, m.y = m.count+n, m.x+other.x+n*dx, m.y+other.y+n*dy
+		m.xx += other.xx + dx*(2*other.x+n*dx)
+		m.yy += other.yy + dy*(2*other.y+n*dy)
+		m.xy += other.xy + dx*other.y + dy*other.x + n*dx*dy
 	}
+}
+
+// centred returns the products of the distances from the means.
+func (m comoments) centred() comoments {
+	meanX, meanY := m.x/m.count, m.y/m.count
+	return comoments{count: m.count, xx: max(m.xx-m.x*meanX, 0), yy: max(m.yy-m.y*meanY, 0), xy: m.xy - m.x*meanY}
 }
 
 type covariances struct {
@@ -72,14 +77,20 @@ type covariances struct {
 }
 
 func (c *covariances) Grow(n int)     { c.of = grown(c.of, n) }
-func (c *covariances) SizeBytes() int { return 48 * cap(c.of) }
+func (c *covariances) SizeBytes() int { return 64 * cap(c.of) }
 
 func (c *covariances) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
 	y, x := args[0].Flatten(a), args[1].Flatten(a)
 	for row, group := range groups.Each(a) {
-		if !x.IsNull(row) {
-			c.of[group].merge(comoments{count: 1, x: x.Doubles[row], y: y.Doubles[row]})
+		if x.IsNull(row) {
+			continue
 		}
+		m := &c.of[group]
+		if m.count == 0 {
+			m.originX, m.originY = x.Doubles[row], y.Doubles[row]
+		}
+		dx, dy := x.Doubles[row]-m.originX, y.Doubles[row]-m.originY
+		m.count, m.x, m.y, m.xx, m.yy, m.xy = m.count+1, m.x+dx, m.y+dy, m.xx+dx*dx, m.yy+dy*dy, m.xy+dx*dy
 	}
 	return nil
 }
@@ -111,7 +122,7 @@ func (c *covariances) Finish(a *vector.Arena, groups []uint32) (*vector.Vector, 
 	out := a.Flat(types.Double, len(groups))
 	for i, group := range groups {
 		var ok bool
-		if out.Doubles[i], ok = c.measure(c.of[group]); !ok {
+		if out.Doubles[i], ok = c.measure(c.of[group].centred()); !ok {
 			out.SetNull(a, i)
 		}
 	}

@@ -98,22 +98,13 @@ func (e *numberExtreme) Update(a *vector.Arena, groups Groups, args []*vector.Ve
 }
 
 func (e *numberExtreme) TakeCodes(_ *vector.Arena, groups Groups, v *vector.Vector) bool {
-	if groups.IDs == nil || !e.staged.admit(v, len(e.best), false, e.Settle) {
-		return false
-	}
-	stageGreatest(e.staged.cells, groups.IDs, v.Codes, uint32(e.flip|1))
-	return true
+	return e.staged.takeExtremes(groups, v, len(e.best), uint32(e.flip|1), e.Settle)
 }
 
 func (e *numberExtreme) Settle() {
-	domain := e.staged.domain
-	var groups, codes []uint32
-	e.staged.drain(func(group uint32, cell uint64) {
-		groups, codes = append(groups, group), append(codes, uint32(cell)*uint32(e.flip|1))
-		e.seen.Set(int(group))
-	})
-	if len(groups) > 0 {
-		raise(e.best, groups, domain.Decode(nil, codes).SortKeys(nil), e.flip)
+	if groups, values := e.staged.drainExtremes(uint32(e.flip | 1)); groups != nil {
+		e.seen.SetAll(nil, groups)
+		raise(e.best, groups, values.SortKeys(nil), e.flip)
 	}
 }
 
@@ -153,10 +144,11 @@ type textExtreme struct {
 	best      []string
 	seen      vector.Mask
 	textBytes int
+	staged    staging
 }
 
 func (e *textExtreme) Grow(n int)     { e.best, e.seen = grown(e.best, n), e.seen.Grown(n) }
-func (e *textExtreme) SizeBytes() int { return 16*cap(e.best) + e.textBytes }
+func (e *textExtreme) SizeBytes() int { return 16*cap(e.best) + 8*cap(e.staged.cells) + e.textBytes }
 
 func (e *textExtreme) Update(a *vector.Arena, groups Groups, args []*vector.Vector) error {
 	v := args[0]
@@ -169,14 +161,30 @@ func (e *textExtreme) Update(a *vector.Arena, groups Groups, args []*vector.Vect
 	if groups.IDs == nil {
 		texts, groups.Len = texts[extremeText(texts, e.greatest):], 1
 	}
-	for i, group := range groups.Each(a) {
+	e.offer(groups.Each(a), texts)
+	return nil
+}
+
+func (e *textExtreme) sign() uint32 { return uint32(2*types.FromBool(e.greatest) - 1) }
+
+func (e *textExtreme) TakeCodes(_ *vector.Arena, groups Groups, v *vector.Vector) bool {
+	return e.staged.takeExtremes(groups, v, len(e.best), e.sign(), e.Settle)
+}
+
+func (e *textExtreme) Settle() {
+	if groups, values := e.staged.drainExtremes(e.sign()); groups != nil {
+		e.offer(groups, values.Strings)
+	}
+}
+
+func (e *textExtreme) offer(groups []uint32, texts []string) {
+	for i, group := range groups {
 		text, best := texts[i], e.best[group]
 		if e.greatest && text > best || !e.greatest && text < best || !e.seen.Has(int(group)) {
 			e.seen.Set(int(group))
 			e.best[group], e.textBytes = strings.Clone(text), e.textBytes+len(text)-len(best)
 		}
 	}
-	return nil
 }
 
 // extremeText returns the position of the greatest or least string. First bytes settle most comparisons without a call.

@@ -7,7 +7,7 @@ import (
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
-// CodeTaker is an Accumulator of one argument that can take evenly spaced numbers without their being decoded,
+// CodeTaker is an Accumulator of one argument that can take the codes of some domains without their being decoded,
 // or their nulls being picked out.
 type CodeTaker interface {
 	// TakeCodes is Update for rows that may be null. It reports whether it took them.
@@ -18,7 +18,7 @@ type CodeTaker interface {
 
 // staging is a word for each group, in which codes of one domain are gathered before they are turned into values.
 type staging struct {
-	domain *vector.Linear
+	domain vector.Domain
 	cells  []uint64
 	room   int // for rows, before the cells could overflow
 }
@@ -43,20 +43,16 @@ func linearOf(v *vector.Vector) *vector.Linear {
 // Only cells that add codes up can overflow.
 func (s *staging) admit(v *vector.Vector, groups int, adds bool, settle func()) bool {
 	const rowsWorthACell = 16
-	domain := linearOf(v)
-	if domain == nil {
-		return false
-	}
-	if domain != s.domain || s.room < v.Len {
+	if v.Domain != s.domain || s.room < v.Len {
 		room := math.MaxInt
 		if adds {
-			room = min(stagedRows, (1<<stagedSumBits-1)/domain.Codes)
+			room = min(stagedRows, (1<<stagedSumBits-1)/v.Domain.Size())
 		}
 		if room < v.Len || min(room, v.Expected) < rowsWorthACell*groups {
 			return false
 		}
 		settle()
-		s.domain, s.room = domain, room
+		s.domain, s.room = v.Domain, room
 	}
 	s.cells, s.room = grown(s.cells, groups), s.room-v.Len
 	return true
@@ -93,6 +89,28 @@ func stageSums(cells []uint64, groups, codes []uint32) {
 	for ; i < len(groups); i++ {
 		cells[groups[i]] += stagedCell(codes[i])
 	}
+}
+
+// takeExtremes is TakeCodes for the greatest value, if sign is 1, or the least, if it is -1.
+func (s *staging) takeExtremes(groups Groups, v *vector.Vector, slots int, sign uint32, settle func()) bool {
+	if _, sorted := v.Domain.(vector.Sorted); !sorted || groups.IDs == nil || !s.admit(v, slots, false, settle) {
+		return false
+	}
+	stageGreatest(s.cells, groups.IDs, v.Codes, sign)
+	return true
+}
+
+// drainExtremes returns the groups that takeExtremes has had values for, and those values; both are nil if there are none.
+func (s *staging) drainExtremes(sign uint32) (groups []uint32, values *vector.Vector) {
+	domain := s.domain
+	var codes []uint32
+	s.drain(func(group uint32, cell uint64) {
+		groups, codes = append(groups, group), append(codes, uint32(cell)*sign)
+	})
+	if groups == nil {
+		return nil, nil
+	}
+	return groups, domain.Decode(nil, codes)
 }
 
 // stageGreatest keeps each group's greatest code times sign, which as an unsigned number is zero only for null.

@@ -75,6 +75,10 @@ func (t *totals[T]) gather(a *vector.Arena, sums []T, groups []uint32) (counts *
 
 // takeCodes implements CodeTaker for a sum whose add takes totals in units of the domain's spacing.
 func (t *totals[T]) takeCodes(a *vector.Arena, groups Groups, v *vector.Vector, add addScaled) bool {
+	domain, count := linearOf(v), int64(v.Len)
+	if domain == nil {
+		return false
+	}
 	if groups.IDs != nil {
 		if !t.staged.admit(v, len(t.of), true, func() { t.settle(add) }) {
 			return false
@@ -82,18 +86,15 @@ func (t *totals[T]) takeCodes(a *vector.Arena, groups Groups, v *vector.Vector, 
 		stageSums(t.staged.cells, groups.IDs, v.Codes)
 		return true
 	}
-	domain, count := linearOf(v), int64(v.Len)
-	if domain != nil {
-		count -= int64(v.NullMask(a).Count())
-		add(groups.Only, int64(kernel.Sum32(v.Codes))+domain.Base*count, count, domain)
-	}
-	return domain != nil
+	count -= int64(v.NullMask(a).Count())
+	add(groups.Only, int64(kernel.Sum32(v.Codes))+domain.Base*count, count, domain)
+	return true
 }
 
 type addScaled func(group uint32, sum, count int64, domain *vector.Linear)
 
 func (t *totals[T]) settle(add addScaled) {
-	domain := t.staged.domain
+	domain, _ := t.staged.domain.(*vector.Linear)
 	t.staged.drain(func(group uint32, cell uint64) {
 		count := int64(cell >> stagedSumBits)
 		add(group, int64(cell&(1<<stagedSumBits-1))+domain.Base*count, count, domain)

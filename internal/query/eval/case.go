@@ -15,6 +15,9 @@ type caseValue struct {
 	results []value // one more than tests
 	// constants is set if every result is a constant that is not a number; rows then only need a code each.
 	constants *vector.Listed
+	// For other text, literals has a domain of one value for each result that is a constant, and otherwise nil.
+	literals []vector.Domain
+	domains  madeDomains
 }
 
 // isFlag reports whether e is a CASE that only chooses between a constant and null. Testing for that is
@@ -31,9 +34,9 @@ func (c *compiler) caseValue(e *expr.Expr) value {
 			v.tests = append(v.tests, c.test(arg))
 			continue
 		}
-		v.results = append(v.results, c.value(arg))
+		v.results, v.literals = append(v.results, c.value(arg)), append(v.literals, nil)
 		if arg.IsLiteral() {
-			constants = append(constants, arg.Value)
+			constants, v.literals[len(v.literals)-1] = append(constants, arg.Value), &vector.Listed{Values: vector.Of(e.Type, arg.Value)}
 		}
 	}
 	if isFlag(e) && e.Type == types.Boolean && e.Args[1].Value == expr.True.Value {
@@ -70,6 +73,7 @@ func (v flagValue) eval(f *Frame) (*vector.Vector, error) {
 func (c *caseValue) eval(f *Frame) (*vector.Vector, error) {
 	open := f.arena.FullMask(f.rows)
 	merged := newMerger(f.arena, c.of, f.rows)
+	var texts []choice
 	for i, result := range c.results {
 		chosen := open
 		if i < len(c.tests) {
@@ -88,7 +92,11 @@ func (c *caseValue) eval(f *Frame) (*vector.Vector, error) {
 			if err != nil {
 				return nil, err
 			}
-			merged.set(chosen, values)
+			if c.of == types.String {
+				texts = append(texts, choice{i, chosen, values})
+			} else {
+				merged.set(chosen, values)
+			}
 		}
 		if !open.Any() {
 			break
@@ -98,6 +106,12 @@ func (c *caseValue) eval(f *Frame) (*vector.Vector, error) {
 		coded := f.arena.Coded(c.constants, merged.codes)
 		coded.Expected = max(coded.Expected, vector.BatchRows)
 		return coded, nil
+	}
+	if coded := c.coded(f.arena, f.rows, texts); coded != nil {
+		return coded, nil
+	}
+	for _, chosen := range texts {
+		merged.set(chosen.rows, chosen.values)
 	}
 	return merged.vector(), nil
 }

@@ -47,7 +47,7 @@ func (c *columnFunction) eval(f *Frame) (*vector.Vector, error) {
 	if v.Constant {
 		return c.repeated(f.around(v.Slice(a, 0, 1)), f.rows)
 	}
-	if v.Pays() && (isNumber(c.output) || !seldomRepeats(v)) {
+	if v.Pays() && (isNumber(c.output) || !v.SeldomRepeats()) {
 		if domain := c.imageOf(v.Domain); domain != nil {
 			result := a.Copy(v)
 			result.Type, result.Domain = c.output, domain
@@ -55,13 +55,6 @@ func (c *columnFunction) eval(f *Frame) (*vector.Vector, error) {
 		}
 	}
 	return c.perRow.eval(f.around(f.decoded(v)))
-}
-
-// seldomRepeats reports whether a large domain has nearly a value for each row. An image of text would save
-// few calls, and cost much memory, and a wait for it at every row.
-func seldomRepeats(v *vector.Vector) bool {
-	const large = 1 << 15
-	return v.Domain.Size() > max(large, v.Expected/4*3)
 }
 
 // repeated returns the result for a frame of one row as a constant.

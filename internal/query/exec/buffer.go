@@ -64,14 +64,20 @@ func (b *rowBuffer) column(position int, t types.Type) *vector.Vector {
 	return vector.Concat(nil, t, pieces)
 }
 
+// takeColumn is column, but removes it, so that its rows are not there twice.
+func (b *rowBuffer) takeColumn(position int, t types.Type) *vector.Vector {
+	column := b.column(position, t)
+	for _, c := range b.chunks {
+		c.Columns[position] = nil
+	}
+	return column
+}
+
 // drain empties the buffer into one flat batch.
 func (b *rowBuffer) drain(columns []types.Type) vector.Batch {
 	all := vector.Batch{Len: b.rows, Columns: make([]*vector.Vector, len(columns))}
 	for i, t := range columns {
-		all.Columns[i] = b.column(i, t)
-		for _, c := range b.chunks {
-			c.Columns[i] = nil // so that the rows are not all there twice
-		}
+		all.Columns[i] = b.takeColumn(i, t)
 	}
 	*b = rowBuffer{}
 	return all

@@ -64,7 +64,7 @@ func (r *execution) operatorFor(node plan.Node, wanted []*expr.Column) (op opera
 	case *plan.Join:
 		return r.newJoin(node, wanted)
 	case *plan.Window:
-		return r.newWindow(node, wanted)
+		return r.newWindow(node, wanted, isShared(node))
 	}
 	return nil, nil, errs.New(errs.Internal, "cannot run a %T", node)
 }

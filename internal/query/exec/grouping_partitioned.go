@@ -105,9 +105,7 @@ func (f *feeder) handOver() error {
 }
 
 func (f *feeder) scatter(a *vector.Arena, batch vector.Batch) error {
-	if slices.ContainsFunc(f.shared, func(key *group.Key) bool {
-		return key != nil && uncachedBytes(key.Dictionary()) > f.allowance.Budget.LimitBytes()/8
-	}) {
+	if slices.ContainsFunc(f.shared, func(key *group.Key) bool { return key != nil && !f.mayGrow(key) }) {
 		return f.own.add(a, batch) // a shared dictionary cannot spill, so must stop growing
 	}
 	f.keptBytes += int64(f.rows.Add(a, batch))

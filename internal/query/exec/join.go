@@ -21,7 +21,8 @@ type join struct {
 	node        *plan.Join
 	left, right joinSide
 	nullsEqual  []bool
-	condition   *eval.Condition // on the carried columns of both sides; nil is true
+	sameText    map[int]storedPath // the keys that are one stored column on both sides
+	condition   *eval.Condition    // on the carried columns of both sides; nil is true
 	// member is the comparison of an IN, on the same columns. It is nil if it could be made the only key.
 	member    *eval.Program
 	keyMember bool
@@ -37,7 +38,7 @@ type joinSide struct {
 }
 
 func (r *execution) newJoin(node *plan.Join, wanted []*expr.Column) (_ operator, columns []*expr.Column, err error) {
-	j := &join{execution: r, node: node, keyMember: node.Member != nil && len(node.Keys) == 0 && node.Condition == nil}
+	j := &join{execution: r, node: node, sameText: map[int]storedPath{}, keyMember: node.Member != nil && len(node.Keys) == 0 && node.Condition == nil}
 	keys := node.Keys
 	var member *expr.Expr
 	if j.keyMember {
@@ -46,8 +47,12 @@ func (r *execution) newJoin(node *plan.Join, wanted []*expr.Column) (_ operator,
 		member = expr.Compare(expr.OpEqual, node.Member.Left, node.Member.Right)
 	}
 	var leftKeys, rightKeys []*expr.Expr
-	for _, key := range keys {
+	for i, key := range keys {
 		leftKeys, rightKeys, j.nullsEqual = append(leftKeys, key.Left), append(rightKeys, key.Right), append(j.nullsEqual, key.NullsEqual)
+		left, isStored := r.storedText(node.Left, key.Left)
+		if right, _ := r.storedText(node.Right, key.Right); isStored && left == right {
+			j.sameText[i] = left
+		}
 	}
 	needed := expr.Columns(append(slices.Clip(wanted), node.Condition, member)...)
 	left, right := among(needed, node.Left), among(needed, node.Right)
@@ -104,7 +109,9 @@ func (j *join) pass(left, right operator, sinks *sinkPool, level int) error {
 		return err
 	}
 	if collected.partitions == nil {
-		return j.newTable(&collected.buffer).probeWith(left, sinks)
+		ids := j.newTableIDs()
+		defer ids.release()
+		return j.newTable(&collected.buffer, ids, level).probeWith(left, sinks)
 	}
 	defer collected.partitions.Close()
 	if level == 0 {

@@ -25,7 +25,7 @@ type joinTable struct {
 	bounds         [][2]int64  // of each key that is a whole number; the first is above the second if it has no value
 }
 
-func (j *join) newTable(buffer *rowBuffer) *joinTable {
+func (j *join) newTable(buffer *rowBuffer, ids *tableIDs, level int) *joinTable {
 	buffer.arrange()
 	keyTypes, padding := make([]types.Type, len(j.right.keys)), vector.Batch{Len: 1}
 	for i, position := range j.right.keys {
@@ -37,6 +37,9 @@ func (j *join) newTable(buffer *rowBuffer) *joinTable {
 	for i, position := range j.right.keys {
 		t.bounds = append(t.bounds, buffer.boundsOf(a, position))
 		t.lookup.Expect(i, t.bounds[i][0], t.bounds[i][1], t.size)
+		if column, isSame := j.sameText[i]; isSame && level == 0 && t.size > mostListedKeys {
+			t.lookup.Share(i, ids.keyOf(column), t.size, j.mayGrow)
+		}
 	}
 	for _, c := range buffer.chunks {
 		a.Reset()
@@ -47,9 +50,14 @@ func (j *join) newTable(buffer *rowBuffer) *joinTable {
 		padding.Columns = append(padding.Columns, vector.Of(of, nil))
 	}
 	buffer.add(padding, 0)
-	for _, column := range buffer.drain(j.right.columns).Columns {
-		t.columns = append(t.columns, &vector.Listed{Values: column})
+	t.columns = make([]*vector.Listed, len(j.right.columns))
+	for position, of := range j.right.columns {
+		// Many keys of a stored column give its scan no hint, so their text is of no further use.
+		if _, isSame := j.sameText[slices.Index(j.right.keys, position)]; position < j.right.carried || !isSame || t.size <= mostListedKeys {
+			t.columns[position] = &vector.Listed{Values: buffer.takeColumn(position, of)}
+		}
 	}
+	*buffer = rowBuffer{}
 	return t
 }
 
@@ -76,19 +84,24 @@ func (t *joinTable) listByNumber(numbers []uint32) {
 	t.starts = ends
 }
 
+// mostListedKeys is the most that a hint names one by one.
+const mostListedKeys = 256
+
 // hintKeys tells the left side which keys can match, where the others are of no use.
 func (t *joinTable) hintKeys(left operator) {
-	const mostListed = 256
 	if kind := t.node.Kind; kind != plan.InnerJoin && kind != plan.SemiJoin && kind != plan.RightJoin {
 		return
 	}
 	for i, position := range t.right.keys {
+		if t.columns[position] == nil {
+			continue
+		}
 		keys := t.columns[position].Values
 		h := &hint{column: expr.NewColumn("key", t.right.columns[position]), keys: keys}
 		switch layout := keys.Type.Layout(); {
 		case t.nullsEqual[i] || layout == types.Lists || layout == types.Objects:
 			continue
-		case t.size <= mostListed:
+		case t.size <= mostListedKeys:
 			var values []any
 			for row := range t.size {
 				if !keys.IsNull(row) {

@@ -35,19 +35,25 @@ func (r *execution) newLimit(node *plan.Limit, wanted []*expr.Column) (_ operato
 	return l, err
 }
 
-// tieBreakers returns keys that settle which groups make a cut. Groups come in an order that depends on workers,
-// memory and earlier queries, so that pages of them would otherwise overlap.
+// tieBreakers returns keys that settle which rows make a cut. Groups, and the partitions of a large window, come in an
+// order that depends on workers, memory and earlier queries, so that pages of them would otherwise overlap.
 func tieBreakers(node plan.Node, wanted []*expr.Column) (keys []plan.SortKey) {
 	switch node := node.(type) {
 	case *plan.Project:
 		return tieBreakers(node.Input, wanted)
 	case *plan.Filter:
 		return tieBreakers(node.Input, wanted)
+	case *plan.Window:
+		if !isShared(node) {
+			return nil
+		}
 	case *plan.Aggregate:
-		for _, column := range wanted {
-			if column.Type.Layout() != types.Objects {
-				keys = append(keys, plan.SortKey{Value: column})
-			}
+	default:
+		return nil
+	}
+	for _, column := range wanted {
+		if column.Type.Layout() != types.Objects {
+			keys = append(keys, plan.SortKey{Value: column})
 		}
 	}
 	return keys

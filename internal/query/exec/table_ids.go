@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -12,8 +13,8 @@ import (
 )
 
 // A column that is stored with dictionaries keeps one more for the whole table, to which each segment's own is
-// mapped once. Grouping by such a column then never touches its values. Text always has dictionaries; whether
-// whole numbers do is learnt from the first scan that reads them.
+// mapped once. Grouping, joining or partitioning by it then never touches its values. Text always has dictionaries;
+// whether whole numbers do is learnt from the first scan that reads them.
 
 // storedPath names a table's column, or a path in one.
 type storedPath struct {
@@ -48,34 +49,68 @@ func (e *Engine) flag(key any) *atomic.Bool {
 	return flag
 }
 
+// tableIDs is the table-wide dictionaries that one operator has in use.
+type tableIDs struct {
+	*execution
+	used   map[dictionaryKey]*group.Dictionary
+	unpins []func()
+}
+
+func (r *execution) newTableIDs() *tableIDs {
+	return &tableIDs{execution: r, used: map[dictionaryKey]*group.Dictionary{}}
+}
+
+func (t *tableIDs) keyOf(column storedPath) *group.Key {
+	shelf, owned := &t.engine.dictionaries, dictionaryKey{t.query.Caching.Tenant, column}
+	t.used[owned] = memory.Keep(shelf, owned, func() *group.Dictionary { return group.NewLastingDictionary(column.of) })
+	t.unpins = append(t.unpins, shelf.Pin(owned))
+	return group.NewKey(t.used[owned])
+}
+
+// release leaves the dictionaries to the cache, unless they have outgrown it.
+func (t *tableIDs) release() {
+	shelf := &t.engine.dictionaries
+	for owned, dictionary := range t.used {
+		if !staysCached(dictionary) {
+			shelf.Drop(owned)
+			t.engine.flag(outgrown(owned)).Store(true)
+			continue
+		}
+		dictionary.CachedBytes.Store(dictionary.SizeBytes())
+		shelf.Weigh(owned, dictionary.SizeBytes())
+	}
+	for _, unpin := range t.unpins {
+		unpin()
+	}
+}
+
+type outgrown dictionaryKey
+
+// storedText returns the column whose table-wide ids can stand in for the values of an expression over a node.
+func (r *execution) storedText(node plan.Node, e *expr.Expr) (column storedPath, ok bool) {
+	column, ok = originOf(node, e)
+	column.of = e.Type
+	return column, ok && e.Type == types.String && !r.engine.flag(outgrown{r.query.Caching.Tenant, column}).Load()
+}
+
+// mayGrow reports whether a query can afford to add more to a dictionary that it cannot spill.
+func (r *execution) mayGrow(key *group.Key) bool {
+	return uncachedBytes(key.Dictionary()) <= r.allowance.Budget.LimitBytes()/8
+}
+
 // keysFor returns the keys of an aggregate, and a function to call when they have been used.
 func (r *execution) keysFor(node *plan.Aggregate) (keys []*group.Key, done func()) {
-	shelf, lasting := &r.engine.dictionaries, map[dictionaryKey]*group.Dictionary{}
-	var unpins []func()
+	ids := r.newTableIDs()
 	for _, key := range node.Keys {
 		origin, stored := originOf(node.Input, key.Value)
 		origin.of = key.Value.Type // for a list, that of its elements
-		if !stored || origin.of != types.String && (origin.of != types.Long || !r.engine.hasDictionaries(origin).Load()) {
+		if stored && (origin.of == types.String || origin.of == types.Long && r.engine.hasDictionaries(origin).Load()) {
+			keys = append(keys, ids.keyOf(origin))
+		} else {
 			keys = append(keys, group.NewKey(group.NewDictionary(key.Value.Type)))
-			continue
-		}
-		owned := dictionaryKey{r.query.Caching.Tenant, origin}
-		lasting[owned] = memory.Keep(shelf, owned, func() *group.Dictionary { return group.NewLastingDictionary(origin.of) })
-		keys, unpins = append(keys, group.NewKey(lasting[owned])), append(unpins, shelf.Pin(owned))
-	}
-	return keys, func() {
-		for origin, dictionary := range lasting {
-			if !staysCached(dictionary) {
-				shelf.Drop(origin)
-				continue
-			}
-			dictionary.CachedBytes.Store(dictionary.SizeBytes())
-			shelf.Weigh(origin, dictionary.SizeBytes())
-		}
-		for _, unpin := range unpins {
-			unpin()
 		}
 	}
+	return keys, ids.release
 }
 
 // staysCached reports whether a dictionary will serve later queries too. It leaves room for the maps to it.
@@ -112,6 +147,8 @@ func originOf(node plan.Node, e *expr.Expr) (storedPath, bool) {
 			e = node.List.Untyped()
 		}
 		return originOf(node.Input, e)
+	case *plan.Union:
+		return originOfAll(node, slices.Index(node.Output, e))
 	case *plan.Project:
 		assignments, input = node.Output, node.Input
 	case *plan.Aggregate:
@@ -123,4 +160,16 @@ func originOf(node plan.Node, e *expr.Expr) (storedPath, bool) {
 		}
 	}
 	return storedPath{}, false
+}
+
+// originOfAll is originOf for a column of a union, whose inputs must agree.
+func originOfAll(union *plan.Union, position int) (origin storedPath, ok bool) {
+	for i := 0; position >= 0 && i < len(union.Inputs); i++ {
+		own, isStored := originOf(union.Inputs[i], union.Inputs[i].Columns()[position])
+		if !isStored || ok && own != origin {
+			return storedPath{}, false
+		}
+		origin, ok = own, true
+	}
+	return origin, ok
 }

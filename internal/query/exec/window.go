@@ -17,11 +17,13 @@ import (
 type windowing struct {
 	*execution
 	node                   *plan.Window
+	wanted                 []*expr.Column
 	sort                   *sorting
 	columns                []types.Type
 	carried                int
 	partitionBy, orderedBy []int
 	inputs                 []measureInput
+	numbered               map[int]storedPath // the columns that hold the ids of partition keys
 
 	push     sink
 	position uint64
@@ -33,10 +35,11 @@ type windowing struct {
 // leastClaimBytes goes unclaimed, so that small partitions get by when a sort has taken all there is.
 const leastClaimBytes = 1 << 20
 
-func (r *execution) newWindow(node *plan.Window, wanted []*expr.Column) (_ operator, columns []*expr.Column, err error) {
+// newWindow may be told to partition stored text by its table-wide ids, which leaves the partitions in no order.
+func (r *execution) newWindow(node *plan.Window, wanted []*expr.Column, byIDs bool) (_ operator, columns []*expr.Column, err error) {
 	columns = among(wanted, node.Input)
 	asked := outputList(slices.Clone(columns))
-	w := &windowing{execution: r, node: node, carried: len(columns), partitionBy: asked.positions(node.PartitionBy...)}
+	w := &windowing{execution: r, node: node, wanted: wanted, carried: len(columns), numbered: map[int]storedPath{}}
 	var keys []plan.SortKey
 	for _, value := range node.PartitionBy {
 		keys = append(keys, plan.SortKey{Value: value})
@@ -52,9 +55,22 @@ func (r *execution) newWindow(node *plan.Window, wanted []*expr.Column) (_ opera
 		w.inputs = append(w.inputs, measureInput{args: asked.positions(args...), filter: asked.flagPosition(call.Filter)})
 		columns = append(columns, call.Column)
 	}
-	w.columns = typesOf(asked)
-	w.sort, err = r.newSort(node, node.Input, keys, asked, plan.NoLimit)
-	return w, columns, err
+	for _, value := range node.PartitionBy {
+		if column, isStored := r.storedText(node.Input, value); isStored && byIDs {
+			w.numbered[len(asked)], w.partitionBy, asked = column, append(w.partitionBy, len(asked)), append(asked, value)
+		} else {
+			w.partitionBy = append(w.partitionBy, asked.positions(value)...)
+		}
+	}
+	if w.sort, err = r.newSort(node, node.Input, keys, asked, plan.NoLimit); err != nil {
+		return nil, nil, err
+	}
+	w.columns = w.sort.columns
+	copy(w.sort.keys, w.partitionBy)
+	for position := range w.numbered {
+		w.columns[position] = types.Long
+	}
+	return w, columns, nil
 }
 
 func (w *windowing) run(open func() sink) error {

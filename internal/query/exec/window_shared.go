@@ -2,14 +2,15 @@ package exec
 
 import (
 	"cmp"
+	"errors"
 
+	"github.com/ogham-db/ogham/internal/query/group"
 	"github.com/ogham-db/ogham/internal/query/plan"
 	"github.com/ogham-db/ogham/internal/query/spill"
 	"github.com/ogham-db/ogham/internal/vector"
 )
 
-// windowShares is how many ways a large input is split by partition. It is fixed, so that the order of the
-// results does not depend on the workers.
+// windowShares is how many ways a large input is split by partition.
 const windowShares = 16
 
 // isShared reports whether a window's partitions are worth computing on several workers.
@@ -27,9 +28,14 @@ func (w *windowing) runShared(open func() sink) error {
 	for i := range sorts {
 		sorts[i] = w.sort.twin()
 	}
+	ids, keys := w.newTableIDs(), map[int]*group.Key{}
+	defer ids.release()
+	for position, column := range w.numbered {
+		keys[position] = ids.keyOf(column)
+	}
 	var dealers []*windowDealer
 	err := w.sort.input.run(func() sink {
-		d := &windowDealer{windowing: w}
+		d := &windowDealer{windowing: w, keys: keys}
 		for i, sort := range sorts {
 			d.shares[i] = sort.newWorker()
 		}
@@ -43,7 +49,13 @@ func (w *windowing) runShared(open func() sink) error {
 			workers[i] = append(workers[i], worker)
 		}
 	}
-	if err != nil {
+	if errors.Is(err, errTooManyIDs) {
+		for i, sort := range sorts {
+			_, release := sort.gather(workers[i])
+			release()
+		}
+		return w.runAgainByText(open)
+	} else if err != nil {
 		return err
 	}
 	return w.share(w.workers, windowShares, func() pieceWork {
@@ -55,10 +67,22 @@ func (w *windowing) runShared(open func() sink) error {
 	})
 }
 
+var errTooManyIDs = errors.New("too many ids to keep in memory")
+
+func (w *windowing) runAgainByText(open func() sink) error {
+	w.note(w.node, "restarted=tooManyKeys")
+	again, _, err := w.newWindow(w.node, w.wanted, false)
+	if err != nil {
+		return err
+	}
+	return again.run(open)
+}
+
 // windowDealer splits one worker's rows among the shares. It first gathers batches that follow each other,
 // or each share would get a great many tiny ones.
 type windowDealer struct {
 	*windowing
+	keys        map[int]*group.Key // by the position of a column that is to hold ids
 	shares      [windowShares]*sortWorker
 	gathered    rowBuffer
 	first, last uint64 // the positions of what is gathered
@@ -73,6 +97,13 @@ func (d *windowDealer) add(a *vector.Arena, batch vector.Batch, position uint64)
 	}
 	if d.last = position; d.gathered.rows == 0 {
 		d.first = position
+	}
+	batch.Columns = append(a.Vectors(len(batch.Columns))[:0], batch.Columns...)
+	for column, key := range d.keys {
+		if !d.mayGrow(key) {
+			return errTooManyIDs
+		}
+		batch.Columns[column] = key.IDs(a, batch.Columns[column])
 	}
 	d.gathered.add(batch, position)
 	return nil

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"math"
 	"strings"
 	"unicode/utf16"
 
@@ -17,14 +18,19 @@ func init() {
 		"Part of the text; null if it starts past the end. Positions count from 1 in SQL, and from 0 natively.", func(c *call) (*expr.Expr, error) {
 			c.defaultTo(2, expr.Long(-1))
 			base := c.firstPosition()
-			return c.apply(types.String, checked3(func(text string, start, length int64) (string, error) {
+			k := checked3(func(text string, start, length int64) (string, error) {
 				return substring(text, max(start, -exactLongs)-base, length)
-			}))
+			})
+			start, _ := c.args[1].Value.(int64)
+			if length, isLiteral := c.args[2].Value.(int64); isLiteral && start >= base && c.args[1].IsLiteral() {
+				k = slicingASCII(k, start-base, length, true)
+			}
+			return c.apply(types.String, k)
 		})
 	Text.define("LEFT", "left", "value text, length integer", "The start of the text.",
-		bindEnd(func(text string, length int64) string { return text[:offsetOf(text, length)] }))
+		bindEnd(true, func(text string, length int64) string { return text[:offsetOf(text, length)] }))
 	Text.define("RIGHT", "right", "value text, length integer", "The end of the text.",
-		bindEnd(func(text string, length int64) string { return text[offsetOf(text, lengthOf(text)-length):] }))
+		bindEnd(false, func(text string, length int64) string { return text[offsetOf(text, lengthOf(text)-length):] }))
 	Text.define("STRPOS", "strpos", "value text, part text, [from integer]",
 		"Where a part first occurs: from 1, or 0 if nowhere, in SQL; from 0, or -1 if nowhere, natively.", bindPosition)
 	Text.define("POSITION", "", "part text, value text, [from integer]", "STRPOS, written POSITION(part IN value [FROM from]).",
@@ -41,15 +47,40 @@ func (c *call) negativeLength(length int64) error {
 	return c.invalid("the length must not be negative, but is %d", length)
 }
 
-func bindEnd(cut func(text string, length int64) string) func(*call) (*expr.Expr, error) {
+func bindEnd(isStart bool, cut func(text string, length int64) string) func(*call) (*expr.Expr, error) {
 	return func(c *call) (*expr.Expr, error) {
-		return c.apply(types.String, checked2(func(text string, length int64) (string, error) {
+		k := checked2(func(text string, length int64) (string, error) {
 			if length < 0 {
 				return "", c.negativeLength(length)
 			}
 			return cut(text, length), nil
-		}))
+		})
+		if length, isLiteral := c.args[1].Value.(int64); isLiteral && isStart && length >= 0 {
+			k = slicingASCII(k, 0, length, false)
+		}
+		return c.apply(types.String, k)
 	}
+}
+
+// slicingASCII stands in for a kernel that cuts out a fixed part, where the text is known to have a byte for each
+// character and so need not be read. A negative length is all the rest.
+func slicingASCII(general *expr.Kernel, start, length int64, nullPastEnd bool) *expr.Kernel {
+	from, to := int(min(start, math.MaxInt32)), math.MaxInt
+	if length >= 0 {
+		to = from + int(min(length, math.MaxInt32))
+	}
+	return anyForm(func(a *vector.Arena, args []*vector.Vector, out *vector.Vector) error {
+		if args[0] = args[0].Flatten(a); !args[0].ASCII {
+			return general.Run(a, args, out)
+		}
+		for row, text := range args[0].Strings[:out.Len] {
+			if out.Strings[row] = text[min(from, len(text)):min(to, len(text))]; nullPastEnd && from >= len(text) {
+				out.SetNull(a, row)
+			}
+		}
+		out.ASCII = true
+		return nil
+	})
 }
 
 func bindPosition(c *call) (*expr.Expr, error) {

@@ -76,7 +76,8 @@ func (d *Dictionary) intern(a *vector.Arena, v *vector.Vector, ids []uint32) {
 	d.lookUp(a, v, ids, true)
 }
 
-// lookUp is intern, except that unless told to add it gives new values zero, and must not run beside one that adds.
+// lookUp is intern, except that unless told to add it gives new values zero. It must then not run beside one that
+// adds, unless the dictionary is lasting.
 func (d *Dictionary) lookUp(a *vector.Arena, v *vector.Vector, ids []uint32, add bool) {
 	if v.Nulls != nil {
 		present := a.CopyMask(v.Nulls, v.Len)
@@ -150,15 +151,15 @@ func textsOf(a *vector.Arena, v *vector.Vector) []string {
 
 // findOrAdd tries find beside other readers, and only if that leaves values without an id runs add alone.
 func (d *Dictionary) findOrAdd(mayAdd bool, rows int, find func() bool, add func()) {
-	if !mayAdd {
+	if !mayAdd && !d.Lasting() {
 		find()
 		return
 	}
-	if !d.mostlyNew.Load() {
+	if !mayAdd || !d.mostlyNew.Load() {
 		d.mutex.RLock()
 		all := find()
 		d.mutex.RUnlock()
-		if all {
+		if all || !mayAdd {
 			return
 		}
 	}

@@ -138,7 +138,7 @@ func (t *Table) Outgrown() bool {
 	}
 	hashed := t.index.hashed()
 	for _, key := range t.keys {
-		if !key.dictionary.Lasting() {
+		if !key.dictionary.Lasting() && !key.tabulated.Load() {
 			hashed = max(hashed, key.dictionary.Hashed())
 		}
 	}

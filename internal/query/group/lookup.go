@@ -17,7 +17,15 @@ type lookupKey struct {
 	dictionary *Dictionary
 	nullsEqual bool
 	found      *vector.Tabulator[uint32]
+
+	// A shared key has a lasting dictionary, of whose ids only some have been added.
+	shared  *Key
+	added   vector.Mask
+	mayGrow func(*Key) bool
 }
+
+// A table with a place for each id pays while there are at most so many ids for each row, or few in all.
+const idsWorthARow, fewIDs = 64, 1 << 20
 
 // NewLookup returns an empty lookup. A row with a null key has no number, unless that key's nulls are equal.
 func NewLookup(of []types.Type, nullsEqual []bool) *Lookup {
@@ -34,16 +42,35 @@ func NewLookup(of []types.Type, nullsEqual []bool) *Lookup {
 
 // Expect says, before anything is added, that one key is a whole number with these bounds in so many rows.
 func (l *Lookup) Expect(key int, low, high int64, rows int) {
-	const idsWorthARow, fewIDs = 64, 1 << 20
 	if low > -mostSpanBase && high < mostSpanBase && high >= low && high-low < int64(min(max(idsWorthARow*rows, fewIDs), 8*rows+16*fewIDs, mostSpanIDs)) {
 		l.keys[key].dictionary.setSpan(span{base: low - 1, count: uint32(high - low + 1)})
+	}
+}
+
+// Share offers, before anything is added, a lasting dictionary to which one key's stored values are mapped on both sides,
+// so that they need no hashing. Finding maps more of them for as long as mayGrow allows.
+func (l *Lookup) Share(key int, shared *Key, rows int, mayGrow func(*Key) bool) {
+	if k := l.keys[key]; shared.dictionary.Size() <= max(idsWorthARow*rows, fewIDs) && mayGrow(shared) {
+		k.dictionary, k.shared, k.mayGrow = shared.dictionary, shared, mayGrow
+	}
+}
+
+func (k *lookupKey) add(a *vector.Arena, v *vector.Vector, ids []uint32) {
+	if k.shared == nil {
+		k.dictionary.intern(a, v.Flatten(a), ids)
+	} else {
+		copy(ids, k.shared.encode(a, v).Each(a))
+		k.added = k.added.Grown(k.dictionary.Size())
+		k.added.SetAll(a, ids)
 	}
 }
 
 func (k *lookupKey) find(a *vector.Arena, v *vector.Vector, ids []uint32) {
 	s, domain := *k.dictionary.span.Load(), spannable(v)
 	switch {
-	case s.count > 0 && domain != nil && !k.nullsEqual && k.dictionary.Hashed() == 0:
+	case k.shared != nil:
+		k.findShared(a, v, ids)
+	case s.count > 0 && domain != nil && k.dictionary.Hashed() == 0:
 		if !s.encode(a, v, ids) {
 			for row, code := range v.Codes {
 				ids[row] = s.idOf(domain.Base+int64(code)) * min(code, 1)
@@ -58,20 +85,37 @@ func (k *lookupKey) find(a *vector.Arena, v *vector.Vector, ids []uint32) {
 	}
 }
 
+func (k *lookupKey) findShared(a *vector.Arena, v *vector.Vector, ids []uint32) {
+	known := ids
+	if _, isStored := v.Domain.(vector.Lasting); isStored && k.mayGrow(k.shared) {
+		known = k.shared.encode(a, v).Each(a)
+	} else {
+		k.lookUp(a, v.Flatten(a), ids)
+	}
+	added := k.added
+	for row, id := range known {
+		var isAdded uint32
+		if word := int(id >> 6); word < len(added) {
+			isAdded = uint32(added[word]>>(id&63)) & 1
+		}
+		ids[row] = id * isAdded
+	}
+}
+
 func (k *lookupKey) lookUp(a *vector.Arena, v *vector.Vector, ids []uint32) {
 	k.dictionary.lookUp(a, v, ids, false)
-	k.numberNulls(v, ids)
 }
 
 // numberNulls makes room for null as id 1 where it can match, so that zero always means no match.
-func (k *lookupKey) numberNulls(v *vector.Vector, ids []uint32) {
+func (k *lookupKey) numberNulls(a *vector.Arena, v *vector.Vector, ids []uint32) {
 	if !k.nullsEqual {
 		return
 	}
 	for row, id := range ids {
-		if id != 0 || v.IsNull(row) {
-			ids[row]++
-		}
+		ids[row] += min(id, 1)
+	}
+	for row := range v.NullMask(a).All() {
+		ids[row] = 1
 	}
 }
 
@@ -102,31 +146,32 @@ func (l *Lookup) number(a *vector.Arena, keys vector.Batch, add bool) []uint32 {
 	for i, key := range l.keys {
 		ids := a.Codes(keys.Len)
 		if add {
-			v := keys.Columns[i].Flatten(a)
-			key.dictionary.intern(a, v, ids)
-			key.numberNulls(v, ids)
+			key.add(a, keys.Columns[i], ids)
 		} else {
 			key.find(a, keys.Columns[i], ids)
 		}
-		if i == 0 {
+		if key.numberNulls(a, keys.Columns[i], ids); i == 0 {
 			numbers = ids
-			continue
-		}
-		words, paired := a.Longs(keys.Len), a.Codes(keys.Len)
-		for row, id := range ids {
-			words[row] = int64(numbers[row])<<32 | int64(id)
-		}
-		if add {
-			l.pairs[i-1].add(paired, words)
 		} else {
-			l.pairs[i-1].find(paired, words)
+			numberPairs(a, l.pairs[i-1], numbers, ids, add)
 		}
-		for row, id := range ids {
-			if id == 0 || numbers[row] == 0 {
-				paired[row] = 0
-			}
-		}
-		numbers = paired
 	}
 	return numbers
+}
+
+// numberPairs replaces each row's number with that of it and the row's id together. Only rows that have both are hashed.
+func numberPairs(a *vector.Arena, pairs *longSet, numbers, ids []uint32, add bool) {
+	words, rows, count := a.Longs(len(ids)), a.Codes(len(ids)), 0
+	for row, id := range ids {
+		words[count], rows[count] = int64(numbers[row])<<32|int64(id), uint32(row)
+		count += int(min(numbers[row], id, 1))
+	}
+	paired := a.Codes(count)
+	if add {
+		pairs.add(paired, words[:count])
+	} else {
+		pairs.find(paired, words[:count])
+	}
+	clear(numbers)
+	scatter(numbers, rows, paired)
 }

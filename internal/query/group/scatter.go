@@ -1,6 +1,7 @@
 package group
 
 import (
+	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/types"
 	"github.com/ogham-db/ogham/internal/vector"
@@ -14,11 +15,15 @@ type Scatter struct {
 	shared  []*Key
 	columns []*vector.Vector // cut into chunks, each of which belongs to one partition
 	chunks  [][]uint32       // for each partition, where its chunks start
-	next    []uint32         // for each partition, where its next row goes; at a chunk's start if it needs a new one
+	next    []scatterPlace   // for each partition
 	used    uint32           // rows of the chunks handed out
 }
 
-const scatterChunkRows = 1024
+// scatterPlace is where a partition's next row goes, and where its chunk ends.
+type scatterPlace struct{ at, end uint32 }
+
+// scatterChunkRows is no power of two. Partitions fill at one pace, so they would all write to the same few sets of the cache.
+const scatterChunkRows = 1024 + 16
 
 // ScatterBytesPerRow returns the memory that a row takes, text aside.
 func ScatterBytesPerRow(columns []types.Type) (size int) {
@@ -33,7 +38,7 @@ func ScatterBytesPerRow(columns []types.Type) (size int) {
 // NewScatter returns room for at least some rows, whose first columns are the keys. No column may be a list.
 // The number of partitions is a power of two.
 func NewScatter(shared []*Key, columns []types.Type, partitions, rows int) *Scatter {
-	s := &Scatter{shared: shared, chunks: make([][]uint32, partitions), next: make([]uint32, partitions)}
+	s := &Scatter{shared: shared, chunks: make([][]uint32, partitions), next: make([]scatterPlace, partitions)}
 	rows += vector.BatchRows + 2*partitions*scatterChunkRows
 	for i, t := range columns {
 		v := &vector.Vector{Type: t, Len: rows}
@@ -71,6 +76,7 @@ func (s *Scatter) Add(a *vector.Arena, batch vector.Batch) (keptBytes int) {
 			sources[i] = v.Flatten(a)
 		}
 		if i < len(s.shared) {
+			kernel.Prefetch(sources[i].Strings)
 			mixIn(a, hashes, sources[i])
 		}
 	}
@@ -121,12 +127,13 @@ func (s *Scatter) place(a *vector.Arena, hashes []int64) []uint32 {
 	places, next := a.Codes(len(hashes)), s.next
 	for row, hash := range hashes {
 		partition := uint64(hash) >> 32 * uint64(len(next)) >> 32
-		at := next[partition]
-		if at%scatterChunkRows == 0 {
-			at, s.used = s.used, s.used+scatterChunkRows
-			s.chunks[partition] = append(s.chunks[partition], at)
+		place := &next[partition]
+		if place.at == place.end {
+			*place, s.used = scatterPlace{s.used, s.used + scatterChunkRows}, s.used+scatterChunkRows
+			s.chunks[partition] = append(s.chunks[partition], place.at)
 		}
-		places[row], next[partition] = at, at+1
+		places[row] = place.at
+		place.at++
 	}
 	return places
 }
@@ -149,7 +156,7 @@ func (s *Scatter) Read(a *vector.Arena, partition int, visit func(*vector.Arena,
 	for i, start := range chunks {
 		from, to := int(start), int(start)+scatterChunkRows
 		if i == len(chunks)-1 {
-			to = int(s.next[partition])
+			to = int(s.next[partition].at)
 		}
 		a.Reset()
 		batch := vector.Batch{Len: to - from, Columns: a.Vectors(len(s.columns))}
@@ -158,6 +165,7 @@ func (s *Scatter) Read(a *vector.Arena, partition int, visit func(*vector.Arena,
 				batch.Columns[c] = a.Coded(domains[c], v.Codes[from:to])
 			} else {
 				batch.Columns[c] = v.Slice(a, from, to)
+				kernel.Prefetch(batch.Columns[c].Strings)
 			}
 		}
 		if err := visit(a, batch); err != nil {
