@@ -57,7 +57,19 @@ func newColumnTest(position int, column *expr.Column, condition *expr.Expr) *col
 	return t
 }
 
+// decide is asked several times of each stored block.
 func (t *columnTest) decide(f *Frame) verdict {
+	if f.source == nil {
+		return t.decideAnew(f)
+	}
+	known := &f.known[t.position]
+	if known.decidedBy != t {
+		known.decidedBy, known.verdict = t, t.decideAnew(f)
+	}
+	return known.verdict
+}
+
+func (t *columnTest) decideAnew(f *Frame) verdict {
 	if standIn := t.steady.standIn(f, t.position, t.input); standIn != nil {
 		if passed, err := t.perRow.match(standIn, nil); err == nil && passed.Any() {
 			return allRows

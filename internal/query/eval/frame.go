@@ -47,6 +47,9 @@ type Frame struct {
 type knownBounds struct {
 	Bounds
 	valid bool
+	// decidedBy is the latest test of the column, and verdict what it made of the bounds.
+	decidedBy *columnTest
+	verdict   verdict
 }
 
 func frameOf(a *vector.Arena, batch vector.Batch) *Frame {

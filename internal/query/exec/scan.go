@@ -149,6 +149,9 @@ func (s *scan) run(open func() sink) error {
 		return func(a *vector.Arena, piece int) error {
 			w.rowsOfPiece = 0
 			err := w.read(a, pieces[piece])
+			if err == nil {
+				err = w.flush(a)
+			}
 			w.reportRows()
 			return cmp.Or(s.allowance.scanned(w.rowsOfPiece*max(len(s.node.Fields), 1)), err)
 		}
@@ -192,6 +195,9 @@ type scanWorker struct {
 	// The scan's counts are shared between cores, so a worker adds its own only now and then.
 	tested, passed int
 	batches        int
+
+	small         vector.Coalescer
+	smallPosition uint64 // of its first rows
 
 	// What blocksOf knows of the part that the worker read last.
 	part         *scannedPart
@@ -305,7 +311,34 @@ func (w *scanWorker) readBlock(a *vector.Arena, p *scannedPart, block, rows, fro
 	if w.batches <= pieceBlocks { // tables are sized early, by the share of rows that pass
 		w.reportRows()
 	}
-	return w.push(a, batch, uint64(p.number)<<positionBits|uint64(block))
+	return w.give(a, batch, uint64(p.number)<<positionBits|uint64(block))
+}
+
+// give passes a batch on. Those that a filter has left small go together, since each costs the operators above
+// as much as some hundred rows do.
+func (w *scanWorker) give(a *vector.Arena, batch vector.Batch, position uint64) error {
+	const mostSmallRows, batchesToBegin = 256, 2
+	isSmall := batch.Len <= mostSmallRows && w.batches > batchesToBegin && !w.backwards && len(w.columns) <= maxBatchCells/vector.BatchRows
+	if !isSmall || !w.small.Accepts(batch) {
+		if err := w.flush(a); err != nil {
+			return err
+		}
+		if !isSmall || !w.small.Accepts(batch) {
+			return w.push(a, batch, position)
+		}
+	}
+	if w.small.Len() == 0 {
+		w.smallPosition = position
+	}
+	w.small.Add(a, batch)
+	return nil
+}
+
+func (w *scanWorker) flush(a *vector.Arena) error {
+	if w.small.Len() == 0 {
+		return nil
+	}
+	return w.push(a, w.small.Drain(a), w.smallPosition)
 }
 
 // current returns the hint's condition as it stands, or nil if it has none yet.
