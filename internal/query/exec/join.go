@@ -23,6 +23,7 @@ type join struct {
 	nullsEqual  []bool
 	sameText    map[int]storedPath // the keys that are one stored column on both sides
 	condition   *eval.Condition    // on the carried columns of both sides; nil is true
+	ranges      *joinRanges        // of that condition; it may be nil
 	// member is the comparison of an IN, on the same columns. It is nil if it could be made the only key.
 	member    *eval.Program
 	keyMember bool
@@ -64,7 +65,7 @@ func (r *execution) newJoin(node *plan.Join, wanted []*expr.Column) (_ operator,
 	}
 	both := slices.Concat(left, right)
 	if node.Condition != nil {
-		j.condition = eval.CompileCondition(both, node.Condition)
+		j.condition, j.ranges = eval.CompileCondition(both, node.Condition), rangesOf(node.Condition, left, right)
 	}
 	if member != nil {
 		j.member = eval.Compile(both, member)

@@ -78,9 +78,16 @@ func (p *probe) firstMatches(a *vector.Arena, numbers []uint32) []uint32 {
 // eachPairs goes through the pairs of rows with equal keys, a batch at a time.
 func (p *probe) eachPairs(a *vector.Arena, numbers []uint32, found vector.Mask) error {
 	lefts, rights, count := a.Codes(vector.BatchRows), a.Codes(vector.BatchRows), 0
+	var firsts, seconds []int64
+	if p.sorted != nil {
+		firsts, seconds = endsOf(a, p.ranges.left, p.rows)
+	}
 	for row := range found.All() {
-		number := numbers[row]
-		for _, match := range p.listed[p.starts[number]:p.starts[number+1]] {
+		from, to := p.starts[numbers[row]], p.starts[numbers[row]+1]
+		if firsts != nil {
+			from, to = p.sorted.narrow(from, to, firsts[row], seconds[row])
+		}
+		for _, match := range p.listed[from:to] {
 			lefts[count], rights[count] = uint32(row), match
 			if count++; count < vector.BatchRows {
 				continue

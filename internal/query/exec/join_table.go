@@ -20,6 +20,7 @@ type joinTable struct {
 	lookup  *group.Lookup
 	// The rows whose key has the number n are listed[starts[n]:starts[n+1]]; number zero has none.
 	starts, listed []uint32
+	sorted         *sortedRanges // it may be nil
 	unique         bool
 	occupied       vector.Mask // the numbers that have rows
 	bounds         [][2]int64  // of each key that is a whole number; the first is above the second if it has no value
@@ -46,6 +47,7 @@ func (j *join) newTable(buffer *rowBuffer, ids *tableIDs, level int) *joinTable 
 		numbers = append(numbers, t.lookup.Add(a, columnsAt(a, c.Batch, j.right.keys))...)
 	}
 	t.listByNumber(numbers)
+	t.sortByRange(a, buffer.chunks)
 	for _, of := range j.right.columns {
 		padding.Columns = append(padding.Columns, vector.Of(of, nil))
 	}

@@ -46,7 +46,10 @@ func orderJoins(join *plan.Join, conditions []*expr.Expr) plan.Node {
 	for len(g.parts) > 1 {
 		g.joinNext()
 	}
-	return plan.Where(g.parts[0].node, g.conditions...)
+	// What has waited is tested in the last join, which can use inequalities to try fewer pairs.
+	last := *g.parts[0].node.(*plan.Join)
+	last.Condition = allOf(append(conjuncts(last.Condition), g.conditions...)...)
+	return &last
 }
 
 func (g *joinGraph) add(node plan.Node) {
