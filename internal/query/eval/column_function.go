@@ -87,7 +87,7 @@ func (c *columnFunction) fromBounds(f *Frame) *vector.Vector {
 	return results.Repeat(a, 0, f.rows)
 }
 
-func (c *columnFunction) imageOf(domain vector.Domain) *vector.Listed {
+func (c *columnFunction) imageOf(domain vector.Domain) vector.Domain {
 	return c.images.Get(domain, newImage).fill(c.output, domain.Size(), func(a *vector.Arena, codes []uint32) (*vector.Vector, error) {
 		return c.perRow.eval(frameAround(a, domain.Decode(a, codes)))
 	})

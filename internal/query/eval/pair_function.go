@@ -61,7 +61,7 @@ func (p *pairFunction) eval(f *Frame) (*vector.Vector, error) {
 	return result, nil
 }
 
-func (p *pairFunction) imageOf(first, second vector.Domain) *vector.Listed {
+func (p *pairFunction) imageOf(first, second vector.Domain) vector.Domain {
 	img := p.images.Get(first, func() *vector.Recent[*image] { return new(vector.Recent[*image]) }).Get(second, newImage)
 	width := uint32(second.Size())
 	return img.fill(p.output, first.Size()*second.Size(), func(a *vector.Arena, pairs []uint32) (*vector.Vector, error) {

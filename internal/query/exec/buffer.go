@@ -85,7 +85,11 @@ func (b *rowBuffer) drain(columns []types.Type) vector.Batch {
 
 // keep drops all but the given rows.
 func (b *rowBuffer) keep(a *vector.Arena, rows []uint32) {
-	slices.Sort(rows)
+	wanted := make(vector.Mask, vector.MaskWords(b.rows))
+	for _, row := range rows {
+		wanted.Set(int(row))
+	}
+	rows = wanted.Rows(nil)
 	chunks, start := b.chunks, uint32(0)
 	*b = rowBuffer{}
 	for _, c := range chunks {

@@ -47,7 +47,7 @@ type feeder struct {
 }
 
 func (p *groupingPass) newPartitioned() *partitioned {
-	hasLists := slices.ContainsFunc(slices.Concat(p.columns, p.spilled), types.Type.IsList)
+	hasLists := slices.ContainsFunc(p.columns, types.Type.IsList)
 	return &partitioned{groupingPass: p, possible: !hasLists && !p.partial}
 }
 

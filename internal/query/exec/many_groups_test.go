@@ -44,6 +44,14 @@ func TestManyGroups(t *testing.T) {
 			}
 		}
 	})
+	t.Run("states that are lists", func(t *testing.T) {
+		query := `SELECT COUNT(*), SUM(middle), SUM(ARRAY_LENGTH(names)), COUNT(*) FILTER (WHERE names[3] = 'n' || (key + 5000)), COUNT(early) FROM (
+			SELECT key, QUANTILE_DISC(id, 0.5) middle, ARRAY_AGG(name) names, MEDIAN(id) FILTER (WHERE id < 1000) early FROM t GROUP BY key, wide)`
+		want := fmt.Sprint([][]any{{keys, keys*keys + keys*(keys-1)/2, rows, keys, 1000}})
+		if got := fmt.Sprint(run(t, db.In(querytest.Mode{Layout: querytest.Sealed, Workers: 2}), query)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	})
 	want := fmt.Sprint([][]any{{keys, 3, 3, rows * (rows - 1) / 2, 1000, keys}})
 	for _, by := range []string{"wide", "key, wide", "name, key", "name || '!'", "wide / 1e0, key", "key, MOD(key, 1000)", "key / 4, MOD(key, 4) * 1000 + MOD(key / 4, 1000)"} {
 		query := `SELECT COUNT(*), MIN(n), MAX(n), SUM(total), SUM(early), COUNT(least) FROM (

@@ -162,7 +162,7 @@ func (w *sortWorker) trim(a *vector.Arena) {
 
 // flush empties the buffer, which has the given columns, into a sink, in order.
 func (w *sortWorker) flush(columns []types.Type, push sink) error {
-	if w.cutoff != nil && int64(w.buffer.rows) > w.limit {
+	if w.cutoff != nil && int64(w.buffer.rows)/3 > w.limit { // sorting twice pays if most rows are then not decoded
 		w.trim(nil)
 	}
 	if w.buffer.arrange(); w.unsorted {

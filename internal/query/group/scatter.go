@@ -28,15 +28,15 @@ const scatterChunkRows = 1024 + 16
 // ScatterBytesPerRow returns the memory that a row takes, text aside.
 func ScatterBytesPerRow(columns []types.Type) (size int) {
 	for _, t := range columns {
-		if size += 8; t.Layout() == types.Strings || t.Layout() == types.Objects {
+		if size += 8; t.Layout() > types.Doubles {
 			size += 8
 		}
 	}
 	return size
 }
 
-// NewScatter returns room for at least some rows, whose first columns are the keys. No column may be a list.
-// The number of partitions is a power of two.
+// NewScatter returns room for at least some rows, whose first columns are the keys. Lists are boxed, which is slow,
+// and no key may be one. The number of partitions is a power of two.
 func NewScatter(shared []*Key, columns []types.Type, partitions, rows int) *Scatter {
 	s := &Scatter{shared: shared, chunks: make([][]uint32, partitions), next: make([]scatterPlace, partitions)}
 	rows += vector.BatchRows + 2*partitions*scatterChunkRows
@@ -72,8 +72,8 @@ func (s *Scatter) Add(a *vector.Arena, batch vector.Batch) (keptBytes int) {
 		if i < len(s.shared) && s.shared[i] != nil {
 			sources[i] = a.Blank(v.Type, v.Len)
 			sources[i].Codes = s.shared[i].encode(a, v).Each(a)
-		} else {
-			sources[i] = v.Flatten(a)
+		} else if sources[i] = v.Flatten(a); v.Type.IsList() {
+			sources[i] = boxed(a, sources[i])
 		}
 		if i < len(s.shared) {
 			kernel.Prefetch(sources[i].Strings)
@@ -96,6 +96,14 @@ func (s *Scatter) Add(a *vector.Arena, batch vector.Batch) (keptBytes int) {
 		}
 	}
 	return keptBytes
+}
+
+func boxed(a *vector.Arena, lists *vector.Vector) *vector.Vector {
+	v := a.Flat(types.JSON, lists.Len)
+	for row := range v.Objects {
+		v.Objects[row] = lists.Value(row)
+	}
+	return v
 }
 
 // mixIn adds a key, flat or bare ids, to the rows' hashes. Only their highest bits are any good.
@@ -161,9 +169,12 @@ func (s *Scatter) Read(a *vector.Arena, partition int, visit func(*vector.Arena,
 		a.Reset()
 		batch := vector.Batch{Len: to - from, Columns: a.Vectors(len(s.columns))}
 		for c, v := range s.columns {
-			if v.Codes != nil {
+			switch {
+			case v.Codes != nil:
 				batch.Columns[c] = a.Coded(domains[c], v.Codes[from:to])
-			} else {
+			case v.Type.IsList():
+				batch.Columns[c] = vector.Of(v.Type, v.Objects[from:to]...)
+			default:
 				batch.Columns[c] = v.Slice(a, from, to)
 				kernel.Prefetch(batch.Columns[c].Strings)
 			}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/radix"
 	"github.com/ogham-db/ogham/internal/types"
@@ -77,10 +78,11 @@ func (o Order) Sort(rows int, keys []*vector.Vector, stop func() bool) []uint32 
 
 // sorter works on items that refer to rows.
 type sorter struct {
-	order Order
-	keys  []*vector.Vector
-	stop  func() bool
-	spare []radix.Item
+	order   Order
+	keys    []*vector.Vector
+	stop    func() bool
+	spare   []radix.Item
+	fetched [64]string
 }
 
 // fewRows is the most that are sorted by comparing their text.
@@ -144,9 +146,7 @@ func (s *sorter) sortValues(rows []radix.Item, key, depth int) {
 			rows[i].SetSigned(types.SortKey(v.Doubles[rows[i].Ref]) ^ int64(flip))
 		}
 	default:
-		for i := range rows {
-			rows[i].SetKey(textWord(v.Strings[rows[i].Ref][depth:]) ^ flip)
-		}
+		s.setTextKeys(rows, v.Strings, depth, flip)
 	}
 	radix.Sort(rows, s.spare)
 	isText := v.Type.Layout() == types.Strings
@@ -163,6 +163,20 @@ func (s *sorter) sortValues(rows []radix.Item, key, depth int) {
 			s.sort(rows[from:to], key)
 		default:
 			s.sortValues(rows[from:to], key, depth+textStep)
+		}
+	}
+}
+
+// setTextKeys fetches a few texts at a time, so that the waits for memory overlap.
+func (s *sorter) setTextKeys(rows []radix.Item, texts []string, depth int, flip uint64) {
+	for rows := range slices.Chunk(rows, len(s.fetched)) {
+		fetched := s.fetched[:len(rows)]
+		for i, row := range rows {
+			fetched[i] = texts[row.Ref][depth:]
+		}
+		kernel.Prefetch(fetched)
+		for i, text := range fetched {
+			rows[i].SetKey(textWord(text) ^ flip)
 		}
 	}
 }
