@@ -3,9 +3,11 @@ package dictionary
 import (
 	"encoding/binary"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ogham-db/ogham/internal/kernel"
 	"github.com/ogham-db/ogham/internal/memory"
 	"github.com/ogham-db/ogham/internal/radix"
 )
@@ -126,19 +128,24 @@ func (m *Merged) sortAside(items, spare []radix.Item, depth int, helpers *errgro
 	})
 }
 
+// loadKeys first finds some entries, and asks for their bytes, in loops so simple that the cache misses overlap.
 func (m *Merged) loadKeys(items []radix.Item, depth int) {
-	for i := range items {
-		p, entry := m.pages[items[i].Ref>>growingShift], items[i].Ref&growingMask
-		start := int(p.offsets[entry]) + depth
-		left := min(int(p.offsets[entry+1])-start, continues)
-		var word uint64
-		if start+8 <= len(p.text) {
-			word = binary.BigEndian.Uint64(p.text[start:])
-		} else {
-			var padded [8]byte
-			copy(padded[:], p.text[start:])
-			word = binary.BigEndian.Uint64(padded[:])
+	var room [64]string
+	for items := range slices.Chunk(items, len(room)) {
+		rests := room[:len(items)]
+		for i, item := range items {
+			rest := entryOf(m.pages, item.Ref)[depth:]
+			rests[i] = rest[:min(len(rest), continues)]
 		}
-		items[i].SetKey(word&^(^uint64(0)>>(8*min(left, keyBytes)&63)) | uint64(left))
+		kernel.Prefetch(rests)
+		for i, rest := range rests {
+			var padded [continues]byte
+			if len(rest) == continues {
+				padded = [continues]byte([]byte(rest))
+			} else {
+				copy(padded[:], rest)
+			}
+			items[i].SetKey(binary.BigEndian.Uint64(padded[:])&^0xFF | uint64(len(rest)))
+		}
 	}
 }
