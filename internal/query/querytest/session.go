@@ -133,7 +133,7 @@ func (s *Session) Table(schema, name string) (*plan.Table, error) {
 
 // HasOnlyNumbers implements native.Runner.
 func (s *Session) HasOnlyNumbers(field wide.Field) (bool, error) {
-	others, err := s.db.In(s.mode).SQL(s.db.t.Context(), field.OtherTextSQL())
+	others, err := s.db.In(s.mode).SQL(context.Background(), field.OtherTextSQL())
 	only := err == nil && len(others.Rows) == 0
 	if only && s.recipe != nil {
 		s.recipe.OnlyNumbers = append(s.recipe.OnlyNumbers, field)
