@@ -166,7 +166,8 @@ func (c *rightRows) push(a *vector.Arena, batch vector.Batch, position uint64) e
 		return c.right.splitInto(c.partitions)(a, batch, position)
 	}
 	c.buffer.add(batch, position)
-	size := c.buffer.sizeBytes*3/2 + int64(c.buffer.rows*bytesPerKey*len(c.right.keys))
+	indexes := len(c.right.keys) + int(types.FromBool(c.ranges != nil)) // sorted ranges take as much as a key
+	size := c.buffer.sizeBytes*3/2 + int64(c.buffer.rows*bytesPerKey*indexes)
 	switch {
 	case c.buffer.rows >= 1<<31:
 		return errs.New(errs.ResourceLimit, "the smaller side of a join has more than %d rows", 1<<31)
