@@ -2,7 +2,6 @@
 
 Above 1 means slower than that, and every answer must equal SQL's. The cluster has two historicals and one of each other
 role. It needs psql, and the services that OGHAM_TEST_POSTGRES and OGHAM_TEST_ZOOKEEPER name; without them it is left out.
-Sums of doubles that tie at a LIMIT can round either way, and so fail a run: its message shows both answers.
 """
 
 import os
@@ -106,6 +105,14 @@ def comparable(rows: Rows) -> Rows:
     return [[cell(value) for value in row] for row in rows]
 
 
+def agree(sql: str, got: Rows, want: Rows, tolerance: float) -> bool:
+    """Where a query cuts an order of doubles without settling ties, either row of a tie may come last."""
+    got, want = comparable(got), comparable(want)
+    if "DESC LIMIT" in sql and got and want and any(isinstance(value, float) for value in want[-1]):
+        got[-1], want[-1] = ([value for value in rows[-1] if isinstance(value, float)] for rows in (got, want))
+    return same(got, want, tolerance)
+
+
 def timed(work: Callable[..., Any], *args: Any) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work(*args)
@@ -129,7 +136,7 @@ def slowdowns(data: DataSet, plain: DruidApi, others: dict[str, Callable[[str], 
                 answers["native"] = seconds, rows_of(query, reply)
             for way, (seconds, rows) in answers.items():
                 times[way].append(seconds)
-                if not same(comparable(rows), comparable(answers["sql"][1]), 2 * float(tolerance or 0)):
+                if not agree(sql, rows, answers["sql"][1], 2 * float(tolerance or 0)):
                     raise AssertionError(f"{name} differs as {way}:\n{rows[:50]}\nagainst\n{answers['sql'][1][:50]}")
         medians = {way: statistics.median(seconds[WARM_UP_ROUNDS:]) for way, seconds in times.items()}
         print(f"{data.name}, {name} (ms): " + ", ".join(f"{way} {1000 * seconds:.2f}" for way, seconds in medians.items()), flush=True)

@@ -51,5 +51,11 @@ SELECT area, segment, SUM(price) AS p FROM t WHERE {all} GROUP BY ROLLUP (area, 
 SELECT brand, part_id, place FROM (SELECT brand, part_id, ROW_NUMBER() OVER (PARTITION BY brand ORDER BY SUM(quantity) DESC, part_id) AS place FROM t WHERE {all} GROUP BY 1, 2) s WHERE place <= 3 ORDER BY 1, 3;
 -- query running_total
 SELECT MAX(running) FROM (SELECT SUM(quantity) OVER (PARTITION BY customer_id ORDER BY order_id, line) AS running FROM t WHERE {all} AND area = '{area}') s;
+-- query latest_lines
+SELECT segment, SUM(price) FROM (SELECT segment, price, ROW_NUMBER() OVER (PARTITION BY customer_id ORDER BY order_id DESC, line) AS place FROM t WHERE {all}) s WHERE place = 1 GROUP BY 1 ORDER BY 1;
+-- query dearer_than_brand
+SELECT ship_mode, COUNT(*) FROM (SELECT ship_mode, quantity, AVG(quantity) OVER (PARTITION BY brand) AS usual FROM t WHERE {all}) s WHERE quantity > 1.5 * usual GROUP BY 1 ORDER BY 1;
+-- query price_ranges
+SELECT b.low, COUNT(*) FROM t JOIN (SELECT MIN(price) AS low, MAX(price) AS high FROM t WHERE {day} GROUP BY FLOOR(price / 1000)) b ON price >= b.low AND price <= b.high WHERE {day} GROUP BY 1 ORDER BY 1;
 -- query one_order
 SELECT line, part_id, price FROM t WHERE order_id = {order} ORDER BY 1;

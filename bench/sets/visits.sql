@@ -51,5 +51,9 @@ SELECT COUNT(*), MIN(url) FROM t WHERE {all} AND url LIKE '%{word}%';
 SELECT phrase FROM t WHERE {all} AND phrase <> '' ORDER BY phrase LIMIT 10;
 -- query slowest_views
 SELECT view_id, url, load_ms FROM t WHERE {all} ORDER BY load_ms DESC LIMIT 10;
+-- query middling_visitors
+SELECT MAX(middle) FROM (SELECT visitor_id, QUANTILE_DISC(score, 0.5) AS middle FROM t WHERE {all} GROUP BY 1) s;
+-- query pages_seen_again
+SELECT COUNT(*) FROM t WHERE {all} AND url IN (SELECT url FROM t WHERE {day} AND screen_width = 390);
 -- query one_visitor
 SELECT view_id, url FROM t WHERE visitor_id = {visitor} ORDER BY 1;
