@@ -59,11 +59,7 @@ func (g *aggregation) run(open func() sink) error {
 	}
 	keys, done := g.keysFor(g.node)
 	defer done()
-	pass := g.newPass(keys, 0, g.workers).newPartitioned()
-	if err := g.input.run(pass.newFeeder); err != nil {
-		return err
-	}
-	return pass.finish(open)
+	return g.newPass(keys, 0, g.workers).newPartitioned(g.columns, (*groupingWorker).add).run(open)
 }
 
 func (input measureInput) from(a *vector.Arena, batch vector.Batch) group.Measure {

@@ -157,7 +157,7 @@ func (f *Fragment) runnable(leaf plan.Node) []plan.Node {
 		inputs := []plan.Node{nodes[i+1]}
 		if join, is := nodes[i].(*plan.Join); is {
 			last := len(broadcasts) - 1
-			inputs, broadcasts = append(inputs, &plan.Values{Output: join.Right.Columns(), Rows: broadcasts[last]}), broadcasts[:last]
+			inputs, broadcasts = append(inputs, &plan.Values{Output: join.Right.Columns(), Rows: broadcasts[last], From: join.Right}), broadcasts[:last]
 		}
 		nodes[i] = plan.WithInputs(nodes[i], inputs...)
 	}

@@ -38,15 +38,7 @@ type merging struct{ *aggregation }
 func (m merging) run(open func() sink) error {
 	keys, done := m.keysFor(m.node)
 	defer done()
-	pass := m.newPass(keys, 0, m.workers)
-	err := m.input.run(func() sink {
-		w := pass.newWorker()
-		return func(a *vector.Arena, batch vector.Batch, _ uint64) error { return w.merge(a, batch) }
-	})
-	if err != nil {
-		return err
-	}
-	return pass.finish(open)
+	return m.newPass(keys, 0, m.workers).newPartitioned(m.spilled, (*groupingWorker).merge).run(open)
 }
 
 func (w *groupingWorker) merge(a *vector.Arena, exported vector.Batch) error {

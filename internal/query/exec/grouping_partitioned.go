@@ -17,6 +17,8 @@ import (
 // partitions by key, and each partition is grouped by itself, so that there is also nothing left to merge.
 type partitioned struct {
 	*groupingPass
+	columns  []types.Type // of the input: rows, or exported groups
+	take     func(*groupingWorker, *vector.Arena, vector.Batch) error
 	possible bool
 	start    sync.Once
 	started  atomic.Bool
@@ -46,9 +48,15 @@ type feeder struct {
 	claim        *memory.Hold
 }
 
-func (p *groupingPass) newPartitioned() *partitioned {
-	hasLists := slices.ContainsFunc(p.columns, types.Type.IsList)
-	return &partitioned{groupingPass: p, possible: !hasLists && !p.partial}
+func (p *groupingPass) newPartitioned(columns []types.Type, take func(*groupingWorker, *vector.Arena, vector.Batch) error) *partitioned {
+	return &partitioned{groupingPass: p, columns: columns, take: take, possible: !slices.ContainsFunc(columns, types.Type.IsList)}
+}
+
+func (s *partitioned) run(open func() sink) error {
+	if err := s.input.run(s.newFeeder); err != nil {
+		return err
+	}
+	return s.finish(open)
 }
 
 func (s *partitioned) newFeeder() sink {
@@ -63,7 +71,7 @@ func (f *feeder) push(a *vector.Arena, batch vector.Batch, _ uint64) error {
 	}
 	expected := expectedRows(f.input) / len(f.feeders)
 	f.own.table.ExpectedRows = expected
-	if err := f.own.add(a, batch); err != nil {
+	if err := f.take(f.own, a, batch); err != nil {
 		return err
 	}
 	if !f.possible || !f.started.Load() && !f.own.table.Outgrown() {
@@ -106,7 +114,7 @@ func (f *feeder) handOver() error {
 
 func (f *feeder) scatter(a *vector.Arena, batch vector.Batch) error {
 	if slices.ContainsFunc(f.shared, func(key *group.Key) bool { return key != nil && !f.mayGrow(key) }) {
-		return f.own.add(a, batch) // a shared dictionary cannot spill, so must stop growing
+		return f.take(f.own, a, batch) // a shared dictionary cannot spill, so must stop growing
 	}
 	f.keptBytes += int64(f.rows.Add(a, batch))
 	const leastDrainedBytes = 1 << 20
@@ -168,12 +176,13 @@ func (f *feeder) drainPart(a *vector.Arena, partition int) error {
 	if err := f.groups.Read(a, partition, w.merge); err != nil {
 		return err
 	}
+	take := func(a *vector.Arena, batch vector.Batch) error { return f.take(w, a, batch) }
 	for _, rows := range f.filled {
-		if err := rows.Read(a, partition, w.add); err != nil {
+		if err := rows.Read(a, partition, take); err != nil {
 			return err
 		}
 	}
-	return f.rows.Read(a, partition, w.add)
+	return f.rows.Read(a, partition, take)
 }
 
 func (s *partitioned) finish(open func() sink) error {
@@ -223,6 +232,14 @@ func (s *partitioned) finishPart(a *vector.Arena, partition int, complete bool, 
 	sizes := w.table.Sizes()
 	s.lastSizes.Store(&sizes)
 	results, err := w.table.Finish()
+	if err == nil && s.partial {
+		return w.table.Export(func(a *vector.Arena, batch vector.Batch) error {
+			for _, key := range batch.Columns[:len(s.keyTypes)] {
+				key.Expected *= len(s.parts)
+			}
+			return push(a, batch, 0)
+		})
+	}
 	position := uint64(partition) << positionBits
 	for piece := 0; err == nil && piece < results.Pieces(); piece++ {
 		err = results.Read(a, piece, func(a *vector.Arena, batch vector.Batch) error {

@@ -48,8 +48,10 @@ func TestManyGroups(t *testing.T) {
 		query := `SELECT COUNT(*), SUM(middle), SUM(ARRAY_LENGTH(names)), COUNT(*) FILTER (WHERE names[3] = 'n' || (key + 5000)), COUNT(early) FROM (
 			SELECT key, QUANTILE_DISC(id, 0.5) middle, ARRAY_AGG(name) names, MEDIAN(id) FILTER (WHERE id < 1000) early FROM t GROUP BY key, wide)`
 		want := fmt.Sprint([][]any{{keys, keys*keys + keys*(keys-1)/2, rows, keys, 1000}})
-		if got := fmt.Sprint(run(t, db.In(querytest.Mode{Layout: querytest.Sealed, Workers: 2}), query)); got != want {
-			t.Errorf("got %s, want %s", got, want)
+		for _, mode := range []querytest.Mode{{Layout: querytest.Sealed, Workers: 2}, {Layout: querytest.Sealed, Workers: 2, Wire: querytest.Fragments}} {
+			if got := fmt.Sprint(run(t, db.In(mode), query)); got != want {
+				t.Errorf("%+v gives %s, want %s", mode, got, want)
+			}
 		}
 	})
 	want := fmt.Sprint([][]any{{keys, 3, 3, rows * (rows - 1) / 2, 1000, keys}})
@@ -59,6 +61,8 @@ func TestManyGroups(t *testing.T) {
 		for _, mode := range []querytest.Mode{
 			{Layout: querytest.Sealed, Workers: 2},
 			{Layout: querytest.Live, Workers: 1, BudgetBytes: 16 << 20},
+			{Layout: querytest.Pieces, Workers: 2, Wire: querytest.Fragments},
+			{Layout: querytest.Sealed, Workers: 2, Wire: querytest.Fragments, BudgetBytes: 16 << 20},
 		} {
 			if got := fmt.Sprint(run(t, db.In(mode), query)); got != want {
 				t.Errorf("grouping by %s in %+v gives %s, want %s", by, mode, got, want)

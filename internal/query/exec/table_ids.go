@@ -138,6 +138,8 @@ func originOf(node plan.Node, e *expr.Expr) (storedPath, bool) {
 			}
 		}
 		return storedPath{}, false
+	case *plan.Values:
+		return originOf(node.From, e)
 	case *plan.Filter:
 		return originOf(node.Input, e)
 	case *plan.Join:

@@ -33,6 +33,12 @@ func TestIDsStandInForText(t *testing.T) {
 	}
 	db := querytest.New(t)
 	db.Load(querytest.Schema("t"), lines)
+	for _, answer := range answers {
+		session := db.In(querytest.Mode{Layout: querytest.Pieces, Workers: 2, Wire: querytest.Fragments, Overstated: true})
+		if got := fmt.Sprint(run(t, session, answer[0])); got != "[["+answer[1]+"]]" {
+			t.Errorf("through fragments, %s gives %s, want %s", answer[0], got, answer[1])
+		}
+	}
 	for _, cacheBytes := range []int64{0, 1 << 10} {
 		for i, answer := range answers {
 			t.Run(fmt.Sprint(cacheBytes, " ", answer[0]), func(t *testing.T) {

@@ -54,6 +54,7 @@ type Field struct {
 type Values struct {
 	Output []*expr.Column
 	Rows   vector.Batch // of any length
+	From   Node         // that gave them on another server, with the same columns; it may be nil
 }
 
 // Filter keeps the rows for which a condition is true.
