@@ -55,7 +55,7 @@ type Interner struct {
 	misses [internBatch]uint32
 }
 
-// Intern sets codes[i] to the code of values[i], copying in those that are new.
+// Intern sets codes[i] to the code of values[i], copying in those that are new. New codes need not rise with i.
 func (g *Growing) Intern(work *Interner, codes []uint32, values []string) {
 	g.lookUp(work, codes, values, true)
 }

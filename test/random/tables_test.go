@@ -70,8 +70,11 @@ var storedColumns = []struct {
 		return math.Sqrt(float64(n))
 	}},
 	{"tags", kinds, types.String, 200, func(n int) any { return []string{word(n % 7), word(n % 5), word(n)}[:n%4] }},
-	{"list", kinds, types.ArrayOf(types.Long), 200, func(n int) any { return []any{n % 3, n, nil, n % 3}[:n%5] }},
+	{"list", kinds, types.ArrayOf(types.Long), 200, func(n int) any { return []any{n % 3, n, nil, n % 3, n * 1_000_003, -n}[:n%7] }},
 	{"doc", kinds, types.JSON, 200, func(n int) any {
+		if n%7 == 3 {
+			return map[string]any{"n": n} // short enough to be kept differently
+		}
 		return map[string]any{"n": n, "in": map[string]any{"s": word(n)}, "mixed": []any{n, word(n), 0.5, nil, []int{n}}[n%5]}
 	}},
 }

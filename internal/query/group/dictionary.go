@@ -115,9 +115,11 @@ func (d *Dictionary) lookUp(a *vector.Arena, v *vector.Vector, ids []uint32, add
 		if d.of.Layout() == types.Strings {
 			return
 		}
+		known := len(d.boxed)
+		d.boxed = append(d.boxed, make([]any, d.texts.Size()-known)...)
 		for row, id := range ids {
-			if int(id) == len(d.boxed) {
-				d.boxed = append(d.boxed, v.Value(row))
+			if int(id) >= known && d.boxed[id] == nil {
+				d.boxed[id] = v.Value(row)
 			}
 		}
 	})
