@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -37,6 +38,7 @@ func TestALostPushTopicStopsTheTableUntilTheLossIsAccepted(t *testing.T) {
 			must(0, errors.Join(push(a, false), a.Publish(t.Context(), c.openCut()), push(a, true), push(a, false)))
 			c.want(c.counts(a)(), "3 rows, 0 rejects")
 
+			resume := breakReading(broker)
 			admin := must(kgo.NewClient(kgo.SeedBrokers(broker.ListenAddrs()...)))
 			defer admin.Close()
 			topic := kafka.PushPrefix + string(c.id)
@@ -49,6 +51,7 @@ func TestALostPushTopicStopsTheTableUntilTheLossIsAccepted(t *testing.T) {
 					must(anew.Append(t.Context(), stream.First, stream.Record{Value: []byte(`{"k":"never acknowledged"}`)}))
 				}
 			}
+			resume()
 
 			// The running server saves what it had read. A new one knows only what the catalog says.
 			b := c.start("b", inKafka)
@@ -64,6 +67,24 @@ func TestALostPushTopicStopsTheTableUntilTheLossIsAccepted(t *testing.T) {
 			c.want(c.counts(b)(), "6 rows, 0 rejects")
 		})
 	}
+}
+
+// breakReading hangs up on fetches until resume is called, and returns once it has. A reader must then tell
+// what happened meanwhile by its landmark, which it looks at only after a break.
+func breakReading(broker *kfake.Cluster) (resume func()) {
+	var resumed atomic.Bool
+	broken := make(chan struct{})
+	noteBreak := sync.OnceFunc(func() { close(broken) })
+	broker.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		if resumed.Load() {
+			return nil, nil, false
+		}
+		broker.KeepControl()
+		noteBreak()
+		return nil, errors.New("hanging up"), true
+	})
+	<-broken
+	return func() { resumed.Store(true) }
 }
 
 // starting is a sound remote log, whose broker denies having it when the first record is fetched.
